@@ -1,0 +1,41 @@
+package forge
+
+import (
+	"errors"
+	"time"
+)
+
+// The kinds of failure that callers act on. Test for them with errors.Is.
+var (
+	// ErrNotFound also stands for a private repository that the token cannot see.
+	ErrNotFound = errors.New("not found")
+	ErrArchived = errors.New("the repository is archived")
+	ErrEmpty    = errors.New("the repository is empty")
+	// ErrPermission comes with a remedy that names the token to use.
+	ErrPermission = errors.New("permission denied")
+	// ErrBudget means that a rate limit lasts longer than the run may wait.
+	ErrBudget         = errors.New("out of rate-limit budget")
+	ErrNotFastForward = errors.New("the branch has moved")
+	ErrExists         = errors.New("already exists")
+	// ErrTruncated means that the forge will not list all of a tree, even folder by folder.
+	ErrTruncated = errors.New("the file listing is incomplete")
+	// ErrCannotMerge means that the forge has no way to make the merge that a Change asks for.
+	ErrCannotMerge = errors.New("the forge cannot make this merge")
+)
+
+// Error is a failure with its cause and, where one is known, its remedy.
+type Error struct {
+	Kind    error // one of the Err values, or nil
+	Problem string
+	Remedy  string
+	Until   time.Time // for ErrBudget, when the limit lifts
+}
+
+func (e *Error) Error() string {
+	if e.Remedy == "" {
+		return e.Problem
+	}
+	return e.Problem + "\n  fix: " + e.Remedy
+}
+
+func (e *Error) Unwrap() error { return e.Kind }

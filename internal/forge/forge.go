@@ -1,0 +1,100 @@
+// Package forge is goldpin's view of a place that holds repositories: GitHub, Gitea or a folder.
+//
+// Implementations are safe for concurrent use. None can force a push to a branch.
+package forge
+
+import "context"
+
+// Forge is a server that hosts repositories.
+type Forge interface {
+	Repositories
+	Contents
+	History
+	Pulls
+	Comments
+	Tags
+	Releases
+}
+
+// Repositories finds repositories.
+type Repositories interface {
+	// Repository follows renames: use the Repo of the result in every later call.
+	Repository(ctx context.Context, repo Repo) (Repository, error)
+	// Discover lists the repositories of an organisation or user that carry topic, or all if it is empty.
+	Discover(ctx context.Context, owner, topic string) ([]Repository, error)
+}
+
+// Contents reads and writes files. It is all that a folder can do.
+type Contents interface {
+	// Tree lists every file of a commit that came from History.
+	Tree(ctx context.Context, repo Repo, commit Commit) (Tree, error)
+	// Blob reads a file that Tree listed.
+	Blob(ctx context.Context, repo Repo, entry Entry) ([]byte, error)
+	// CommitFiles makes a commit and moves the branch forward to it. If the branch is not where the
+	// change expects, it fails with ErrExists or ErrNotFastForward and the branch stays.
+	CommitFiles(ctx context.Context, repo Repo, change Change) (Commit, error)
+}
+
+// History reads commits and branches.
+type History interface {
+	// Branch returns the head of a branch, or ErrNotFound.
+	Branch(ctx context.Context, repo Repo, name string) (Commit, error)
+	// Commit reads one commit by its full id.
+	Commit(ctx context.Context, repo Repo, sha string) (Commit, error)
+	// Compare tells what the commit head has that the commit base lacks.
+	Compare(ctx context.Context, repo Repo, base, head string) (Comparison, error)
+	// File reads one file at a commit, or fails with ErrNotFound.
+	File(ctx context.Context, repo Repo, sha, path string) ([]byte, error)
+	// DeleteBranch removes a branch that is still at head, and fails with ErrNotFastForward if it has moved.
+	// A branch that is already gone is no error.
+	DeleteBranch(ctx context.Context, repo Repo, name, head string) error
+}
+
+// Pulls manages pull requests.
+type Pulls interface {
+	// Pulls lists the pull requests from a branch of the repository itself, in every state, newest first.
+	Pulls(ctx context.Context, repo Repo, branch string) ([]Pull, error)
+	// CreatePull fails with ErrExists if the branch already has an open pull request.
+	CreatePull(ctx context.Context, repo Repo, pull NewPull) (Pull, error)
+	// EditPull applies the whole edit in one write.
+	EditPull(ctx context.Context, repo Repo, number int, edit PullEdit) (Pull, error)
+	// Triage adds labels and asks for reviews.
+	Triage(ctx context.Context, repo Repo, number int, triage Triage) error
+	// PastTriage returns each label a pull request ever had and each review ever asked for.
+	PastTriage(ctx context.Context, repo Repo, number int) (Triage, error)
+}
+
+// Comments manages the conversation of a pull request.
+type Comments interface {
+	// Comments lists them oldest first.
+	Comments(ctx context.Context, repo Repo, number int) ([]Comment, error)
+	CreateComment(ctx context.Context, repo Repo, number int, body string) (Comment, error)
+	EditComment(ctx context.Context, repo Repo, id int64, body string) (Comment, error)
+}
+
+// Tags reads and creates tags.
+type Tags interface {
+	// Tags lists the tags whose name starts with prefix. Each annotated one may cost a request:
+	// where there can be many, use TagNames and then Tag.
+	Tags(ctx context.Context, repo Repo, prefix string) ([]Tag, error)
+	// TagNames lists the names that start with prefix.
+	TagNames(ctx context.Context, repo Repo, prefix string) ([]string, error)
+	// Tag reads one tag, or fails with ErrNotFound.
+	Tag(ctx context.Context, repo Repo, name string) (Tag, error)
+	// CreateTag makes a lightweight tag, or fails with ErrExists.
+	CreateTag(ctx context.Context, repo Repo, tag Tag) (Tag, error)
+	// MoveTag points an existing floating tag, such as v1, at another commit. It is not for version tags.
+	MoveTag(ctx context.Context, repo Repo, tag Tag) (Tag, error)
+}
+
+// Releases reads and creates releases.
+type Releases interface {
+	// Release finds the release of a tag, a draft included, or fails with ErrNotFound.
+	Release(ctx context.Context, repo Repo, tag string) (Release, error)
+	// Releases lists the published releases, newest first.
+	Releases(ctx context.Context, repo Repo) ([]Release, error)
+	// CreateRelease fails with ErrExists if the tag has a published release. GitHub allows several drafts.
+	CreateRelease(ctx context.Context, repo Repo, release NewRelease) (Release, error)
+	// PublishRelease publishes a draft.
+	PublishRelease(ctx context.Context, repo Repo, id int64, latest bool) (Release, error)
+}
