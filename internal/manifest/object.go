@@ -1,0 +1,91 @@
+// Package manifest holds rendered documents: their trees, their identity, and how they are read and written.
+//
+// A tree is nil, bool, int64, float64, string, []any or map[string]any. A whole number is always an int64.
+package manifest
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/diag"
+)
+
+// Object is one document, usually a Kubernetes object. Trees are shared, so Clone one before changing it.
+type Object struct {
+	Tree   any
+	Source diag.Position
+	Origin Origin
+}
+
+// Origin is what a renderer knows about an object and its tree does not show.
+type Origin struct {
+	Workload    bool // rendered from a workload file
+	Helm        bool // rendered from a chart
+	HelmCRD     bool // from a chart's crds/ folder, which Helm never upgrades
+	Regenerated bool // a Secret with random values that no lookup keeps
+}
+
+// ID tells objects apart as a cluster does: the API version is no part of it.
+type ID struct {
+	Group, Kind, Namespace, Name string
+}
+
+// String gives "Kind namespace/name", leaving out what is empty.
+func (id ID) String() string {
+	name := id.Name
+	if id.Namespace != "" {
+		name = id.Namespace + "/" + name
+	}
+	return strings.TrimSpace(cmp.Or(id.Kind, "document") + " " + name)
+}
+
+// Compare orders identities by kind, group, namespace and name.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Kind, other.Kind), cmp.Compare(id.Group, other.Group),
+		cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name))
+}
+
+// Map returns the tree if it is a mapping, or else nil.
+func (o Object) Map() map[string]any { return Map(o.Tree) }
+
+// Named reports whether this is a Kubernetes object with a name. Only those have an ID that must be unique.
+func (o Object) Named() bool {
+	return Text(o.Tree, "apiVersion") != "" && Text(o.Tree, "kind") != "" && Text(o.Tree, "metadata", "name") != ""
+}
+
+// ID returns the object's identity. A document with no name goes by its generateName, or else by its file.
+func (o Object) ID() ID {
+	id := ID{
+		Kind:      Text(o.Tree, "kind"),
+		Namespace: Text(o.Tree, "metadata", "namespace"),
+		Name:      cmp.Or(Text(o.Tree, "metadata", "name"), Text(o.Tree, "metadata", "generateName"), o.Source.File),
+	}
+	if group, _, ok := strings.Cut(Text(o.Tree, "apiVersion"), "/"); ok {
+		id.Group = group
+	}
+	return id
+}
+
+// IsSecret reports whether the object's data and stringData must never be shown.
+func (o Object) IsSecret() bool {
+	return Text(o.Tree, "kind") == "Secret" && !strings.Contains(strings.TrimPrefix(Text(o.Tree, "apiVersion"), "core/"), "/")
+}
+
+// Duplicates reports each named object that has already appeared.
+func Duplicates(objects []Object) diag.List {
+	var problems diag.List
+	first := make(map[ID]diag.Position, len(objects))
+	for _, object := range objects {
+		if !object.Named() {
+			continue
+		}
+		id := object.ID()
+		if at, seen := first[id]; seen {
+			problems.Add(object.Source, "duplicate-object", id.String()+" is defined twice; the first is at "+at.String(),
+				"remove one of the two, or give it another name or namespace")
+			continue
+		}
+		first[id] = object.Source
+	}
+	return problems
+}

@@ -1,0 +1,57 @@
+// Package source is what every renderer shares: the files it reads and the shape of what it returns.
+package source
+
+import (
+	"path"
+	"path/filepath"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
+)
+
+// Tree is a folder on disk as a render sees it. Nothing ever writes to it.
+type Tree struct {
+	// Root is the absolute path of the config's folder. Names are slash paths from there and may start with "../".
+	Root string
+	// Overlay replaces the content of files that exist on disk: it holds the version places with Version written in.
+	Overlay map[string][]byte
+	// Version is the stand-in, or else the tree's own version if it states one.
+	Version string
+	// StandIn is set for goldens and plans. Random and time functions are then repeatable.
+	StandIn bool
+	// Generated names the files and folders that goldpin writes, which must not feed back into a render.
+	Generated []string
+}
+
+// Output is what one target renders.
+type Output struct {
+	Objects  []manifest.Object
+	Warnings diag.List
+	// Sources names the files and folders that the render read.
+	Sources []string
+	// Dependencies gives the resolved version of each subchart, by name or alias.
+	Dependencies map[string]string
+}
+
+// DiskPath returns where a name is on disk.
+func (t *Tree) DiskPath(name string) string {
+	return filepath.Join(t.Root, filepath.FromSlash(name))
+}
+
+// Name is the inverse of DiskPath.
+func (t *Tree) Name(diskPath string) string {
+	name, err := filepath.Rel(t.Root, diskPath)
+	if err != nil {
+		name = diskPath
+	}
+	return filepath.ToSlash(name)
+}
+
+// ReadFile returns a file's content, from the overlay if it is there. A missing file is fs.ErrNotExist.
+func (t *Tree) ReadFile(name string) ([]byte, error) {
+	name = path.Clean(name)
+	if data, ok := t.Overlay[name]; ok {
+		return data, nil
+	}
+	return manifest.ReadFile(t.DiskPath(name), name)
+}
