@@ -1,0 +1,71 @@
+// Package glob matches lists of slash patterns, in which a leading ! leaves names out.
+package glob
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+var escaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`, "!", `\!`)
+
+// Escape returns the pattern that matches name alone.
+func Escape(name string) string { return escaper.Replace(name) }
+
+// Files returns the files that the patterns choose, as sorted slash paths from dir.
+func Files(dir string, patterns []string) []string { return find(dir, patterns, false) }
+
+// Folders is Files for folders.
+func Folders(dir string, patterns []string) []string { return find(dir, patterns, true) }
+
+func find(dir string, patterns []string, folders bool) []string {
+	var names []string
+	for _, pattern := range patterns {
+		if strings.HasPrefix(pattern, "!") {
+			continue
+		}
+		// A file system cannot be asked for "..", so that part of the pattern moves into its root.
+		pattern, up := path.Clean(pattern), ""
+		for strings.HasPrefix(pattern, "../") {
+			pattern, up = pattern[len("../"):], up+"../"
+		}
+		found, _ := doublestar.Glob(os.DirFS(filepath.Join(dir, up)), pattern, doublestar.WithNoFollow()) // patterns are validated on entry
+		for _, name := range found {
+			name = up + name
+			// A dangling link counts as a file, so that its reader can report it.
+			info, err := os.Stat(filepath.Join(dir, name))
+			if (err == nil && info.IsDir()) == folders && !Excluded(patterns, name) && !strings.Contains("/"+name+"/", "/.git/") {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Excluded reports whether a ! pattern names the file or a folder above it.
+func Excluded(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		rest, negated := strings.CutPrefix(pattern, "!")
+		return negated && covers(rest, name)
+	})
+}
+
+// Covers reports whether the patterns choose the file or a folder above it.
+func Covers(patterns []string, name string) bool {
+	return !Excluded(patterns, name) && slices.ContainsFunc(patterns, func(pattern string) bool {
+		return !strings.HasPrefix(pattern, "!") && covers(pattern, name)
+	})
+}
+
+func covers(pattern, name string) bool {
+	pattern = path.Clean(pattern)
+	if pattern == "." {
+		return !strings.HasPrefix(name, "../")
+	}
+	return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+}

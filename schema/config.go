@@ -1,0 +1,179 @@
+// Package schema reads and validates what users write: goldpin.yaml and workload files.
+//
+// The doc tags become the descriptions in the JSON Schemas beside this file.
+package schema
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ConfigFile is the default name of the config.
+const ConfigFile = "goldpin.yaml"
+
+// Config is a goldpin.yaml. Once loaded, its defaults are filled in and each path is a slash path from Dir,
+// in a component's config too.
+type Config struct {
+	Place
+	Targets    map[string]Target `yaml:"targets" doc:"What to render, by name."`
+	Golden     Golden            `yaml:"golden" doc:"Where goldens are kept and what they leave out."`
+	Version    []Pin             `yaml:"version" doc:"Further places that hold this repository's version."`
+	Release    Release           `yaml:"release" doc:"How releases are made."`
+	Components []string          `yaml:"components" doc:"Globs of folders with versions of their own. A leading ! leaves out a folder or a chart's values file."`
+	Pins       []Pin             `yaml:"pins" doc:"How consumers pin this repository."`
+	Downstream []Consumer        `yaml:"downstream" doc:"Who the consumers are."`
+	FollowUps  FollowUps         `yaml:"followUps" doc:"How follow-up pull requests look."`
+	Impact     Impact            `yaml:"impact" doc:"What changes do to kinds that goldpin does not know."`
+
+	// Dir is the absolute path of the root config's folder.
+	Dir string
+	// Name and Folder are a component's name and its path from Dir. Both are empty for the root.
+	Name, Folder string
+	// Chart is the name in a component's Chart.yaml, if it has one.
+	Chart string
+
+	components []*Config
+}
+
+// Target is one thing to render. Exactly one of Workload, Helm, Kustomize, Files and Exec is set.
+type Target struct {
+	Place
+	Workload     string        `yaml:"workload" doc:"A workload file."`
+	Helm         string        `yaml:"helm" doc:"A chart's folder."`
+	Kustomize    string        `yaml:"kustomize" doc:"A kustomization's folder."`
+	Files        []string      `yaml:"files" doc:"Globs of YAML or JSON files. A leading ! leaves files out."`
+	Exec         []string      `yaml:"exec" doc:"A program and its arguments. It prints YAML or JSON."`
+	Values       []string      `yaml:"values" only:"helm" doc:"Values files; later ones win."`
+	ValuesInline Tree          `yaml:"valuesInline" only:"helm" doc:"Values that win over the files."`
+	EachValues   []string      `yaml:"eachValues" only:"helm" doc:"Globs of values files. The entry stands for one target with each, named NAME.FILE."`
+	Release      string        `yaml:"release" only:"helm" doc:"The release name. Default: release-name."`
+	Namespace    string        `yaml:"namespace" only:"helm" doc:"The release's namespace. Default: default."`
+	KubeVersion  string        `yaml:"kubeVersion" only:"helm" doc:"The Kubernetes version that templates see."`
+	APIVersions  []string      `yaml:"apiVersions" only:"helm" doc:"Further API versions that templates see."`
+	Timeout      time.Duration `yaml:"timeout" only:"exec" doc:"How long the program may run. Default: 2m."`
+
+	// Name is the target's key in Config.Targets.
+	Name string
+	// Folder is where Exec runs, as a slash path from Config.Dir. It is empty except in a component.
+	Folder string
+}
+
+// Tree is a mapping of free-form values, read as Kubernetes' tools read them.
+type Tree = map[string]any
+
+// Golden says where goldens are kept.
+type Golden struct {
+	Place
+	Dir    string   `yaml:"dir" doc:"The folder of golden files. Default: golden."`
+	Store  string   `yaml:"store" enum:"files,none" doc:"With none, nothing is stored and plan is the only review. Default: files."`
+	Ignore []Ignore `yaml:"ignore" doc:"Fields that goldens leave out."`
+}
+
+// StoreNone is the Golden.Store that keeps no files.
+const StoreNone = "none"
+
+// Ignore leaves a field out of the goldens. An empty filter matches everything.
+type Ignore struct {
+	Place
+	Target    string `yaml:"target" doc:"Only in targets that match this glob."`
+	Kind      string `yaml:"kind" doc:"Only in objects of this kind."`
+	Namespace string `yaml:"namespace" doc:"Only in namespaces that match this glob."`
+	Name      string `yaml:"name" doc:"Only in objects whose name matches this glob."`
+	Path      string `yaml:"path" required:"true" doc:"The field, such as metadata.annotations[\"acme.io/built-at\"]."`
+}
+
+// Pin is a rule that finds a version in files. Exactly one of Key, Uses, Chart, Source, Image, Path and Match is set.
+type Pin struct {
+	Place
+	Key        string   `yaml:"key" doc:"An input or variable in workflows and actions."`
+	Of         string   `yaml:"of" only:"key" doc:"Only where the step or job uses this OWNER/REPO."`
+	Uses       string   `yaml:"uses" doc:"The OWNER/REPO of an action or reusable workflow."`
+	Chart      string   `yaml:"chart" doc:"A chart's name."`
+	Repository string   `yaml:"repository" only:"chart" doc:"Only charts from this repository."`
+	Source     string   `yaml:"source" doc:"The HOST/PATH of a git or OCI source."`
+	Image      string   `yaml:"image" doc:"An image's name, with no tag."`
+	Files      []string `yaml:"files" doc:"Globs of the files to look in."`
+	Path       string   `yaml:"path" doc:"A scalar in YAML or JSON, such as a.b[0].c."`
+	Match      string   `yaml:"match" doc:"Literal text around {version}."`
+}
+
+// Release says how releases are made.
+type Release struct {
+	Place
+	Tag          string   `yaml:"tag" doc:"The tag's pattern. Default: v{version}, or {name}-{version} for components."`
+	Changelog    string   `yaml:"changelog" also:"boolean" doc:"The changelog's path, or false. Default: CHANGELOG.md."`
+	Paths        []string `yaml:"paths" doc:"Besides the targets' sources, the files, folders and globs that count as a change."`
+	By           string   `yaml:"by" enum:"goldpin,external" doc:"With external, another tool tags; goldpin checks and follows up."`
+	StopAfter    string   `yaml:"stopAfter" enum:"pr,tag,draft,release,follow-ups" doc:"The last step that goldpin takes. Default: follow-ups."`
+	Signoff      bool     `yaml:"signoff" doc:"Add a Signed-off-by line to goldpin's commits."`
+	FloatingTags []string `yaml:"floatingTags" enum:"major,minor" doc:"Short tags to move to each release: major is v1, minor is v1.2."`
+	Prerelease   string   `yaml:"prerelease" doc:"Make prereleases with this label: rc gives 1.2.0-rc.1."`
+	Branches     []string `yaml:"branches" doc:"Globs of the branches, besides the default one, that the action releases from."`
+}
+
+// The values of Release.By and Release.StopAfter.
+const (
+	ByGoldpin  = "goldpin"
+	ByExternal = "external"
+
+	StopAfterPR        = "pr"
+	StopAfterTag       = "tag"
+	StopAfterDraft     = "draft"
+	StopAfterRelease   = "release"
+	StopAfterFollowUps = "follow-ups"
+)
+
+// Consumer is one entry of downstream. Exactly one of Repo, Dir and Org is set.
+type Consumer struct {
+	Place
+	Repo      string   `yaml:"repo" shorthand:"true" doc:"A repository, as OWNER/REPO."`
+	Dir       string   `yaml:"dir" doc:"A local folder: no token, no network."`
+	Org       string   `yaml:"org" doc:"Every repository of this organisation."`
+	Topic     string   `yaml:"topic" only:"org" doc:"Only repositories with this topic."`
+	Base      string   `yaml:"base" only:"repo,org" doc:"Overrides followUps.base."`
+	Labels    []string `yaml:"labels" only:"repo,org" doc:"Overrides followUps.labels."`
+	Reviewers []string `yaml:"reviewers" only:"repo,org" doc:"Overrides followUps.reviewers."`
+	Draft     *bool    `yaml:"draft" only:"repo,org" doc:"Overrides followUps.draft."`
+}
+
+// FollowUps says how follow-up pull requests look.
+type FollowUps struct {
+	Place
+	Base      string   `yaml:"base" doc:"The branch to merge into. Default: the consumer's default branch."`
+	Labels    []string `yaml:"labels" doc:"Labels for new pull requests."`
+	Reviewers []string `yaml:"reviewers" doc:"Users, or teams as ORG/TEAM, to ask for a review."`
+	Draft     bool     `yaml:"draft" doc:"Open pull requests as drafts."`
+	Title     string   `yaml:"title" doc:"A template for the title."`
+	Commit    string   `yaml:"commit" doc:"A template for the commit message."`
+}
+
+// Impact holds a repository's own impact rules.
+type Impact struct {
+	Place
+	Rules []ImpactRule `yaml:"rules" doc:"A changed field takes the first rule that matches it."`
+}
+
+// ImpactRule says what a change under one path of one kind does.
+type ImpactRule struct {
+	Place
+	Kind   string `yaml:"kind" required:"true" doc:"The kind, as Kind or Kind.group."`
+	Path   string `yaml:"path" required:"true" doc:"The field, and all beneath it."`
+	Action string `yaml:"action" required:"true" enum:"none,update,restart,replace" doc:"What a change there does."`
+	Why    string `yaml:"why" doc:"The reason that the plan shows."`
+}
+
+// Units returns what has a version of its own: the root, unless it only lists components, and each component.
+func (c *Config) Units() []*Config {
+	if len(c.Components) > 0 && len(c.Targets) == 0 && len(c.Version) == 0 {
+		return c.components
+	}
+	return append([]*Config{c}, c.components...)
+}
+
+// TargetNames returns the targets' names in order.
+func (c *Config) TargetNames() []string { return slices.Sorted(maps.Keys(c.Targets)) }
+
+// Label returns a target's name as reports show it: COMPONENT/TARGET in a component.
+func (c *Config) Label(target string) string { return strings.TrimPrefix(c.Name+"/"+target, "/") }
