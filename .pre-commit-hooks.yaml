@@ -1,0 +1,14 @@
+- id: goldpin-check
+  name: goldpin check
+  description: Fail if a golden file is stale or missing.
+  entry: goldpin check
+  language: golang
+  always_run: true
+  pass_filenames: false
+- id: goldpin-update
+  name: goldpin update
+  description: Rewrite the golden files.
+  entry: goldpin update
+  language: golang
+  always_run: true
+  pass_filenames: false
