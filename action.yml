@@ -1,0 +1,121 @@
+name: goldpin
+description: Check, plan and release Kubernetes configuration, and open follow-up pull requests where it is pinned.
+branding: {icon: anchor, color: yellow}
+
+inputs:
+  command:
+    description: The command to run. If empty, the event decides.
+  args:
+    description: The command's arguments, one a line, such as targets, or OLD and NEW.
+  working-directory:
+    description: The folder to run in.
+  token:
+    description: The token for this repository.
+    default: ${{ github.token }}
+  downstream-token:
+    description: The token for consumers, if it differs.
+  app-id:
+    description: The ID of a GitHub App to use for consumers.
+  app-private-key:
+    description: That App's private key.
+  config:
+    description: The config file, if not `goldpin.yaml`.
+  format:
+    description: The log's format, `text`, `json` or `markdown`.
+  dry-run:
+    description: If `true`, show what would be written and write nothing.
+  forge:
+    description: "`gitea` for Gitea or Forgejo."
+  component:
+    description: The components to cover, one a line.
+  changed:
+    description: If `true`, cover only the components that changed since the base.
+  shard:
+    description: This job's part of a matrix, as `I/N`.
+  out:
+    description: The folder that `render` writes to.
+  base:
+    description: The ref to compare with.
+  fail-on:
+    description: Fail if a change has this action or a worse one.
+  check-version:
+    description: If `true`, fail when the version in the tree is lower than the change needs.
+  to:
+    description: The version to release or to bump to.
+  allow-lower:
+    description: If `true`, accept a version lower than the change needs.
+  sha:
+    description: The commit to write into SHA pins.
+  local:
+    description: A folder for `bump` to edit in place of opening pull requests.
+  only:
+    description: The only consumers to bump, one a line.
+  prune:
+    description: Former consumers whose follow-up is to be closed, one a line.
+  max-wait:
+    description: The longest to wait for rate limits, such as `10m`.
+  commit:
+    description: If `true`, `update` commits the goldens to the pull request's branch.
+
+outputs:
+  hashes:
+    description: Each target's hash, as a JSON object.
+    value: ${{ steps.goldpin.outputs.hashes }}
+  changed:
+    description: "`true` if the command found or made a change."
+    value: ${{ steps.goldpin.outputs.changed }}
+  pull-requests:
+    description: The pull requests that the run opened or found, as a JSON array.
+    value: ${{ steps.goldpin.outputs.pull-requests }}
+  version:
+    description: The version that was planned, released or bumped to.
+    value: ${{ steps.goldpin.outputs.version }}
+  bump:
+    description: The least bump that the change needs, `none`, `patch`, `minor` or `major`.
+    value: ${{ steps.goldpin.outputs.bump }}
+  released:
+    description: "`true` if this run made a release."
+    value: ${{ steps.goldpin.outputs.released }}
+  tag:
+    description: That release's tag.
+    value: ${{ steps.goldpin.outputs.tag }}
+
+runs:
+  using: composite
+  steps:
+    # A step of its own, so that neither the download nor a build is handed a token.
+    - id: install
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh"
+    - id: goldpin
+      shell: bash
+      run: |
+        "$GOLDPIN_BINARY" action
+      env:
+        GOLDPIN_BINARY: ${{ steps.install.outputs.binary }}
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_DOWNSTREAM_TOKEN: ${{ inputs.downstream-token }}
+        INPUT_APP_ID: ${{ inputs.app-id }}
+        INPUT_APP_PRIVATE_KEY: ${{ inputs.app-private-key }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_FORMAT: ${{ inputs.format }}
+        INPUT_DRY_RUN: ${{ inputs.dry-run }}
+        INPUT_FORGE: ${{ inputs.forge }}
+        INPUT_COMPONENT: ${{ inputs.component }}
+        INPUT_CHANGED: ${{ inputs.changed }}
+        INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_OUT: ${{ inputs.out }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_CHECK_VERSION: ${{ inputs.check-version }}
+        INPUT_TO: ${{ inputs.to }}
+        INPUT_ALLOW_LOWER: ${{ inputs.allow-lower }}
+        INPUT_SHA: ${{ inputs.sha }}
+        INPUT_LOCAL: ${{ inputs.local }}
+        INPUT_ONLY: ${{ inputs.only }}
+        INPUT_PRUNE: ${{ inputs.prune }}
+        INPUT_MAX_WAIT: ${{ inputs.max-wait }}
+        INPUT_COMMIT: ${{ inputs.commit }}

@@ -1,0 +1,6 @@
+targets:
+  provisioner: {workload: provisioner.yaml}
+pins:
+  - key: schema-version
+downstream:
+  - {dir: ../consumer}
