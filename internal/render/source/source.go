@@ -21,6 +21,8 @@ type Tree struct {
 	StandIn bool
 	// Generated names the files and folders that goldpin writes, which must not feed back into a render.
 	Generated []string
+	// Released names the chart folders whose version a release PR writes. They hold the stand-in as subcharts too.
+	Released []string
 }
 
 // Output is what one target renders.

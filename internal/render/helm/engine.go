@@ -1,0 +1,123 @@
+package helm
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"text/template"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/engine"
+
+	"github.com/goldpin/goldpin/internal/manifest"
+)
+
+// pass is one run of Helm's engine over a chart.
+type pass struct {
+	files   map[string]string // output by template name
+	dice    *dice
+	lookups []lookup
+}
+
+// objects renders the chart. Most charts roll no dice and take one pass. The others take a second with their
+// calls marked; the first still serves to place errors in the chart's own text, and to show what is random.
+func (r *rendering) objects(ctx context.Context) ([]manifest.Object, error) {
+	scope, err := r.scope(r.release())
+	if err != nil {
+		return nil, err
+	}
+	if err := r.validate(r.chart, scope["Values"].(common.Values), nil); err != nil {
+		return nil, err
+	}
+	plain, err := r.execute(ctx, r.chart, scope)
+	if err != nil {
+		return nil, err
+	}
+	if !plain.dice.used() {
+		return r.parseAll(plain.files)
+	}
+	marked, err := markChart(copyChart(r.chart))
+	if err != nil {
+		return nil, err
+	}
+	if scope, err = r.scope(r.release()); err != nil {
+		return nil, err
+	}
+	final, err := r.execute(ctx, marked, scope)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := r.parseAll(final.files)
+	if err != nil {
+		return nil, err
+	}
+	r.flagRegenerated(ctx, objects, marked, plain, final)
+	return objects, nil
+}
+
+// execute returns the pass as far as it got, also with an error.
+func (r *rendering) execute(ctx context.Context, c *chart.Chart, scope common.Values) (*pass, error) {
+	p := &pass{dice: newDice()}
+	if err := ctx.Err(); err != nil {
+		return p, err
+	}
+	funcs := template.FuncMap{"keys": sortedKeys, "values": sortedValues}
+	if r.tree.StandIn {
+		maps.Copy(funcs, machineFreeFuncs)
+		maps.Copy(funcs, p.dice.randomFuncs())
+		maps.Copy(funcs, template.FuncMap{
+			"buildCustomCert": buildCustomCert, "lookup": p.lookup,
+			"_file": p.dice.enterFile, "_enter": p.dice.enter, "_leave": p.dice.leave, "_item": itemName,
+		})
+	}
+	var err error
+	if p.files, err = (engine.Engine{CustomTemplateFuncs: funcs}).RenderWithContext(ctx, c, scope); err != nil {
+		return p, r.templateError(err, scope["Values"].(common.Values))
+	}
+	return p, nil
+}
+
+// markChart marks the calls in every template of c and its subcharts.
+func markChart(root *chart.Chart) (*chart.Chart, error) {
+	for _, c := range withSubcharts(root) {
+		c.Templates = slices.Clone(c.Templates)
+		for i, file := range c.Templates {
+			// Helm never parses a library's other templates, so they may not be valid.
+			if !mayRoll.Match(file.Data) || (c.Metadata.Type == "library" && path.Base(file.Name)[0] != '_') {
+				continue
+			}
+			name := templateName(c, file)
+			text, err := markCalls(name, string(file.Data))
+			if err != nil {
+				return nil, fmt.Errorf("mark the calls in %s: %w", name, err)
+			}
+			c.Templates[i] = &common.File{Name: file.Name, Data: fmt.Appendf(nil, `{{_file %q}}%s{{_leave "" ""}}`, name, text)}
+		}
+	}
+	return root, nil
+}
+
+// templateName is the name that Helm's engine knows a template by.
+func templateName(c *chart.Chart, file *common.File) string {
+	return path.Join(c.ChartFullPath(), file.Name)
+}
+
+func sortedKeys(dicts ...map[string]any) []string {
+	keys := []string{}
+	for _, dict := range dicts {
+		keys = append(keys, manifest.Keys(dict)...)
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+func sortedValues(dict map[string]any) []any {
+	values := make([]any, 0, len(dict))
+	for _, key := range manifest.Keys(dict) {
+		values = append(values, dict[key])
+	}
+	return values
+}

@@ -1,0 +1,102 @@
+package helm
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	"helm.sh/helm/v4/pkg/ignore"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/source"
+)
+
+// maxChartBytes is Helm's own limit on all the files of a chart.
+const maxChartBytes = 100 << 20
+
+// folderReader reads a chart's folder as Helm does, but through the tree's overlay.
+type folderReader struct {
+	tree  *source.Tree
+	top   string
+	rules *ignore.Rules
+	files []*archive.BufferedFile
+	bytes int64
+}
+
+func readFolder(tree *source.Tree, top string) ([]*archive.BufferedFile, error) {
+	name := path.Join(top, ignore.HelmIgnore)
+	text, err := tree.ReadFile(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	r := folderReader{tree: tree, top: top}
+	if r.rules, err = ignore.Parse(bytes.NewReader(text)); err != nil {
+		return nil, diag.New(diag.Position{File: name}, "chart", "Helm refuses a pattern: "+err.Error(), "correct the pattern")
+	}
+	r.rules.AddDefaults()
+	err = r.walk("", nil)
+	return r.files, err
+}
+
+func (r *folderReader) walk(dir string, parents []fs.FileInfo) error {
+	entries, err := os.ReadDir(r.tree.DiskPath(path.Join(r.top, dir)))
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		inChart := path.Join(dir, entry.Name())
+		name := path.Join(r.top, inChart)
+		if entry.Name() == ".git" || slices.Contains(r.tree.Generated, name) {
+			continue
+		}
+		info, err := os.Stat(r.tree.DiskPath(name))
+		switch {
+		case err != nil:
+			return diag.New(diag.Position{File: name}, "chart", "this link leads nowhere", "mend or remove it")
+		case r.rules.Ignore(inChart, info):
+		case !info.IsDir():
+			err = r.read(inChart, info.Size())
+		case slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
+			return diag.New(diag.Position{File: name}, "chart", "this link leads to a folder that holds it", "remove it, or list it in .helmignore")
+		default:
+			err = r.walk(inChart, append(parents, info))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *folderReader) read(inChart string, size int64) error {
+	name := path.Join(r.top, inChart)
+	if r.bytes += size; r.bytes > maxChartBytes {
+		return diag.New(diag.Position{File: name}, "limit",
+			fmt.Sprintf("this file takes the chart past Helm's limit of %d MiB", maxChartBytes>>20),
+			"list what the chart does not need in .helmignore")
+	}
+	data, err := r.tree.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	data = r.tree.Content(bytes.TrimPrefix(data, []byte("\ufeff")))
+	r.files = append(r.files, &archive.BufferedFile{Name: inChart, Data: data})
+	return nil
+}
+
+// explainYAML gives a positioned reason why Helm could not read a file that should hold mappings, if there is one.
+func explainYAML(name string, data []byte) error {
+	documents, err := manifest.ParseDocuments(name, data)
+	for _, document := range documents {
+		if document.Map() == nil {
+			return diag.New(document.Source, "syntax", "the document is not a mapping", "write it as `key: value` lines")
+		}
+	}
+	return err
+}

@@ -1,0 +1,129 @@
+// Package helm renders Helm targets in process, with Helm's own loader and engine and no network.
+package helm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"path"
+	"slices"
+	"sync"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/schema"
+)
+
+func init() {
+	// Helm reports odd values to the standard logger, and quotes them: they may be passwords.
+	log.SetOutput(io.Discard)
+}
+
+// Renderer loads each chart once, however many targets use it. It lives for one run, as it never looks at
+// a chart's files again. The zero value is ready, and safe for concurrent use.
+type Renderer struct {
+	charts sync.Map // chartKey → func() (*loaded, error)
+}
+
+type chartKey struct {
+	tree *source.Tree
+	name string
+}
+
+// rendering is one target on its way through Helm.
+type rendering struct {
+	*loaded
+	target   schema.Target
+	chart    *chart.Chart // this target's copy of the root, without its disabled subcharts
+	values   map[string]any
+	caps     *common.Capabilities
+	warnings diag.List
+}
+
+// Render returns what `helm template --include-crds` prints for the target, hooks and tests included.
+func (h *Renderer) Render(ctx context.Context, tree *source.Tree, target schema.Target) (source.Output, error) {
+	name := path.Clean(target.Helm)
+	if !isChart(tree, name) {
+		return source.Output{}, diag.New(target.At("helm"), "missing-file", name+" is not a chart: it has no Chart.yaml",
+			"give the chart's folder, from the config's folder")
+	}
+	once, _ := h.charts.LoadOrStore(chartKey{tree, name}, sync.OnceValues(func() (*loaded, error) { return load(tree, name) }))
+	l, err := once.(func() (*loaded, error))()
+	if err != nil {
+		return source.Output{}, err
+	}
+	r := &rendering{loaded: l, target: target, chart: copyChart(l.root), warnings: slices.Clone(l.warnings)}
+	if err := r.prepare(); err != nil {
+		return source.Output{}, err
+	}
+	objects, err := r.objects(ctx)
+	if err != nil {
+		return source.Output{}, err
+	}
+	return source.Output{
+		Objects:      objects,
+		Warnings:     r.warnings.Sorted(),
+		Sources:      slices.Concat(l.sources, target.Values),
+		Dependencies: resolvedVersions(r.chart),
+	}, nil
+}
+
+func isChart(tree *source.Tree, name string) bool {
+	if info, err := os.Stat(tree.DiskPath(name)); err == nil && !info.IsDir() {
+		return true
+	}
+	_, err := os.Stat(tree.DiskPath(path.Join(name, "Chart.yaml")))
+	return err == nil
+}
+
+// prepare makes the checks that `helm install` makes, and settles which subcharts are on.
+func (r *rendering) prepare() (err error) {
+	at, metadata := r.target.At("helm"), r.chart.Metadata
+	if metadata.Type == "library" {
+		return diag.New(at, "chart", metadata.Name+" is a library chart, which renders nothing", "make a chart that uses it the target")
+	}
+	if err := chartutil.ValidateReleaseName(r.release().Name); err != nil {
+		return diag.New(r.target.At("release"), "value", "Helm refuses the release name", "use at most 53 lower-case letters, digits, dots and dashes")
+	}
+	if r.caps, err = capabilities(r.target.KubeVersion, r.target.APIVersions); err != nil {
+		return diag.New(r.target.At("kubeVersion"), "value", fmt.Sprintf("kubeVersion %q is not a version", r.target.KubeVersion), `write it like "1.34.0"`)
+	}
+	if metadata.KubeVersion != "" && !chartutil.IsCompatibleRange(metadata.KubeVersion, r.caps.KubeVersion.String()) {
+		return diag.New(at, "chart", fmt.Sprintf("the chart needs Kubernetes %s, and is rendered for %s", metadata.KubeVersion, r.caps.KubeVersion.Version),
+			"set kubeVersion on the target")
+	}
+	if r.values, err = userValues(r.tree, r.target); err != nil {
+		return err
+	}
+	if err := chartutil.ProcessDependencies(r.chart, r.values); err != nil {
+		return r.subchartValuesError(err)
+	}
+	return nil
+}
+
+func (r *rendering) release() common.ReleaseOptions {
+	return common.ReleaseOptions{
+		Name:      cmp.Or(r.target.Release, defaultRelease),
+		Namespace: cmp.Or(r.target.Namespace, defaultNamespace),
+		Revision:  1,
+		IsInstall: true,
+	}
+}
+
+// scope builds what templates see. Each run of the engine needs its own, as templates may change values.
+func (r *rendering) scope(release common.ReleaseOptions) (common.Values, error) {
+	const skipSchema = true
+	scope, err := util.ToRenderValuesWithSchemaValidation(r.chart, r.values, release, r.caps, skipSchema)
+	if err != nil {
+		return nil, r.subchartValuesError(err)
+	}
+	return scope, nil
+}

@@ -1,0 +1,167 @@
+package helm
+
+import (
+	"bytes"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/render/source"
+)
+
+// loaded is a chart with all its subcharts. Renders share it, so nothing changes it once it is loaded.
+type loaded struct {
+	tree     *source.Tree
+	root     *chart.Chart
+	parts    map[*common.File]*part // by a chart's first raw file, which the copies that Helm makes all keep
+	warnings diag.List
+	sources  []string
+}
+
+// part is what Helm does not keep about one chart or subchart.
+type part struct {
+	location
+	schema func() (valuesSchema, error)
+}
+
+// location is a chart's folder, or the archive that holds it.
+type location struct {
+	name     string
+	archived bool
+}
+
+// file returns the name on disk for a file of the chart.
+func (l location) file(inChart string) string {
+	if l.archived {
+		return l.name
+	}
+	return path.Join(l.name, inChart)
+}
+
+func (l *loaded) partOf(c *chart.Chart) *part { return l.parts[c.Raw[0]] }
+
+func load(tree *source.Tree, name string) (*loaded, error) {
+	l := &loaded{tree: tree, parts: map[*common.File]*part{}}
+	var err error
+	if l.root, err = l.open(name, nil); err != nil {
+		return nil, err
+	}
+	if tree.StandIn {
+		l.root.Metadata.Version = tree.Version
+	}
+	l.sources = chartSources(tree, name, nil)
+	return l, nil
+}
+
+// open loads a folder or an archive. dependents are the folders whose file:// dependencies led here.
+func (l *loaded) open(name string, dependents []string) (*chart.Chart, error) {
+	if info, err := os.Stat(l.tree.DiskPath(name)); err == nil && !info.IsDir() {
+		data, err := l.tree.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		return l.unpack(name, data)
+	}
+	files, err := readFolder(l.tree, name)
+	if err != nil {
+		return nil, err
+	}
+	return l.assemble(location{name: name}, files, dependents)
+}
+
+func (l *loaded) unpack(name string, data []byte) (*chart.Chart, error) {
+	files, err := archive.LoadArchiveFiles(bytes.NewReader(data))
+	if err != nil {
+		return nil, diag.New(diag.Position{File: name}, "chart", "this is not a chart archive: "+err.Error(),
+			"name a chart's folder or a file that `helm package` made; fetch a damaged dependency again")
+	}
+	return l.assemble(location{name: name, archived: true}, files, nil)
+}
+
+// assemble hands Helm one chart's files at a time, so that each subchart's place on disk stays known.
+func (l *loaded) assemble(at location, files []*archive.BufferedFile, dependents []string) (*chart.Chart, error) {
+	own, vendored := splitSubcharts(files)
+	c, err := loader.LoadFiles(own)
+	if err != nil {
+		return nil, explainLoad(at, own, err)
+	}
+	l.parts[c.Raw[0]] = &part{location: at, schema: sync.OnceValues(func() (valuesSchema, error) {
+		return compileSchema(at.file("values.schema.json"), c.Schema)
+	})}
+	for _, entry := range slices.Sorted(maps.Keys(vendored)) {
+		var sub *chart.Chart
+		if name := at.file("charts/" + entry); path.Ext(entry) == ".tgz" {
+			sub, err = l.unpack(name, vendored[entry][0].Data)
+		} else {
+			sub, err = l.assemble(location{name: name, archived: at.archived}, vendored[entry], dependents)
+		}
+		if err != nil {
+			return nil, err
+		}
+		c.AddDependency(sub)
+	}
+	return c, l.resolve(c, dependents)
+}
+
+// splitSubcharts groups the files under charts/ by the archive or folder that they belong to.
+func splitSubcharts(files []*archive.BufferedFile) (own []*archive.BufferedFile, vendored map[string][]*archive.BufferedFile) {
+	vendored = map[string][]*archive.BufferedFile{}
+	for _, file := range files {
+		below, isBelow := strings.CutPrefix(file.Name, "charts/")
+		entry, inEntry, isFolder := strings.Cut(below, "/")
+		switch {
+		case !isBelow || path.Ext(below) == ".prov":
+			own = append(own, file)
+		case strings.IndexAny(entry, "_.") != 0 && (isFolder || path.Ext(entry) == ".tgz"):
+			vendored[entry] = append(vendored[entry], &archive.BufferedFile{Name: inEntry, Data: file.Data})
+		}
+	}
+	return own, vendored
+}
+
+func explainLoad(at location, files []*archive.BufferedFile, cause error) error {
+	culprit := "Chart.yaml"
+	for _, file := range files {
+		if strings.HasPrefix(cause.Error(), "cannot load "+file.Name+":") {
+			culprit = file.Name
+			if err := explainYAML(at.file(culprit), file.Data); err != nil {
+				return err
+			}
+		}
+	}
+	return diag.New(diag.Position{File: at.file(culprit)}, "chart", "Helm cannot load the chart: "+cause.Error(),
+		"mend the file; `helm lint "+at.name+"` reports the same")
+}
+
+// copyChart copies as much of a chart as rendering changes.
+func copyChart(c *chart.Chart) *chart.Chart {
+	clone, metadata := *c, *c.Metadata
+	clone.Metadata = &metadata
+	metadata.Dependencies = slices.Clone(metadata.Dependencies)
+	for i, dependency := range metadata.Dependencies {
+		metadata.Dependencies[i] = new(*dependency)
+	}
+	clone.SetDependencies()
+	for _, sub := range c.Dependencies() {
+		clone.AddDependency(copyChart(sub))
+	}
+	return &clone
+}
+
+// withSubcharts lists a chart and every chart below it.
+func withSubcharts(c *chart.Chart) []*chart.Chart {
+	charts := []*chart.Chart{c}
+	for _, sub := range c.Dependencies() {
+		charts = append(charts, withSubcharts(sub)...)
+	}
+	return charts
+}

@@ -1,0 +1,111 @@
+package helm
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"regexp"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// userValues merges a target's values files in order, then its inline values.
+func userValues(tree *source.Tree, target schema.Target) (map[string]any, error) {
+	merged := map[string]any{}
+	var problems diag.List
+	for i, name := range target.Values {
+		values, err := readValues(tree, name, target.AtItem("values", i))
+		if err := problems.Collect(err); err != nil {
+			return nil, err
+		}
+		merged = loader.MergeMaps(merged, values)
+	}
+	// Through JSON, numbers get the type that they would have in a values file.
+	var inline map[string]any
+	encoded, err := json.Marshal(target.ValuesInline)
+	if err == nil {
+		err = json.Unmarshal(encoded, &inline)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return loader.MergeMaps(merged, inline), problems.Err()
+}
+
+func readValues(tree *source.Tree, name string, namedAt diag.Position) (map[string]any, error) {
+	data, err := tree.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, diag.New(namedAt, "missing-file", "the values file "+name+" does not exist", "give its path from the config's folder")
+	} else if err != nil {
+		return nil, err
+	}
+	values, err := loader.LoadValues(bytes.NewReader(manifest.Decode(data)))
+	if err == nil {
+		return values, nil
+	}
+	if err := explainYAML(name, data); err != nil {
+		return nil, err
+	}
+	// Helm's own words may quote a value.
+	return nil, diag.New(diag.Position{File: name}, "syntax", "Helm cannot read this values file", "run `helm template --values "+name+"` to see why")
+}
+
+// locate follows keys and indexes into a YAML file as far as they lead, and says how far that was.
+func locate(name string, data []byte, keys []string) (at diag.Position, depth int) {
+	at = diag.Position{File: name}
+	var document yaml.Node
+	if yaml.Unmarshal(data, &document) != nil || len(document.Content) == 0 {
+		return at, 0
+	}
+	node := document.Content[0]
+	for ; depth < len(keys); depth++ {
+		start, value := child(node, keys[depth])
+		if value == nil {
+			break
+		}
+		node, at.Line, at.Col = value, start.Line, start.Column
+	}
+	return at, depth
+}
+
+func child(node *yaml.Node, key string) (start, value *yaml.Node) {
+	for i, item := range node.Content {
+		if node.Kind == yaml.SequenceNode && strconv.Itoa(i) == key {
+			return item, item
+		}
+		if node.Kind == yaml.MappingNode && i%2 == 0 && item.Value == key {
+			return item, node.Content[i+1]
+		}
+	}
+	return nil, nil
+}
+
+var secretKey = regexp.MustCompile(`(?i)secret|passw|token|credential|auth|private|key$`)
+
+// likelySecrets lists the strings under keys that sound secret. When a render fails, nothing better says
+// which values were bound for a Secret.
+func likelySecrets(value any, secret bool) (found []string) {
+	switch value := value.(type) {
+	case string:
+		if secret {
+			return []string{value}
+		}
+	case []any:
+		for _, item := range value {
+			found = append(found, likelySecrets(item, secret)...)
+		}
+	case map[string]any:
+		for key, item := range value {
+			found = append(found, likelySecrets(item, secret || secretKey.MatchString(key))...)
+		}
+	}
+	return found
+}

@@ -1,0 +1,86 @@
+package kustomize
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/source"
+)
+
+// disk is the file system as one build sees it: with the tree's overlay, and a record of what was read.
+type disk struct {
+	filesys.FileSystem
+	tree        source.Tree // with links resolved, as they are in the paths that Kustomize asks for
+	read        []file
+	refused     diag.List // why a file could not be read, which Kustomize would bury
+	setsOpenAPI bool
+}
+
+type file struct {
+	name string
+	data []byte
+}
+
+func newDisk(tree *source.Tree) (*disk, error) {
+	d := &disk{FileSystem: filesys.MakeFsOnDisk(), tree: *tree}
+	var err error
+	if d.tree.Root, err = filepath.EvalSymlinks(tree.Root); err != nil {
+		return nil, err
+	}
+	d.tree.Overlay = make(map[string][]byte, len(tree.Overlay))
+	for name, data := range tree.Overlay {
+		resolved, err := filepath.EvalSymlinks(tree.DiskPath(name))
+		if err != nil {
+			return nil, err
+		}
+		d.tree.Overlay[d.tree.Name(resolved)] = data
+	}
+	return d, nil
+}
+
+func (d *disk) ReadFile(diskPath string) ([]byte, error) {
+	name := d.tree.Name(diskPath)
+	data, err := d.tree.ReadFile(name)
+	if refusal, ok := errors.AsType[diag.List](err); ok && !d.IsDir(diskPath) {
+		d.refused = refusal
+	}
+	if err != nil {
+		return nil, err
+	}
+	data = d.tree.Content(data)
+	d.read = append(d.read, file{name, data})
+	if isKustomization(name) {
+		for key := range kustomization(data) {
+			d.setsOpenAPI = d.setsOpenAPI || strings.EqualFold(key, "openapi")
+		}
+	}
+	return data, nil
+}
+
+// localNames lists the files that were read. Those of remote bases are gone once the build is over.
+func (d *disk) localNames() []string {
+	var names []string
+	for _, read := range d.read {
+		if _, err := os.Stat(d.tree.DiskPath(read.name)); err == nil {
+			names = append(names, read.name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// kustomization returns a kustomization's fields, or nil if Kustomize will refuse it.
+func kustomization(data []byte) map[string]any {
+	documents, _ := manifest.ParseDocuments("", data)
+	if len(documents) == 0 {
+		return nil
+	}
+	return documents[0].Map()
+}

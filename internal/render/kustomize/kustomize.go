@@ -1,0 +1,112 @@
+// Package kustomize renders kustomizations in process, with Kustomize's own library.
+package kustomize
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/provenance"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// frozenManagedBy is what `buildMetadata: [managedByLabel]` writes. Golden format 1 fixes it.
+const frozenManagedBy = "kustomize-v5"
+
+// oneBuild lets a single build run at a time, because Kustomize keeps its OpenAPI schema in globals.
+var oneBuild sync.Mutex
+
+// Render returns what `kustomize build` prints for the target.
+func Render(ctx context.Context, tree *source.Tree, target schema.Target) (source.Output, error) {
+	top, ok := FileIn(tree, target.Kustomize)
+	if !ok {
+		return source.Output{}, diag.New(target.At("kustomize"), "missing-file", target.Kustomize+" has no kustomization.yaml",
+			"give the kustomization's folder, from the config's folder; a folder of plain manifests is a `files` target")
+	}
+	files, err := newDisk(tree)
+	if err != nil {
+		return source.Output{}, err
+	}
+	documents, err := build(ctx, files, tree.DiskPath(target.Kustomize))
+	if ctx.Err() != nil {
+		return source.Output{}, ctx.Err()
+	} else if err != nil {
+		return source.Output{}, explain(err, top, files)
+	}
+	output := source.Output{Sources: files.localNames()}
+	linkedManagedBy := "kustomize-" + provenance.GetProvenance().Semver()
+	for _, document := range documents {
+		objects, err := manifest.Parse(top, document)
+		if err != nil {
+			return source.Output{}, err
+		}
+		for _, object := range objects {
+			if labels := manifest.Map(object.Tree, "metadata", "labels"); labels[konfig.ManagedbyLabelKey] == linkedManagedBy {
+				labels[konfig.ManagedbyLabelKey] = frozenManagedBy
+			}
+			output.Objects = append(output.Objects, object)
+		}
+	}
+	return output, nil
+}
+
+// FileIn returns the name of the kustomization file in a folder, if it has one.
+func FileIn(tree *source.Tree, dir string) (string, bool) {
+	for _, base := range konfig.RecognizedKustomizationFileNames() {
+		if _, err := os.Stat(tree.DiskPath(path.Join(dir, base))); err == nil {
+			return path.Join(dir, base), true
+		}
+	}
+	return "", false
+}
+
+// build returns each object as JSON.
+func build(ctx context.Context, files *disk, dir string) (documents [][]byte, err error) {
+	oneBuild.Lock()
+	defer oneBuild.Unlock()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	// The built-in schema is slow to load, so it stays unless a build brings its own.
+	defer func() {
+		if files.setsOpenAPI {
+			openapi.ResetOpenAPI()
+		}
+		if problem := recover(); problem != nil { // Kustomize panics on a bad schema, among others
+			err = fmt.Errorf("%v", problem)
+		}
+	}()
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified
+	resources, err := krusty.MakeKustomizer(options).Run(files, dir)
+	if files.setsOpenAPI {
+		// A custom schema is added to whatever earlier builds loaded, so build again from nothing.
+		openapi.ResetOpenAPI()
+		resources, err = krusty.MakeKustomizer(options).Run(files, dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, resource := range resources.Resources() {
+		document, err := resource.MarshalJSON()
+		if err != nil {
+			return nil, fmt.Errorf("%s %s: %w", resource.GetKind(), resource.GetName(), err)
+		}
+		documents = append(documents, document)
+	}
+	return documents, nil
+}
+
+func isKustomization(name string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
+}
