@@ -1,5 +1,10 @@
 package forge
 
+import (
+	"slices"
+	"strings"
+)
+
 // GitHub's limits on texts, in characters.
 const (
 	MaxTitle       = 256
@@ -48,6 +53,16 @@ type Triage struct{ Labels, Reviewers []string }
 
 // Empty reports whether there is nothing in it.
 func (t Triage) Empty() bool { return len(t.Labels)+len(t.Reviewers) == 0 }
+
+// Without returns what t has and other lacks, ignoring case as forges do.
+func (t Triage) Without(other Triage) Triage {
+	missing := func(wanted, present []string) []string {
+		return slices.DeleteFunc(slices.Clone(wanted), func(name string) bool {
+			return slices.ContainsFunc(present, func(have string) bool { return strings.EqualFold(name, have) })
+		})
+	}
+	return Triage{Labels: missing(t.Labels, other.Labels), Reviewers: missing(t.Reviewers, other.Reviewers)}
+}
 
 // Comment is a comment on a pull request.
 type Comment struct {

@@ -1,0 +1,135 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/goldpin/goldpin/internal/forge"
+)
+
+// Pulls implements forge.Pulls.
+func (c *Client) Pulls(ctx context.Context, repo forge.Repo, branch string) ([]forge.Pull, error) {
+	all, err := list(ctx, c, reading(repo, "the pull requests"), func(ctx context.Context, page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
+		return c.api.PullRequests.List(ctx, repo.Owner, repo.Name, &gh.PullRequestListOptions{State: "all", Head: repo.Owner + ":" + branch, ListOptions: page})
+	})
+	// GitHub ignores a filter that it does not understand, and an owner can also own a fork.
+	all = slices.DeleteFunc(all, func(pull *gh.PullRequest) bool {
+		from := pull.GetHead().GetRepo().GetFullName()
+		return pull.GetHead().GetRef() != branch || from != "" && !strings.EqualFold(from, repo.String())
+	})
+	slices.SortFunc(all, func(a, b *gh.PullRequest) int { return b.GetNumber() - a.GetNumber() })
+	return convert(all, toPull), err
+}
+
+// CreatePull implements forge.Pulls.
+func (c *Client) CreatePull(ctx context.Context, repo forge.Repo, pull forge.NewPull) (forge.Pull, error) {
+	op := operation{repo: repo, what: "open a pull request", needs: needsPulls}
+	return write(ctx, c, op, func(ctx context.Context) (forge.Pull, *gh.Response, error) {
+		got, response, err := c.api.PullRequests.Create(ctx, repo.Owner, repo.Name,
+			&gh.NewPullRequest{Title: &pull.Title, Body: &pull.Body, Head: &pull.Branch, Base: &pull.Base, Draft: &pull.Draft})
+		return toPull(got), response, err
+	}, func() (forge.Pull, bool, error) {
+		all, err := c.Pulls(ctx, repo, pull.Branch)
+		for _, got := range all {
+			if got.State == forge.Open && got.Base == pull.Base && got.Body == pull.Body {
+				return got, true, nil
+			}
+		}
+		return forge.Pull{}, false, err
+	})
+}
+
+// EditPull implements forge.Pulls.
+func (c *Client) EditPull(ctx context.Context, repo forge.Repo, number int, edit forge.PullEdit) (forge.Pull, error) {
+	op := operation{repo: repo, what: fmt.Sprintf("update pull request #%d", number), needs: needsPulls}
+	update := &gh.PullRequest{Title: &edit.Title, Body: &edit.Body}
+	if edit.Close {
+		update.State = new("closed")
+	}
+	got, err := write(ctx, c, op, func(ctx context.Context) (*gh.PullRequest, *gh.Response, error) {
+		return c.api.PullRequests.Edit(ctx, repo.Owner, repo.Name, number, update)
+	}, func() (*gh.PullRequest, bool, error) {
+		got, err := get[*gh.PullRequest](ctx, c, reading(repo, "a pull request"), fmt.Sprintf("pulls/%d", number))
+		return got, got.GetTitle() == edit.Title && got.GetBody() == edit.Body && (!edit.Close || got.GetState() == "closed"), err
+	})
+	return toPull(got), err
+}
+
+// Triage implements forge.Pulls.
+func (c *Client) Triage(ctx context.Context, repo forge.Repo, number int, triage forge.Triage) error {
+	landed := func(wanted forge.Triage) readBack[struct{}] {
+		return func() (struct{}, bool, error) {
+			past, err := c.PastTriage(ctx, repo, number)
+			return struct{}{}, wanted.Without(past).Empty(), err
+		}
+	}
+	if len(triage.Labels) > 0 {
+		op := operation{repo: repo, what: fmt.Sprintf("label pull request #%d", number), needs: needsPulls}
+		if _, err := write(ctx, c, op, func(ctx context.Context) (struct{}, *gh.Response, error) {
+			_, response, err := c.api.Issues.AddLabelsToIssue(ctx, repo.Owner, repo.Name, number, triage.Labels)
+			return struct{}{}, response, err
+		}, landed(forge.Triage{Labels: triage.Labels})); err != nil {
+			return err
+		}
+	}
+	if len(triage.Reviewers) == 0 {
+		return nil
+	}
+	var reviewers gh.ReviewersRequest
+	for _, reviewer := range triage.Reviewers {
+		if _, team, isTeam := strings.Cut(reviewer, "/"); isTeam {
+			reviewers.TeamReviewers = append(reviewers.TeamReviewers, team)
+		} else {
+			reviewers.Reviewers = append(reviewers.Reviewers, reviewer)
+		}
+	}
+	op := operation{repo: repo, what: fmt.Sprintf("ask for reviews of pull request #%d", number), needs: needsPulls}
+	_, err := write(ctx, c, op, func(ctx context.Context) (struct{}, *gh.Response, error) {
+		_, response, err := c.api.PullRequests.RequestReviewers(ctx, repo.Owner, repo.Name, number, reviewers)
+		return struct{}{}, response, err
+	}, landed(forge.Triage{Reviewers: triage.Reviewers}))
+	return err
+}
+
+// PastTriage implements forge.Pulls.
+func (c *Client) PastTriage(ctx context.Context, repo forge.Repo, number int) (forge.Triage, error) {
+	events, err := list(ctx, c, reading(repo, "a pull request's events"), func(ctx context.Context, page gh.ListOptions) ([]*gh.IssueEvent, *gh.Response, error) {
+		return c.api.Issues.ListIssueEvents(ctx, repo.Owner, repo.Name, number, &page)
+	})
+	var past forge.Triage
+	for _, event := range events {
+		switch {
+		case event.Label != nil:
+			past.Labels = append(past.Labels, event.Label.GetName())
+		case event.RequestedReviewer != nil:
+			past.Reviewers = append(past.Reviewers, event.RequestedReviewer.GetLogin())
+		case event.RequestedTeam != nil:
+			past.Reviewers = append(past.Reviewers, repo.Owner+"/"+event.RequestedTeam.GetSlug())
+		}
+	}
+	return past, err
+}
+
+func toPull(got *gh.PullRequest) forge.Pull {
+	if got == nil {
+		return forge.Pull{}
+	}
+	pull := forge.Pull{
+		Number: got.GetNumber(), URL: got.GetHTMLURL(), State: forge.PullState(got.GetState()), Draft: got.GetDraft(),
+		Title: got.GetTitle(), Body: got.GetBody(),
+		Branch: got.GetHead().GetRef(), Base: got.GetBase().GetRef(), Head: got.GetHead().GetSHA(),
+		Triage: forge.Triage{Labels: convert(got.Labels, (*gh.Label).GetName), Reviewers: convert(got.RequestedReviewers, (*gh.User).GetLogin)},
+	}
+	owner, _, _ := strings.Cut(got.GetBase().GetRepo().GetFullName(), "/")
+	for _, team := range got.RequestedTeams {
+		pull.Triage.Reviewers = append(pull.Triage.Reviewers, owner+"/"+team.GetSlug())
+	}
+	if got.MergedAt != nil { // until then, merge_commit_sha is a trial merge
+		pull.State, pull.MergeCommit = forge.Merged, got.GetMergeCommitSHA()
+	}
+	return pull
+}

@@ -1,0 +1,99 @@
+// Package local implements forge.Contents on a folder. It needs no token, network or git repository.
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/atomicfile"
+	"github.com/goldpin/goldpin/internal/forge"
+)
+
+// Folder is a path on disk. It has one state and no history, so repositories, commits and branches
+// passed to its methods are ignored.
+type Folder string
+
+var _ forge.Contents = Folder("")
+
+// Tree lists the regular files that a commit of the folder would hold. It follows no symlink.
+func (f Folder) Tree(ctx context.Context, _ forge.Repo, _ forge.Commit) (forge.Tree, error) {
+	root, err := os.OpenRoot(string(f))
+	if err != nil {
+		return forge.Tree{}, err
+	}
+	defer func() { _ = root.Close() }() // only read
+	ignored := f.gitIgnored(ctx)
+	var tree forge.Tree
+	err = fs.WalkDir(root.FS(), ".", func(path string, item fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case item.IsDir() && (item.Name() == ".git" || item.Name() == "node_modules" || ignored[path+"/"]):
+			return fs.SkipDir
+		case !item.Type().IsRegular() || ignored[path] || item.Name() == ".git" || atomicfile.IsLeftover(item.Name()):
+			return nil
+		}
+		info, err := item.Info()
+		if err != nil {
+			return err
+		}
+		entry := forge.Entry{Path: path, Mode: forge.Regular, Size: info.Size()}
+		if info.Mode()&0o100 != 0 {
+			entry.Mode = forge.Executable
+		}
+		tree.Entries = append(tree.Entries, entry)
+		return nil
+	})
+	if err != nil {
+		return forge.Tree{}, fmt.Errorf("read %s: %w", f, err)
+	}
+	slices.SortFunc(tree.Entries, func(a, b forge.Entry) int { return strings.Compare(a.Path, b.Path) })
+	return tree, nil
+}
+
+// gitIgnored asks git for the untracked files it ignores; folders end in a slash. Outside a
+// repository nothing is ignored, and so it is in a folder that is itself ignored.
+func (f Folder) gitIgnored(ctx context.Context) map[string]bool {
+	// A repository's own config must not make git run a program.
+	out, err := exec.CommandContext(ctx, "git", "-C", string(f), "-c", "core.fsmonitor=false",
+		"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").Output()
+	ignored := map[string]bool{}
+	for path := range strings.SplitSeq(string(out), "\x00") {
+		ignored[path] = true
+	}
+	if err != nil || ignored["./"] {
+		return nil
+	}
+	return ignored
+}
+
+// Blob reads a file.
+func (f Folder) Blob(_ context.Context, _ forge.Repo, entry forge.Entry) ([]byte, error) {
+	root, err := os.OpenRoot(string(f))
+	if err != nil {
+		return nil, err
+	}
+	content, err := root.ReadFile(entry.Path)
+	if err := errors.Join(err, root.Close()); err != nil {
+		return nil, fmt.Errorf("read %s: %w", f, err)
+	}
+	return content, nil
+}
+
+// CommitFiles writes the files in place, each atomically and with its mode kept. It makes no git commit.
+func (f Folder) CommitFiles(_ context.Context, _ forge.Repo, change forge.Change) (forge.Commit, error) {
+	contents := make(map[string][]byte, len(change.Files))
+	for _, file := range change.Files {
+		if file.Delete || file.Blob != "" {
+			return forge.Commit{}, fmt.Errorf("%s in %s: a folder can only be given new content: %w", file.Path, f, errors.ErrUnsupported)
+		}
+		contents[file.Path] = file.Content
+	}
+	return forge.Commit{}, atomicfile.WriteAll(string(f), contents)
+}
