@@ -48,12 +48,14 @@ func TooManyObjects(at diag.Position) error {
 		"split them over several files and targets")
 }
 
-func tooDeep(at diag.Position) error {
+// TooDeep is the error for a document past MaxDepth.
+func TooDeep(at diag.Position) error {
 	return diag.New(at, "limit", fmt.Sprintf("values are nested deeper than the limit of %d levels", MaxDepth),
 		"flatten the document, or remove an alias that contains itself")
 }
 
-func tooManyAliases(at diag.Position) error {
+// TooManyAliases is the error for aliases past MaxAliasValues.
+func TooManyAliases(at diag.Position) error {
 	return diag.New(at, "limit",
 		fmt.Sprintf("aliases expand past the limit of %d values or %d MiB", MaxAliasValues, MaxFileBytes>>20),
 		"use fewer aliases of aliases")

@@ -28,13 +28,13 @@ func (r *NodeReader) Tree(node *yaml.Node) (any, error) { return r.value(node, 0
 
 func (r *NodeReader) value(node *yaml.Node, depth int, aliased bool) (any, error) {
 	if depth > MaxDepth {
-		return nil, tooDeep(r.Position(node))
+		return nil, TooDeep(r.Position(node))
 	}
 	if aliased {
 		r.aliasValues++
 		r.aliasBytes += len(node.Value)
 		if r.aliasValues > MaxAliasValues || r.aliasBytes > MaxFileBytes {
-			return nil, tooManyAliases(r.Position(node))
+			return nil, TooManyAliases(r.Position(node))
 		}
 	}
 	switch node.Kind {

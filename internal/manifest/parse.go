@@ -98,7 +98,7 @@ func parseJSON(file string, data []byte) ([]Object, error) {
 		}
 		tree, ok := settleNumbers(tree, 0)
 		if !ok {
-			return nil, tooDeep(at)
+			return nil, TooDeep(at)
 		}
 		if tree != nil {
 			documents = append(documents, Object{Tree: tree, Source: at})

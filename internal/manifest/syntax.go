@@ -29,7 +29,7 @@ func SyntaxError(file string, data []byte, err error) error {
 	remedy := "check the indentation, quotes and brackets at this line and just after it"
 	switch {
 	case strings.Contains(problem, "max depth"):
-		return tooDeep(at)
+		return TooDeep(at)
 	case !utf8.Valid(data):
 		return diag.New(offsetPosition(file, data, firstInvalidRune(data)), "encoding", "the file is not UTF-8 text", "save it as UTF-8")
 	case controlByte.Match(data):
