@@ -1,0 +1,74 @@
+package impact
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// Input is one target before and after. Old is nil for a target that is new, and New for one that is gone.
+type Input struct {
+	Target   string
+	Old, New []manifest.Object
+
+	// NewAtOtherVersion is New rendered with the second stand-in, where Old and New have the first. It is optional.
+	NewAtOtherVersion []manifest.Object
+}
+
+// Compare works out what applying New over Old does. It takes all targets at once, because an object may
+// move between them and a CRD in one governs resources in another. It changes no tree.
+func Compare(inputs []Input, rules []schema.ImpactRule) Plan {
+	c := comparison{
+		before: newInventory(inputs, func(input Input) []manifest.Object { return input.Old }),
+		after:  newInventory(inputs, func(input Input) []manifest.Object { return input.New }),
+		rules:  userRules(rules),
+	}
+	matched := match(c.before, c.after)
+	changes := map[*entry]*Change{}
+	for _, pair := range matched.pairs {
+		if change := c.judge(pair); change.Action != None || len(change.Warnings) > 0 {
+			changes[pair.now] = &change
+		}
+	}
+	for _, object := range matched.created {
+		changes[object] = c.creation(object)
+	}
+	for _, object := range matched.deleted {
+		changes[object] = c.deletion(object)
+	}
+	for _, rename := range findRenames(matched.deleted, matched.created) {
+		changes[rename.was].RenamedTo = otherName(rename.now.id, rename.was.id)
+		changes[rename.now].RenamedFrom = otherName(rename.was.id, rename.now.id)
+	}
+	c.addVersionChanges(inputs, changes)
+	for _, pair := range matched.pairs {
+		c.warnOfStaleReaders(pair, changes)
+	}
+	return newPlan(inOrder(changes, slices.Concat(c.after.entries, matched.deleted)))
+}
+
+type comparison struct {
+	before, after *inventory
+	rules         []rule
+}
+
+func inOrder(changes map[*entry]*Change, order []*entry) []Change {
+	listed := make([]Change, 0, len(changes))
+	for _, object := range order {
+		if change := changes[object]; change != nil {
+			slices.SortStableFunc(change.Fields, func(a, b Field) int { return cmp.Compare(b.Action, a.Action) })
+			listed = append(listed, *change)
+		}
+	}
+	return listed
+}
+
+// otherName gives the name of id, with its namespace where that differs from the one of beside.
+func otherName(id, beside manifest.ID) string {
+	if id.Namespace == beside.Namespace || id.Namespace == "" {
+		return id.Name
+	}
+	return id.Namespace + "/" + id.Name
+}

@@ -1,0 +1,218 @@
+package impact
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/impact/kube"
+	"github.com/goldpin/goldpin/internal/manifest"
+)
+
+// upgrade is one object on its way from old to new: what rules and warnings look at.
+type upgrade struct {
+	*comparison
+	pair
+	kube.Outcome
+}
+
+func (c *comparison) judge(objects pair) Change {
+	change := newChange(objects.now, None)
+	if objects.now.Origin.Regenerated {
+		change.warn("Its values are generated afresh on each render and no lookup keeps the existing ones, so every upgrade overwrites them.")
+	}
+	crds := pair{c.before.crd(objects.was), c.after.crd(objects.now)}
+	crds = pair{cmp.Or(crds.was, crds.now), cmp.Or(crds.now, crds.was)}
+	if manifest.Equal(objects.was.Tree, objects.now.Tree) && (crds.was == nil || c.after.sameDefinition(crds)) {
+		return change
+	}
+	u := &upgrade{comparison: c, pair: objects}
+	if builtin := kube.Builtin(objects.now.kind()); builtin != nil {
+		u.judgeBuiltin(&change, builtin)
+	} else {
+		u.judgeCustom(&change, crds)
+	}
+	u.noteIdentity(&change)
+	if change.Action == Replace {
+		change.Handled = replacer(objects)
+		u.warnOfReplacement(&change)
+	}
+	if change.Action != None && objects.now.Origin.HelmCRD {
+		change.warn("Helm never upgrades what is in a chart's crds/ folder. Apply it yourself before the upgrade.")
+	}
+	return change
+}
+
+func (u *upgrade) apply(was, now *kube.Type) {
+	u.Outcome = kube.Upgrade(kube.Manifest{Type: was, Tree: u.was.Map()}, kube.Manifest{Type: now, Tree: u.now.Map()}, u.givenToClaim())
+	if u.was.id.Name != u.now.id.Name {
+		u.Next = u.Fresh
+	}
+}
+
+func (u *upgrade) judgeBuiltin(change *Change, kind *kube.Type) {
+	u.apply(kind, kind)
+	rules := builtinRules()[u.now.id.Kind]
+	for _, difference := range withoutEchoes(kind.Diff(u.Live, u.Next)) {
+		row := u.firstMatch(u.rules, difference)
+		if row == nil && (!difference.Respelled || u.now.is(statefulSetKind) && under(difference.Path, "spec", "template")) {
+			// Validation and controllers compare amounts. Only a StatefulSet's controller compares their spelling.
+			row = u.firstMatch(rules, difference)
+		}
+		u.addField(change, difference, row)
+	}
+	u.warnOfIgnored(change, kind)
+}
+
+func (u *upgrade) judgeCustom(change *Change, crds pair) {
+	var was, now *kube.Type
+	if crds.now != nil {
+		was, now = u.before.customType(crds.was, u.was.version()), u.after.customType(crds.now, u.now.version())
+	}
+	converted := now != nil && u.was.version() != u.now.version() && manifest.Text(crds.now.Tree, "spec", "conversion", "strategy") == "Webhook"
+	if now == nil || converted {
+		u.judgeUnknown(change, converted)
+		return
+	}
+	u.apply(cmp.Or(was, now), now)
+	differences := now.Diff(u.Live, u.Next)
+	if len(differences) > 0 {
+		rules := slices.Concat(u.rules, u.violatedRules(change, now, differences))
+		for _, difference := range differences {
+			u.addField(change, difference, u.firstMatch(rules, difference))
+		}
+	}
+	u.warnOfIgnored(change, now)
+}
+
+// violatedRules turns the CRD's refusals into rows for the fields that bring them about.
+func (u *upgrade) violatedRules(change *Change, kind *kube.Type, differences []kube.Difference) []rule {
+	var rules []rule
+	for _, violation := range kind.Violations(u.now.Map(), u.Outcome) {
+		if violation.Unknown {
+			change.NotChecked = true
+			change.warn("Not checked: goldpin cannot evaluate the CRD's rule %q, which may refuse this change.", violation.Rule)
+			continue
+		}
+		why := "the CRD refuses it: " + cmp.Or(violation.Message, violation.Rule)
+		for _, path := range u.culprits(violation, differences) {
+			rules = append(rules, rule{path: path, action: Replace, why: why})
+		}
+	}
+	return rules
+}
+
+// culprits returns the changed fields that a rule names, or failing that all under it, or failing that all.
+func (u *upgrade) culprits(violation kube.Violation, differences []kube.Difference) []manifest.Path {
+	var named []manifest.Path
+	covered := false
+	for _, difference := range differences {
+		if !u.covers(violation.Path, difference.Path) {
+			continue
+		}
+		covered = true
+		if rest := difference.Path[len(violation.Path):]; len(rest) > 0 && strings.Contains(violation.Rule, "."+rest[0].Key) {
+			named = append(named, difference.Path[:len(violation.Path)+1])
+		}
+	}
+	switch {
+	case named != nil:
+		return named
+	case covered:
+		return []manifest.Path{violation.Path}
+	}
+	return []manifest.Path{nil}
+}
+
+func (u *upgrade) judgeUnknown(change *Change, converted bool) {
+	u.Live, u.Next = u.was.Map(), u.now.Map()
+	for _, difference := range kube.Unchecked(u.was.Object, u.now.Object) {
+		row := u.firstMatch(u.rules, difference)
+		change.NotChecked = change.NotChecked || row == nil
+		u.addField(change, difference, row)
+	}
+	switch {
+	case !change.NotChecked:
+	case converted:
+		change.warn("Not checked: a webhook converts between the two API versions.")
+	case manifest.Text(u.now.Tree, "apiVersion") == "":
+		change.warn("Not checked: this is not a Kubernetes object.")
+	default:
+		change.warn("Not checked: this kind is not known. Add its CRD to the input, or rules under impact.rules in goldpin.yaml.")
+	}
+}
+
+func (u *upgrade) addField(change *Change, difference kube.Difference, row *rule) {
+	field := Field{Path: cmp.Or(difference.Path.String(), "."), Old: difference.Old, New: difference.New, Action: Update}
+	if difference.Respelled {
+		field.Why = "the same amount, stored in other units"
+	}
+	if row != nil {
+		field.Action, field.Why, field.Subject = row.action, row.why, row.subject
+		if row.warning != "" {
+			change.warn("%s", row.warning)
+		}
+	}
+	if u.hides(difference.Path) {
+		field.Old, field.New, field.Masked = masked(field.Old), masked(field.New), true
+	}
+	if field.Action != None {
+		change.add(field)
+	}
+}
+
+// hides reports whether a value may be secret. Annotations are, since tools keep copies and checksums of the data in them.
+func (p pair) hides(path manifest.Path) bool {
+	if !p.was.IsSecret() && !p.now.IsSecret() {
+		return false
+	}
+	return !under(path, "type") && !under(path, "immutable") && !under(path, "metadata", "labels")
+}
+
+func masked(value any) any {
+	if value == nil {
+		return nil
+	}
+	return Mask
+}
+
+// echoes maps a field that the server copies from another to that other.
+var echoes = map[string]string{"serviceAccount": "serviceAccountName", "clusterIPs": "clusterIP", "dataSourceRef": "dataSource"}
+
+// withoutEchoes drops a difference that only repeats another.
+func withoutEchoes(differences []kube.Difference) []kube.Difference {
+	last := func(difference kube.Difference) string { return difference.Path[len(difference.Path)-1].Key }
+	return slices.DeleteFunc(slices.Clone(differences), func(difference kube.Difference) bool {
+		source := echoes[last(difference)]
+		return source != "" && under(difference.Path, "spec") &&
+			slices.ContainsFunc(differences, func(other kube.Difference) bool { return last(other) == source })
+	})
+}
+
+// noteIdentity accounts for a pair whose two halves do not have the same name and namespace.
+func (u *upgrade) noteIdentity(change *Change) {
+	was, now := u.was.id, u.now.id
+	if was.Namespace != now.Namespace && (was.Namespace == "" || now.Namespace == "") {
+		change.warn("Depends on live state: this is the same object only if the manifest without a namespace is applied to %s.",
+			cmp.Or(was.Namespace, now.Namespace))
+	}
+	if was.Name == now.Name || goesByFile(u.now) {
+		return
+	}
+	renamed := Field{Path: "metadata.name", Old: was.Name, New: now.Name, Action: Replace, Subject: "the name", Why: "another name is another object"}
+	if _, hashed := successorIdentity(u.now); hashed {
+		// The successor is created afresh, so nothing refuses its fields.
+		fields := change.Fields
+		*change = newChange(u.now, None)
+		for _, field := range fields {
+			field.Action, field.Why, field.Subject = Update, "", ""
+			change.add(field)
+		}
+		renamed.Why = "the name holds a hash of the content"
+		if !u.now.is(jobKind) {
+			renamed.Action = Update
+		}
+	}
+	change.Fields = slices.Insert(change.Fields, 0, renamed)
+	change.Action = max(change.Action, renamed.Action)
+}

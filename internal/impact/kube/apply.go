@@ -1,0 +1,128 @@
+package kube
+
+import (
+	"fmt"
+	"strings"
+)
+
+// apply merges a manifest into a live value as server-side apply does. What the old manifest set and the new one
+// does not is removed, with all that lies under it. What neither sets, such as a default, belongs to nobody and stays.
+// It also reports whether the new manifest owns anything here.
+func apply(s *shape, live, was, now any) (merged any, owned bool) {
+	switch {
+	case s == nil || s.atomic:
+	case s.form == object || s.form == mapping:
+		if written, ok := now.(fields); ok || now == nil {
+			return applyFields(s, live, was, written, now)
+		}
+	case s.keys != nil || s.set:
+		if written, ok := now.([]any); ok || now == nil {
+			return applyItems(s, live, was, written, now), now == nil || len(written) > 0
+		}
+	}
+	return now, true
+}
+
+func applyFields(s *shape, live, was any, written fields, now any) (any, bool) {
+	stored, _ := live.(fields)
+	previous, _ := was.(fields)
+	if len(stored) == 0 && len(written) == 0 {
+		return now, true
+	}
+	merged, owned := make(fields, len(stored)+len(written)), len(written) == 0
+	for key, value := range stored {
+		if old, set := previous[key]; !set || !owns(s.of(key), old) {
+			merged[key] = value
+		}
+	}
+	for key, value := range written {
+		old, set := previous[key]
+		value, ownsField := apply(s.of(key), stored[key], old, value)
+		if ownsField || !set || !owns(s.of(key), old) {
+			merged[key] = value
+		}
+		owned = owned || ownsField
+	}
+	if len(merged) == 0 {
+		return nil, owned // the server turns a mapping that it has emptied into null
+	}
+	return merged, owned
+}
+
+// owns reports whether writing a value claims any field. An empty list of keyed items claims none.
+func owns(s *shape, written any) bool {
+	if s == nil || s.atomic {
+		return true
+	}
+	switch written := written.(type) {
+	case []any:
+		return len(written) > 0 || s.keys == nil && !s.set
+	case fields:
+		for key, value := range written {
+			if owns(s.of(key), value) {
+				return true
+			}
+		}
+		return len(written) == 0
+	}
+	return true
+}
+
+func applyItems(s *shape, live, was any, written []any, now any) any {
+	stored, _ := live.([]any)
+	previous, _ := was.([]any)
+	storedAt, unique := s.index(stored)
+	previousAt, _ := s.index(previous)
+	writtenAt, writtenUnique := s.index(written)
+	if len(stored) == 0 || !unique || !writtenUnique {
+		return now
+	}
+	var merged []any
+	for _, item := range written {
+		key := s.itemKey(item)
+		if at, exists := storedAt[key]; exists && !s.set {
+			var old any
+			if at, set := previousAt[key]; set {
+				old = previous[at]
+			}
+			item, _ = apply(s.item, stored[at], old, item)
+		}
+		merged = append(merged, item)
+	}
+	for _, item := range stored {
+		key := s.itemKey(item)
+		_, wasSet := previousAt[key]
+		if _, isSet := writtenAt[key]; !wasSet && !isSet {
+			merged = append(merged, item)
+		}
+	}
+	if merged == nil {
+		return nil
+	}
+	return merged
+}
+
+// index returns where each item is, by key, and whether no two have the same.
+func (s *shape) index(items []any) (at map[string]int, unique bool) {
+	at = make(map[string]int, len(items))
+	for i, item := range items {
+		at[s.itemKey(item)] = i
+	}
+	return at, len(at) == len(items)
+}
+
+func (s *shape) itemKey(item any) string {
+	written, ok := item.(fields)
+	if !ok || s.set {
+		return fmt.Sprint(item)
+	}
+	parts := make([]string, len(s.keys))
+	for i, key := range s.keys {
+		value := written[key]
+		if value == nil && s.item != nil {
+			value = s.item.defaults[key]
+		}
+		parts[i] = fmt.Sprint(value)
+	}
+	return strings.Join(parts, "/")
+}

@@ -1,0 +1,173 @@
+package kube
+
+import (
+	"encoding/base64"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/goldpin/goldpin/internal/manifest"
+)
+
+// decoder copies a tree into the form that survives a trip through the server's types.
+// A value of the wrong type, or a field that is not known, is kept: it may belong to a newer Kubernetes.
+type decoder struct {
+	dropped []droppedField
+}
+
+type droppedField struct {
+	Gated
+	value any
+}
+
+func (d *decoder) decode(s *shape, value any) any {
+	if s == nil {
+		return value
+	}
+	switch value := value.(type) {
+	case nil:
+		return nil
+	case fields:
+		if s.form == object || s.form == mapping {
+			return d.decodeFields(s, value)
+		}
+	case []any:
+		if s.form == list {
+			decoded := make([]any, len(value))
+			for i, item := range value {
+				decoded[i] = d.decodeItem(s.item, item)
+			}
+			return decoded
+		}
+	default:
+		return decodeScalar(s, value)
+	}
+	return value
+}
+
+func (d *decoder) decodeItem(s *shape, value any) any {
+	if value == nil && s != nil {
+		value = s.zero
+	}
+	return d.decode(s, value)
+}
+
+func (d *decoder) decodeFields(s *shape, written fields) fields {
+	decoded := make(fields, len(written))
+	for key, value := range written {
+		field, declared := s.fields[key]
+		switch {
+		case !declared && s.milli:
+			decoded[key] = roundedUp(d.decodeItem(s.item, value))
+		case !declared:
+			if value = d.decodeItem(s.item, value); value != nil || s.item != nil && s.item.nullable {
+				decoded[key] = value
+			}
+		case field.gate != "":
+			d.dropped = append(d.dropped, droppedField{Gated{Field: key, Gate: field.gate}, value})
+		default:
+			if value = d.decode(field, value); !field.omits(value) {
+				decoded[key] = value
+			}
+		}
+	}
+	return decoded
+}
+
+// omits reports whether a field with this value is stored as if it were left out.
+func (s *shape) omits(value any) bool {
+	if s.literal || value == nil {
+		return value == nil && !s.nullable
+	}
+	switch value := value.(type) {
+	case fields:
+		return len(value) == 0
+	case []any:
+		return len(value) == 0
+	}
+	return value == "" || value == false || value == int64(0) || s.form == quantity && value == "0"
+}
+
+func decodeScalar(s *shape, value any) any {
+	switch s.form {
+	case quantity:
+		if amount, ok := Quantity(value); ok {
+			return amount.String()
+		}
+	case binary:
+		if decoded, err := base64.StdEncoding.DecodeString(fmt.Sprint(value)); err == nil {
+			return base64.StdEncoding.EncodeToString(decoded)
+		}
+	}
+	return value
+}
+
+// plainQuantity keeps out huge exponents, which take the parser minutes to expand.
+var plainQuantity = regexp.MustCompile(`^[-+]?[0-9.]{1,40}([a-zA-Z]{0,2}|[eE][-+]?[0-9]{1,2})$`)
+
+// Quantity reads a value such as 500m or 1Gi.
+func Quantity(value any) (amount resource.Quantity, ok bool) {
+	text := fmt.Sprint(value)
+	if !plainQuantity.MatchString(text) {
+		return amount, false
+	}
+	amount, err := resource.ParseQuantity(text)
+	return amount, err == nil
+}
+
+func roundedUp(value any) any {
+	amount, ok := Quantity(value)
+	if !ok {
+		return value
+	}
+	amount.RoundUp(resource.Milli)
+	return amount.String()
+}
+
+// changedGates returns the dropped fields that only one side has, or has with that value.
+func changedGates(before, after []droppedField) []Gated {
+	var changed []Gated
+	for _, sides := range [][2][]droppedField{{before, after}, {after, before}} {
+		for _, field := range sides[0] {
+			same := func(other droppedField) bool {
+				return other.Gated == field.Gated && manifest.Equal(other.value, field.value)
+			}
+			if field.value != nil && !slices.ContainsFunc(sides[1], same) && !slices.Contains(changed, field.Gated) {
+				changed = append(changed, field.Gated)
+			}
+		}
+	}
+	slices.SortFunc(changed, func(a, b Gated) int { return strings.Compare(a.Field, b.Field) })
+	return changed
+}
+
+// fillDefaults works from the top down on a decoded tree, so a default can itself get defaults.
+func fillDefaults(s *shape, value any) {
+	if s == nil {
+		return
+	}
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			fillDefaults(s.item, item)
+		}
+	case fields:
+		for key, fallback := range s.defaults {
+			if _, set := value[key]; !set {
+				value[key] = manifest.Clone(fallback)
+			}
+		}
+		for _, key := range s.implied {
+			fill(value, key, fields{})
+		}
+		if s.defaulter != nil {
+			s.defaulter(value)
+		}
+		for key, field := range value {
+			fillDefaults(s.of(key), field)
+		}
+	}
+}

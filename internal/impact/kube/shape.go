@@ -1,0 +1,197 @@
+package kube
+
+import (
+	"encoding/json"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// shape says how the server decodes, merges and defaults one value. A nil shape is kept as it is written.
+type shape struct {
+	form   form
+	name   string            // of a built-in struct, as "core.Container"
+	fields map[string]*shape // of an object
+	item   *shape            // of a list or a mapping
+
+	keys      []string // the fields that identify an item of a list; without them or set, a list is atomic
+	set       bool     // the items of a list identify themselves
+	atomic    bool     // an object or mapping is owned and replaced whole
+	literal   bool     // a zero or empty value differs from none: a pointer in Go, and all of a custom resource
+	zero      any      // what null becomes in a list or a mapping
+	gate      string   // the feature gate without which the field is dropped
+	milli     bool     // quantities in a mapping are rounded up to thousandths
+	defaults  fields
+	defaulter func(fields)
+	implied   []string // the fields that get defaults even when they are left out
+
+	nullable bool // the rest come from a CRD
+	format   string
+	rules    []*celRule
+}
+
+type form int
+
+const (
+	scalar form = iota
+	quantity
+	binary
+	object
+	mapping
+	list
+)
+
+// of returns the shape of the value under a key.
+func (s *shape) of(key string) *shape {
+	if s == nil {
+		return nil
+	}
+	if field, ok := s.fields[key]; ok {
+		return field
+	}
+	return s.item
+}
+
+// Go's struct tags give most merge rules. These tables hold the rest, and a test compares the result with a real server's.
+var (
+	atomicShapes = []string{
+		"core.ConfigMapKeySelector", "core.EndpointAddress", "core.EndpointPort", "core.FileKeySelector",
+		"core.LocalObjectReference", "core.NodeSelector", "core.NodeSelectorTerm", "core.ObjectFieldSelector",
+		"core.ObjectReference", "core.ResourceFieldSelector", "core.ScopeSelector", "core.SecretKeySelector",
+		"core.SecretReference", "core.TopologySelectorTerm", "core.TypedLocalObjectReference",
+		"core.PodSpec.nodeSelector", "core.ReplicationControllerSpec.selector", "core.ServiceSpec.selector",
+		"meta.LabelSelector", "meta.OwnerReference", "node.Scheduling.nodeSelector",
+		"admissionregistration.MatchResources", "admissionregistration.NamedRuleWithOperations",
+		"admissionregistration.ParamKind", "admissionregistration.ParamRef", "admissionregistration.Variable",
+		"autoscaling.CrossVersionObjectReference", "discovery.EndpointPort", "networking.ServiceBackendPort",
+		"rbac.RoleRef", "rbac.Subject",
+	}
+	granularShapes = []string{"core.PersistentVolumeSpec.claimRef"}
+	setLists       = []string{
+		"admissionregistration.ValidatingAdmissionPolicyBindingSpec.validationActions",
+		"storage.CSIDriverSpec.volumeLifecycleModes",
+	}
+	listKeys = map[string][]string{
+		"core.Container.ports":                   {"containerPort", "protocol"},
+		"core.EphemeralContainerCommon.ports":    {"containerPort", "protocol"},
+		"core.PodSpec.topologySpreadConstraints": {"topologyKey", "whenUnsatisfiable"},
+		"core.ResourceRequirements.claims":       {"name"},
+		"core.ServiceSpec.ports":                 {"port", "protocol"},
+	}
+	gatedFields = map[string]string{
+		"apps.RollingUpdateStatefulSetStrategy.maxUnavailable":     "MaxUnavailableStatefulSet",
+		"autoscaling.HPAScalingRules.tolerance":                    "HPAConfigurableTolerance",
+		"coordination.LeaseSpec.preferredHolder":                   "CoordinatedLeaderElection",
+		"coordination.LeaseSpec.strategy":                          "CoordinatedLeaderElection",
+		"core.Container.restartPolicyRules":                        "ContainerRestartRules",
+		"core.Lifecycle.stopSignal":                                "ContainerStopSignals",
+		"core.PodSpec.hostnameOverride":                            "HostnameOverride",
+		"resource.DeviceClassSpec.extendedResourceName":            "DRAExtendedResource",
+		"storage.CSIDriverSpec.nodeAllocatableUpdatePeriodSeconds": "MutableCSINodeAllocatableCount",
+	}
+)
+
+// structShapes is filled as kinds are met, so that a command that compares nothing pays nothing.
+var structShapes = struct {
+	sync.Mutex
+	known map[reflect.Type]*shape
+}{known: map[reflect.Type]*shape{}}
+
+func builtinShape(t reflect.Type) *shape {
+	structShapes.Lock()
+	defer structShapes.Unlock()
+	return shapeOf(t)
+}
+
+func metadataShape() *shape { return builtinShape(reflect.TypeFor[metav1.ObjectMeta]()) }
+
+// shapeOf returns a copy that the caller may adjust for one field.
+func shapeOf(t reflect.Type) *shape {
+	switch kind := t.Kind(); {
+	case kind == reflect.Pointer:
+		s := shapeOf(t.Elem())
+		s.literal = true
+		return s
+	case t == reflect.TypeFor[resource.Quantity]():
+		return &shape{form: quantity, zero: "0"}
+	case t == reflect.TypeFor[intstr.IntOrString]():
+		return &shape{}
+	case strings.HasPrefix(t.Name(), "JSONSchemaPropsOr") && t.Name() != "JSONSchemaPropsOrStringArray":
+		schema, _ := t.FieldByName("Schema")
+		return shapeOf(schema.Type)
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
+		return &shape{literal: true}
+	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+		return &shape{form: binary, zero: ""}
+	case kind == reflect.Slice:
+		return &shape{form: list, item: shapeOf(t.Elem())}
+	case kind == reflect.Map:
+		return &shape{form: mapping, item: shapeOf(t.Elem()), milli: t.Name() == "ResourceList"}
+	case kind == reflect.Struct:
+		s := *structShape(t)
+		return &s
+	case kind == reflect.String:
+		return &shape{zero: ""}
+	}
+	return &shape{}
+}
+
+func structShape(t reflect.Type) *shape {
+	if s, ok := structShapes.known[t]; ok {
+		return s
+	}
+	s := &shape{form: object, name: typeName(t), fields: map[string]*shape{}, zero: fields{}}
+	s.atomic = slices.Contains(atomicShapes, s.name)
+	structShapes.known[t] = s // before its fields, since a schema holds schemas
+	s.addFields(t)
+	return s
+}
+
+func (s *shape) addFields(t reflect.Type) {
+	owner := typeName(t)
+	if defaults, ok := constantDefaults[owner]; ok {
+		s.defaults = defaults
+	}
+	if defaulter, ok := computedDefaults[owner]; ok {
+		s.defaulter = defaulter
+	}
+	for i := range t.NumField() {
+		field := t.Field(i)
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if key == "" && field.Anonymous {
+			s.addFields(field.Type)
+			continue
+		}
+		added := fieldShape(field, owner+"."+key)
+		s.fields[key] = added
+		if added.form == object && !added.literal && (added.defaults != nil || added.defaulter != nil) {
+			s.implied = append(s.implied, key)
+		}
+	}
+}
+
+func fieldShape(field reflect.StructField, name string) *shape {
+	s := shapeOf(field.Type)
+	s.atomic = (s.atomic || slices.Contains(atomicShapes, name)) && !slices.Contains(granularShapes, name)
+	s.gate = gatedFields[name]
+	merges, key := strings.Contains(field.Tag.Get("patchStrategy"), "merge"), field.Tag.Get("patchMergeKey")
+	switch {
+	case s.form != list:
+	case listKeys[name] != nil:
+		s.keys = listKeys[name]
+	case merges && key != "":
+		s.keys = []string{key}
+	default:
+		s.set = merges || slices.Contains(setLists, name)
+	}
+	return s
+}
+
+// typeName gives "core.Container" for Container in k8s.io/api/core/v1.
+func typeName(t reflect.Type) string { return path.Base(path.Dir(t.PkgPath())) + "." + t.Name() }

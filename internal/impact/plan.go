@@ -1,0 +1,103 @@
+package impact
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Bump is the least step in version that a plan needs, before the rule for 0.x versions.
+type Bump int
+
+// The bumps.
+const (
+	NoBump Bump = iota
+	Patch
+	Minor
+	Major
+)
+
+func (b Bump) String() string { return [...]string{"none", "patch", "minor", "major"}[b] }
+
+// MarshalText gives the bump's name.
+func (b Bump) MarshalText() ([]byte, error) { return []byte(b.String()), nil }
+
+// Plan holds the changes of all targets, worst first.
+type Plan struct {
+	Changes []Change
+}
+
+// Join returns one plan with the changes of several.
+func Join(plans ...Plan) Plan {
+	var changes []Change
+	for _, plan := range plans {
+		changes = append(changes, plan.Changes...)
+	}
+	return newPlan(changes)
+}
+
+func newPlan(changes []Change) Plan {
+	slices.SortStableFunc(changes, func(a, b Change) int {
+		return cmp.Or(cmp.Compare(b.Severity(), a.Severity()), cmp.Compare(b.Action, a.Action),
+			cmp.Compare(a.Target, b.Target), a.ID().Compare(b.ID()))
+	})
+	return Plan{Changes: changes}
+}
+
+// Bump returns the least bump that covers every change.
+func (p Plan) Bump() Bump {
+	cause, _ := p.Cause()
+	return cause.Bump()
+}
+
+// Cause returns the first change that needs the plan's bump, and false if the plan needs none.
+func (p Plan) Cause() (cause Change, found bool) {
+	for _, change := range p.Changes {
+		if change.Bump() > cause.Bump() {
+			cause, found = change, true
+		}
+	}
+	return cause, found
+}
+
+// Reason says what sets the bump, worded to follow "because". It is empty if the plan needs none.
+func (p Plan) Reason() string {
+	if cause, found := p.Cause(); found {
+		return cause.Reason()
+	}
+	return ""
+}
+
+// Due reports whether the plan makes a release due. What the version alone changes does not.
+func (p Plan) Due() bool {
+	return slices.ContainsFunc(p.Changes, func(change Change) bool { return change.Action != None && !change.OnlyByVersion() })
+}
+
+// Worst returns the highest Severity of any change.
+func (p Plan) Worst() Action {
+	worst := None
+	for _, change := range p.Changes {
+		worst = max(worst, change.Severity())
+	}
+	return worst
+}
+
+// Totals counts a plan's changes.
+type Totals struct {
+	ByAction [Delete + 1]int // leaving out those that are handled
+	Handled  int
+	Warnings int
+}
+
+// Totals counts the changes.
+func (p Plan) Totals() Totals {
+	var totals Totals
+	for _, change := range p.Changes {
+		if change.Handled != "" {
+			totals.Handled++
+		} else {
+			totals.ByAction[change.Action]++
+		}
+		totals.Warnings += len(change.Warnings)
+	}
+	return totals
+}

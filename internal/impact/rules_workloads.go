@@ -1,0 +1,125 @@
+package impact
+
+import (
+	"github.com/goldpin/goldpin/internal/impact/kube"
+	"github.com/goldpin/goldpin/internal/manifest"
+)
+
+const (
+	leftoverRollingUpdate = "the server filled in rollingUpdate, which server-side apply keeps and this type forbids"
+	leftoverEmptyDir      = "the server filled in emptyDir, which server-side apply keeps, and a volume has one source"
+	podsStayAsTheyAre     = "Running pods keep the old template "
+	selectorMustMatch     = "the selector that the server filled in stays, and no longer matches the template's labels"
+)
+
+var workloadRules = []rule{
+	{kinds: "Deployment DaemonSet ReplicaSet StatefulSet Job", under: "spec.selector", action: Replace,
+		subject: "the selector", why: "the selector is immutable"},
+	{kinds: "Deployment DaemonSet ReplicaSet StatefulSet ReplicationController", under: "spec.template.spec.volumes[*].*", when: keepsEmptyDir,
+		action: Replace, why: leftoverEmptyDir},
+	{kinds: "CronJob", under: "spec.jobTemplate.spec.template.spec.volumes[*].*", when: keepsEmptyDir, action: Replace, why: leftoverEmptyDir},
+	{kinds: "PodTemplate", under: "template.spec.volumes[*].*", when: keepsEmptyDir, action: Replace, why: leftoverEmptyDir},
+
+	{kinds: "Deployment", under: "spec.strategy.type", when: keepsRollingUpdate("strategy"), action: Replace,
+		subject: "the strategy", why: leftoverRollingUpdate,
+		warning: "A client-side apply, as Helm 3 does it, accepts the new strategy. So does server-side apply after a release that writes out maxSurge and maxUnavailable."},
+	{kinds: "Deployment StatefulSet", under: "spec.template", when: noPods, action: Update, why: "there are no pods to replace",
+		warning: "Depends on live state: if something has scaled it up, its pods are replaced."},
+	{kinds: "Deployment", under: "spec.template", when: nextIs(true, "spec", "paused"), action: Update, why: "the rollout is paused",
+		warning: podsStayAsTheyAre + "until the Deployment is resumed."},
+	{kinds: "Deployment", under: "spec.template spec.paused", when: liveIs(true, "spec", "paused"), action: Update, why: "the rollout resumes",
+		warning: "Depends on live state: any pods from before the pause that have an older template are replaced."},
+
+	{kinds: "StatefulSet", under: "spec.updateStrategy.type", when: keepsRollingUpdate("updateStrategy"), action: Replace,
+		subject: "the update strategy", why: leftoverRollingUpdate,
+		warning: "A client-side apply, as Helm 3 does it, accepts the new strategy if the manifest also has rollingUpdate: null."},
+	{kinds: "StatefulSet DaemonSet", under: "spec.template", when: nextIs("OnDelete", "spec", "updateStrategy", "type"), action: Update,
+		why: "the update strategy is OnDelete", warning: podsStayAsTheyAre + "until someone deletes them."},
+	{kinds: "StatefulSet", under: "spec.template", when: partitionHoldsAll, action: Update, why: "the partition holds back every pod",
+		warning: podsStayAsTheyAre + "until the partition is lowered."},
+	{kinds: "Deployment StatefulSet DaemonSet", under: "spec.template", action: Restart, subject: "the pod template", why: "pods are replaced"},
+
+	{kinds: "StatefulSet", under: "spec.ordinals", when: shiftsPods, action: Restart, why: "pods get other numbers, and with them other claims"},
+	{kinds: "StatefulSet", under: "spec.updateStrategy", when: releasesPods, action: Update, why: "more pods follow the template",
+		warning: "Depends on live state: any pods that were held back on an older template are replaced."},
+	{kinds: "StatefulSet", under: "spec.volumeClaimTemplates", action: Replace, subject: "a volume claim template", why: "claim templates are immutable"},
+	{kinds: "StatefulSet", under: "spec.serviceName spec.podManagementPolicy", action: Replace, why: immutable},
+
+	{kinds: "ReplicationController", under: "spec.template.metadata", when: selectorMisses, action: Replace, why: selectorMustMatch},
+	{kinds: "ReplicaSet ReplicationController", under: "spec.template", action: Update, why: "only new pods get it",
+		warning: podsStayAsTheyAre + "until someone deletes them."},
+	{kinds: "ControllerRevision", under: "data", action: Replace, why: immutable},
+}
+
+var jobRules = []rule{
+	{kinds: "Job", under: "spec.template.metadata spec.manualSelector", when: lacksGeneratedLabels, action: Replace,
+		subject: "the pod template", why: "the template must have the labels that the server generates"},
+	{kinds: "Job", when: liveIs(true, "spec", "suspend"), action: Update, why: "a suspended Job's scheduling can change",
+		under: "spec.template.metadata.labels spec.template.metadata.annotations spec.template.spec.nodeSelector " +
+			"spec.template.spec.tolerations spec.template.spec.schedulingGates spec.template.spec.affinity.nodeAffinity",
+		warning: "Depends on live state: the server accepts this only if the Job has never been started."},
+	{kinds: "Job", under: "spec.template", action: Replace, subject: "the pod template", why: "a Job's template is immutable"},
+	{kinds: "Job", under: "spec.completions", when: resizesIndexedJob, action: Update, why: "an Indexed Job can be resized together with its parallelism"},
+	{kinds: "Job", under: "spec.completions spec.completionMode spec.podFailurePolicy spec.successPolicy spec.backoffLimitPerIndex spec.managedBy",
+		action: Replace, why: immutable},
+}
+
+// keepsEmptyDir holds for a volume that is given a source beside the one that it got by default.
+func keepsEmptyDir(u *upgrade, changed kube.Difference) bool {
+	for i, segment := range changed.Path[:len(changed.Path)-1] {
+		if segment.Key == "volumes" {
+			volume := manifest.Map(valueAt(u.Next, changed.Path[:i+2]))
+			return volume["emptyDir"] != nil && len(volume) > 2
+		}
+	}
+	return false
+}
+
+func keepsRollingUpdate(key string) condition {
+	return all(not(nextIs("RollingUpdate", "spec", key, "type")), not(nextIs(nil, "spec", key, "rollingUpdate")))
+}
+
+// lastingPods is the number of pods that exist both before and after.
+func (u *upgrade) lastingPods() int64 {
+	return min(number(u.Live, "spec", "replicas"), number(u.Next, "spec", "replicas"))
+}
+
+func noPods(u *upgrade, _ kube.Difference) bool { return u.lastingPods() == 0 }
+
+func shiftsPods(u *upgrade, _ kube.Difference) bool {
+	wasFirst, first := number(u.Live, "spec", "ordinals", "start"), number(u.Next, "spec", "ordinals", "start")
+	wasEnd, end := wasFirst+number(u.Live, "spec", "replicas"), first+number(u.Next, "spec", "replicas")
+	return u.lastingPods() > 0 && (wasFirst < first && wasEnd < end || first < wasFirst && end < wasEnd)
+}
+
+func partition(statefulSet map[string]any) int64 {
+	return number(statefulSet, "spec", "updateStrategy", "rollingUpdate", "partition")
+}
+
+func partitionHoldsAll(u *upgrade, _ kube.Difference) bool {
+	return partition(u.Next) >= u.lastingPods()
+}
+
+func releasesPods(u *upgrade, _ kube.Difference) bool {
+	wasHeld := manifest.Text(u.Live, "spec", "updateStrategy", "type") == "OnDelete" || partition(u.Next) < partition(u.Live)
+	return wasHeld && manifest.Text(u.Next, "spec", "updateStrategy", "type") == "RollingUpdate"
+}
+
+func selectorMisses(u *upgrade, _ kube.Difference) bool {
+	for key, value := range manifest.Map(u.Next, "spec", "selector") {
+		if !manifest.Equal(manifest.Get(u.Next, "spec", "template", "metadata", "labels", key), value) {
+			return true
+		}
+	}
+	return false
+}
+
+func lacksGeneratedLabels(u *upgrade, _ kube.Difference) bool {
+	return manifest.Get(u.Next, "spec", "manualSelector") != true &&
+		manifest.Get(u.Next, "spec", "template", "metadata", "labels", kube.JobUIDLabel) == nil
+}
+
+func resizesIndexedJob(u *upgrade, _ kube.Difference) bool {
+	spec := manifest.Map(u.Next, "spec")
+	return spec["completionMode"] == "Indexed" && manifest.Equal(spec["completions"], spec["parallelism"])
+}
