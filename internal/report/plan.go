@@ -1,0 +1,60 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/notes"
+)
+
+// PlanJSON is the JSON form of a plan. Only the plan command has versions to add.
+type PlanJSON struct {
+	Bump    impact.Bump     `json:"bump"`
+	Current string          `json:"current,omitempty"`
+	Next    string          `json:"next,omitempty"`
+	Changes []impact.Change `json:"changes"`
+}
+
+// NewPlanJSON returns a plan's JSON form, without versions.
+func NewPlanJSON(plan impact.Plan) PlanJSON {
+	return PlanJSON{Bump: plan.Bump(), Changes: append([]impact.Change{}, plan.Changes...)}
+}
+
+// The parameters of ANSI's "select graphic rendition".
+var (
+	actionColours = [...]string{
+		impact.None: "1", impact.Update: "1;36", impact.Restart: "1;33", impact.Create: "1;32", impact.Replace: "1;31", impact.Delete: "1;31",
+	}
+	lineColours = map[notes.PlanRole]string{notes.Added: "32", notes.AddedLine: "32", notes.Removed: "31", notes.RemovedLine: "31", notes.KeptLine: "2"}
+)
+
+// PlanText lays a plan out for a terminal or a log: each object with its fields beneath, worst first, then the totals.
+func PlanText(plan impact.Plan, colour bool) string {
+	var out strings.Builder
+	write := func(indent, style, text string) {
+		if colour && style != "" {
+			text = "\x1b[" + style + "m" + text + "\x1b[0m"
+		}
+		out.WriteString(indent + text + "\n")
+	}
+	for _, change := range notes.ShownChanges(plan) {
+		heading := notes.ChangeHeading(change)
+		if change.Target != "" {
+			heading += " in " + notes.Printable(change.Target)
+		}
+		write("", actionColours[change.Severity()], heading)
+		for _, line := range notes.FieldLines(change) {
+			indent := "    "
+			if line.Role >= notes.AddedLine {
+				indent += indent
+			}
+			write(indent, lineColours[line.Role], line.Role.Sign()+" "+line.Text)
+		}
+		for _, warning := range change.Warnings {
+			write("    ", "33", "! "+notes.Printable(warning))
+		}
+		out.WriteString("\n")
+	}
+	write("", "1", notes.PlanTotals(plan))
+	return out.String()
+}
