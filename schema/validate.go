@@ -46,6 +46,10 @@ func (c *Config) validate() diag.List {
 	for _, rule := range c.Impact.Rules {
 		v.path(rule.Place, rule.Path)
 	}
+	v.relative(c.Golden.At("dir"), c.Golden.Dir)
+	if c.Golden.has("dir") && slices.Contains([]string{".", ".."}, path.Base(path.Clean(c.Golden.Dir))) {
+		v.Add(c.Golden.At("dir"), "path", "goldens need a folder of their own", "name one, such as golden")
+	}
 	v.globs(c.Place, "components", c.Components)
 	v.release(c.Release)
 	return v.List

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -11,7 +12,8 @@ const longestSimpleKey = 1000
 
 // AppendYAML appends a tree as block YAML with sorted keys. Golden hashes are taken over these bytes,
 // so they come from no library, and a change to them is a new golden format.
-// No line ends in a space, and YAML 1.1 and 1.2 parsers read the same tree back.
+// YAML 1.1 and 1.2 parsers read the same tree back. No line ends in a space, which editors would trim,
+// and none is a command to an Actions runner, which reads whatever a step prints.
 func AppendYAML(out []byte, tree any) []byte { return appendNode(out, tree, 0) }
 
 // appendNode writes a node whose first line is already indented.
@@ -125,6 +127,8 @@ func appendQuoted(out []byte, text string, indent int) []byte {
 			}
 		}
 		switch {
+		case r == '[' && strings.HasSuffix(text[:i], "##"), r == ':' && strings.HasPrefix(text[i:], "::") && startsLine(text, i):
+			out = fmt.Appendf(out, `\x%02x`, r)
 		case r == '"' || r == '\\':
 			out = append(out, '\\', byte(r))
 		case r == '\n':
@@ -142,12 +146,19 @@ func appendQuoted(out []byte, text string, indent int) []byte {
 	return append(out, '"')
 }
 
+func startsLine(text string, offset int) bool {
+	return strings.HasSuffix(strings.TrimRight(text[:offset], " "), "\n")
+}
+
+var runnerCommand = regexp.MustCompile(`(?m)^[ \t]*::`)
+
 // printable uses fixed ranges, because Unicode's tables change with Go's version.
 func printable(r rune) bool {
 	switch {
 	case r < 0x7f:
 		return r >= ' '
-	case r < 0xa0, r >= 0x2028 && r <= 0x202e, r == 0xfeff, r >= 0xfffd && r <= 0xffff:
+	case r <= 0xa0, r == 0x1680, r >= 0x2000 && r <= 0x200a, r >= 0x2028 && r <= 0x202f, r == 0x205f, r == 0x3000, // spaces and controls
+		r == 0xfeff, r >= 0xfffd && r <= 0xffff:
 		return false
 	}
 	return true
@@ -155,6 +166,9 @@ func printable(r rune) bool {
 
 func fitsLiteral(text string) bool {
 	if strings.IndexByte(" \t\n", text[0]) >= 0 || strings.HasSuffix(text, "\n\n") {
+		return false
+	}
+	if strings.Contains(text, "##[") || strings.Contains(text, "::") && runnerCommand.MatchString(text) {
 		return false
 	}
 	previous := 'x'
@@ -168,7 +182,7 @@ func fitsLiteral(text string) bool {
 }
 
 func fitsPlain(text string) bool {
-	if _, isText := resolvePlain(text).(string); !isText || !startsPlain(text) {
+	if _, isText := resolvePlain(text).(string); !isText || !startsPlain(text) || strings.Contains(text, "##[") {
 		return false
 	}
 	previous := 'x'

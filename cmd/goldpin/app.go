@@ -1,0 +1,160 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/report"
+	"github.com/goldpin/goldpin/internal/runner"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// app is one run of the program.
+type app struct {
+	getenv func(string) string
+	out    *report.Printer
+	common commonFlags
+	// started tells an error of a command from one of the command line.
+	started bool
+	// inAction is set when the run is the action's; stepDir is then its working-directory.
+	inAction bool
+	stepDir  string
+}
+
+// commonFlags are those that every command takes.
+type commonFlags struct {
+	dir, config, format, forge string
+}
+
+func newApp(getenv func(string) string, stdout, stderr io.Writer) *app {
+	return &app{getenv: getenv, out: &report.Printer{
+		Stdout: stdout, Stderr: stderr, Format: report.Text,
+		Color:    isTerminal(stdout) && getenv("NO_COLOR") == "" && getenv("TERM") != "dumb",
+		Terminal: isTerminal(stderr) && getenv("TERM") != "dumb",
+		// A runner reads both streams, and a script may be reading standard output.
+		Runner:  runner.New(getenv, stderr),
+		Secrets: secretsIn(getenv),
+	}}
+}
+
+func isTerminal(stream io.Writer) bool {
+	file, isFile := stream.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
+	code := a.execute(ctx, args)
+	if err := a.out.Flush(); err != nil {
+		a.out.Fail(err)
+		return exitFailure
+	}
+	return code
+}
+
+// execute runs one command line and prints its error.
+func (a *app) execute(ctx context.Context, args []string) int {
+	root := a.newRoot()
+	root.SetArgs(args)
+	a.started = false
+	command, err := root.ExecuteContextC(ctx)
+	var exit exitStatus
+	switch {
+	case errors.As(err, &exit):
+		return int(exit)
+	case err != nil && !a.started:
+		err = usageError(err.Error(), "see `"+command.CommandPath()+" --help`")
+	}
+	if err != nil && !errors.Is(err, errFinding) && !errors.Is(err, errReported) {
+		a.out.Fail(err)
+	}
+	return exitCode(err)
+}
+
+func (a *app) newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "goldpin",
+		Short:         "Release Kubernetes configuration, and carry the release to the repositories that pin it",
+		Version:       ownVersion(),
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(*cobra.Command, []string) error { return a.start() },
+	}
+	root.SetOut(a.out.Stdout)
+	root.SetErr(a.out.Stderr)
+	flags := root.PersistentFlags()
+	flags.StringVarP(&a.common.dir, "working-directory", "C", "", "run as if started in `DIR`")
+	flags.StringVar(&a.common.config, "config", "", "read `FILE` in place of "+schema.ConfigFile)
+	flags.StringVar(&a.common.format, "format", string(report.Text), "print results as text, json or markdown")
+	flags.StringVar(&a.common.forge, "forge", "github", "what GITHUB_API_URL points at: github, or gitea for Gitea and Forgejo")
+	root.AddCommand(
+		a.renderCommand(),
+		a.hashCommand(),
+		a.checkCommand(),
+		a.updateCommand(),
+		a.actionCommand(),
+	)
+	return root
+}
+
+func (a *app) start() error {
+	a.started = true
+	if err := oneOf("--format", a.common.format, string(report.Text), string(report.JSON), string(report.Markdown)); err != nil {
+		return err
+	}
+	if err := oneOf("--forge", a.common.forge, "github", "gitea"); err != nil {
+		return err
+	}
+	a.out.Format = report.Format(a.common.format)
+	return changeDirectory(a.common.dir)
+}
+
+func changeDirectory(dir string) error {
+	if dir == "" {
+		return nil
+	}
+	if err := os.Chdir(dir); err != nil {
+		return usageError(fmt.Sprintf("cannot work in %s: %v", dir, errors.Unwrap(err)), "name a folder that exists")
+	}
+	return nil
+}
+
+func oneOf(flag, value string, choices ...string) error {
+	if slices.Contains(choices, value) {
+		return nil
+	}
+	return usageError(fmt.Sprintf("%s cannot be %q", flag, value), diag.Suggest(value, choices))
+}
+
+func usageError(problem, remedy string) error {
+	return diag.New(diag.Position{}, "usage", problem, remedy)
+}
+
+func (a *app) configFile() string { return cmp.Or(a.common.config, schema.ConfigFile) }
+
+// loadConfig also tells the printer where the config's file names start.
+func (a *app) loadConfig() (*schema.Config, error) {
+	a.out.Folder = filepath.ToSlash(filepath.Dir(a.configFile()))
+	return schema.Load(a.configFile())
+}
+
+// within returns the folder that goldpin may write in: the working directory if it holds the config, or else the config's.
+func within(config *schema.Config) string {
+	dir, _ := os.Getwd() // with none, the config's folder serves
+	if inner, err := filepath.Rel(dir, config.Dir); err == nil && filepath.IsLocal(inner) {
+		return dir
+	}
+	return config.Dir
+}
+
+func addDryRun(command *cobra.Command, dryRun *bool) {
+	command.Flags().BoolVar(dryRun, "dry-run", false, "show what would be written, and write nothing")
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/schema"
+)
+
+const (
+	downstreamTokenVariable = "GOLDPIN_DOWNSTREAM_TOKEN"
+	appIDVariable           = "GOLDPIN_APP_ID"
+	appKeyVariable          = "GOLDPIN_APP_PRIVATE_KEY"
+)
+
+func secretsIn(getenv func(string) string) []string {
+	return []string{getenv("GITHUB_TOKEN"), getenv("GH_TOKEN"), getenv(downstreamTokenVariable), getenv(appKeyVariable)}
+}
+
+// token is the one for the producer's repository.
+func (a *app) token() string { return cmp.Or(a.getenv("GITHUB_TOKEN"), a.getenv("GH_TOKEN")) }
+
+// producer names the repository being released, or returns the zero Repo if nothing does.
+func (a *app) producer(ctx context.Context, config *schema.Config) (forge.Repo, error) {
+	name := a.getenv("GITHUB_REPOSITORY")
+	if name == "" {
+		if repo, err := git.Open(ctx, config.Dir); err == nil {
+			name = repo.RemoteName(ctx)
+		}
+	}
+	if name == "" {
+		return forge.Repo{}, nil
+	}
+	repo, err := forge.ParseRepo(name)
+	if err != nil {
+		return repo, usageError(err.Error(), "set GITHUB_REPOSITORY to this repository's OWNER/NAME")
+	}
+	return repo, nil
+}
+
+// checkout opens the git repository that holds the config.
+func (a *app) checkout(ctx context.Context, config *schema.Config) (*git.Repo, error) {
+	repo, err := git.Open(ctx, config.Dir)
+	if err != nil {
+		return nil, err
+	}
+	repo.Credential = git.Credential{Server: a.getenv("GITHUB_SERVER_URL"), Token: a.token()}
+	return repo, nil
+}
+
+// pullRequestBase returns the revision that the pull request being run is based on, or "" outside one.
+func (a *app) pullRequestBase() string {
+	if event, err := a.out.Runner.Event(); err == nil && event.PullRequest != nil && event.PullRequest.Base.SHA != "" {
+		return event.PullRequest.Base.SHA
+	}
+	return a.getenv("GITHUB_BASE_REF")
+}

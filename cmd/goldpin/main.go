@@ -1,0 +1,59 @@
+// Command goldpin releases a repository of Kubernetes configuration and carries the release to those that pin it.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/goldpin/goldpin/internal/diag"
+)
+
+// version is set by the release build.
+var version string
+
+const (
+	exitDone     = 0
+	exitFinding  = 1
+	exitBadInput = 2
+	exitFailure  = 3
+)
+
+// These end a run whose result has been printed already.
+var (
+	errFinding  = errors.New("a check did not pass")
+	errReported = errors.New("a part of the run failed")
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends a run that does not heed the first.
+	context.AfterFunc(ctx, stop)
+	code := newApp(os.Getenv, os.Stdout, os.Stderr).run(ctx, os.Args[1:])
+	stop()
+	os.Exit(code)
+}
+
+func exitCode(err error) int {
+	var badInput diag.List
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.As(err, &badInput):
+		return exitBadInput
+	case errors.Is(err, errFinding):
+		return exitFinding
+	}
+	return exitFailure
+}
+
+func ownVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return strings.TrimPrefix(info.Main.Version, "v")
+	}
+	return strings.TrimPrefix(version, "v")
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// selection holds the flags that choose among components.
+type selection struct {
+	components  []string
+	changed     bool
+	base, shard string
+}
+
+func addSelection(command *cobra.Command, s *selection) {
+	flags := command.Flags()
+	flags.StringSliceVar(&s.components, "component", nil, "cover only the component `NAME`; may be repeated")
+	flags.BoolVar(&s.changed, "changed", false, "cover only the components that differ from the base, and their file:// dependents")
+	flags.StringVar(&s.base, "base", "", "compare with the git `REF`")
+	flags.StringVar(&s.shard, "shard", "", "take part `I/N` of the work, counting from 1")
+}
+
+// load reads the config and chooses its units. The list is never nil, though it may be empty.
+func (a *app) load(ctx context.Context, s selection) (*schema.Config, []*schema.Config, error) {
+	config, err := a.loadConfig()
+	if err != nil {
+		return nil, nil, err
+	}
+	part, parts, err := parseShard(s.shard)
+	if err != nil {
+		return nil, nil, err
+	}
+	units, err := namedUnits(config, s.components)
+	if err == nil && s.changed {
+		units, err = a.changedUnits(ctx, config, units, s.base)
+	}
+	chosen := []*schema.Config{}
+	for i := part - 1; i < len(units); i += parts {
+		chosen = append(chosen, units[i])
+	}
+	return config, chosen, err
+}
+
+func parseShard(text string) (part, parts int, err error) {
+	first, second, _ := strings.Cut(cmp.Or(text, "1/1"), "/")
+	part, _ = strconv.Atoi(first)
+	parts, _ = strconv.Atoi(second)
+	if part < 1 || part > parts || parts > 1<<20 {
+		return 0, 0, usageError(fmt.Sprintf("--shard cannot be %q", text), "write it as I/N, with I from 1 to N")
+	}
+	return part, parts, nil
+}
+
+// unitName is what --component calls a unit.
+func unitName(unit *schema.Config) string { return cmp.Or(unit.Name, ".") }
+
+func namedUnits(config *schema.Config, wanted []string) ([]*schema.Config, error) {
+	units := slices.Clone(config.Units())
+	if len(wanted) == 0 {
+		return units, nil
+	}
+	isNamed := func(unit *schema.Config, name string) bool {
+		return name == unitName(unit) || unit.Folder != "" && strings.TrimSuffix(name, "/") == unit.Folder
+	}
+	var names []string
+	for _, unit := range units {
+		names = append(names, unitName(unit))
+	}
+	var problems diag.List
+	for _, name := range wanted {
+		if !slices.ContainsFunc(units, func(unit *schema.Config) bool { return isNamed(unit, name) }) {
+			problems.Add(diag.Position{}, "unknown-component", fmt.Sprintf("there is no component %q", name), diag.Suggest(name, names))
+		}
+	}
+	return slices.DeleteFunc(units, func(unit *schema.Config) bool {
+		return !slices.ContainsFunc(wanted, func(name string) bool { return isNamed(unit, name) })
+	}), problems.Err()
+}
+
+// changedUnits keeps the units whose sources, goldens or config differ from where the branch left the base.
+func (a *app) changedUnits(ctx context.Context, config *schema.Config, units []*schema.Config, base string) ([]*schema.Config, error) {
+	repo, err := a.checkout(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if base = cmp.Or(base, a.pullRequestBase()); base == "" {
+		base = repo.DefaultBranch(ctx)
+	}
+	commit, err := repo.ForkPoint(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := repo.Changed(ctx, commit)
+	for i, name := range changed {
+		changed[i] = repo.FromFolder(name)
+	}
+	if slices.Contains(changed, config.At("").File) {
+		return units, err
+	}
+	return slices.DeleteFunc(units, func(unit *schema.Config) bool {
+		sources := append(render.SourcesOf(ctx, unit), []string{glob.Escape(unit.Golden.Dir)})
+		return !slices.ContainsFunc(changed, sources.Covers)
+	}), err
+}

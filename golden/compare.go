@@ -1,0 +1,154 @@
+package golden
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/manifest"
+)
+
+// compare tells how a snapshot differs from the owned files in its folder. Content decides, and names only pair up
+// what is left, so that check fails exactly when the hash differs.
+func compare(folder string, rendered snapshot, files []stored) []Difference {
+	files = slices.DeleteFunc(slices.Clone(files), func(file stored) bool { return !file.owned })
+	rendered, files = dropEqual(rendered, files)
+	for i := range files {
+		files[i].parse()
+	}
+	rendered, files = dropEqual(rendered, files)
+
+	unpaired := map[string][]stored{}
+	for _, file := range files {
+		unpaired[stemOf(file.name)] = append(unpaired[stemOf(file.name)], file)
+	}
+	var differences []Difference
+	for _, e := range rendered {
+		difference := Difference{State: Missing, Object: e.object.ID().String(), Golden: path.Join(folder, e.name), At: e.object.Source}
+		if twins := unpaired[stemOf(e.name)]; len(twins) > 0 {
+			unpaired[stemOf(e.name)] = twins[1:]
+			difference.Golden, difference.State = twins[0].path, Changed
+			if damage := twins[0].damage; damage != nil {
+				difference.State, difference.At, difference.Damage = Damaged, damage.Position, damage.Problem
+			} else {
+				difference.Fields = changedFields(nil, twins[0].object.Tree, e.object.Tree)
+			}
+		}
+		differences = append(differences, difference)
+	}
+	for _, twins := range unpaired {
+		for _, file := range twins {
+			differences = append(differences, obsolete(file))
+		}
+	}
+	slices.SortFunc(differences, func(a, b Difference) int { return cmp.Compare(a.Golden, b.Golden) })
+	return differences
+}
+
+func obsolete(file stored) Difference {
+	if file.parse(); file.damage != nil {
+		file.object.Source = file.damage.Position
+	}
+	return Difference{State: Obsolete, Object: file.object.ID().String(), Golden: file.path, At: file.object.Source}
+}
+
+func stemOf(name string) string {
+	stem, _, _ := strings.Cut(strings.TrimSuffix(name, ".yaml"), twinMark)
+	return stem
+}
+
+func dropEqual(rendered snapshot, files []stored) (snapshot, []stored) {
+	byBody := make(map[string][]int, len(files))
+	for i, file := range files {
+		if file.damage == nil {
+			byBody[string(file.body)] = append(byBody[string(file.body)], i)
+		}
+	}
+	var unmatched snapshot
+	matched := make([]bool, len(files))
+	for _, e := range rendered {
+		if equal := byBody[string(e.body)]; len(equal) > 0 {
+			matched[equal[0]], byBody[string(e.body)] = true, equal[1:]
+		} else {
+			unmatched = append(unmatched, e)
+		}
+	}
+	var left []stored
+	for i, file := range files {
+		if !matched[i] {
+			left = append(left, file)
+		}
+	}
+	return unmatched, left
+}
+
+// drift names each dependency that resolves to another version than when a differing golden was written.
+func drift(differences []Difference, files []stored, resolved map[string]string) []string {
+	differs := map[string]bool{}
+	for _, difference := range differences {
+		differs[difference.Golden] = true
+	}
+	onlyMissing := !slices.ContainsFunc(differences, func(d Difference) bool { return d.State != Missing })
+	drifted := map[string]bool{}
+	for _, file := range files {
+		for name, was := range file.dependencies {
+			if now := resolved[name]; now != "" && now != was && len(differences) > 0 && (differs[file.path] || onlyMissing) {
+				drifted[fmt.Sprintf("%s from %s to %s", name, was, now)] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(drifted))
+}
+
+// absent stands for a value that one side lacks, which null does not.
+type absent struct{}
+
+func changedFields(at manifest.Path, before, after any) []Field {
+	if manifest.Equal(before, after) {
+		return nil
+	}
+	var fields []Field
+	if oldMap, newMap := manifest.Map(before), manifest.Map(after); oldMap != nil && newMap != nil {
+		keys := maps.Clone(oldMap)
+		maps.Copy(keys, newMap)
+		for _, key := range manifest.Keys(keys) {
+			fields = append(fields, changedFields(at.Key(key), valueOf(oldMap, key), valueOf(newMap, key))...)
+		}
+		return fields
+	}
+	if oldList, newList := manifest.List(before), manifest.List(after); oldList != nil && newList != nil {
+		// With the common end set aside, one inserted item shows as one change.
+		for len(oldList) > 0 && len(newList) > 0 && manifest.Equal(oldList[len(oldList)-1], newList[len(newList)-1]) {
+			oldList, newList = oldList[:len(oldList)-1], newList[:len(newList)-1]
+		}
+		for i := range max(len(oldList), len(newList)) {
+			fields = append(fields, changedFields(at.Index(i), itemOf(oldList, i), itemOf(newList, i))...)
+		}
+		return fields
+	}
+	return []Field{{Path: at.String(), Old: yamlOf(before), New: yamlOf(after)}}
+}
+
+func valueOf(fields map[string]any, key string) any {
+	if value, ok := fields[key]; ok {
+		return value
+	}
+	return absent{}
+}
+
+func itemOf(items []any, index int) any {
+	if index < len(items) {
+		return items[index]
+	}
+	return absent{}
+}
+
+func yamlOf(value any) string {
+	if value == (absent{}) {
+		return ""
+	}
+	return strings.TrimSuffix(string(manifest.AppendYAML(nil, value)), "\n")
+}

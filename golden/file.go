@@ -1,0 +1,149 @@
+package golden
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// format fixes all that a hash depends on: the stand-ins, the canonical form, the seeding of random functions,
+// Helm's default capabilities and a workload file's output.
+const format = 1
+
+const (
+	configField     = "# config: "
+	dependencyField = "# dependency: "
+)
+
+// marker allows a conflict marker before it, so that update can mend a file that two branches added.
+var marker = regexp.MustCompile(`\A(?:<{7} .*\n)?# goldpin golden, format (\d{1,6})\b`)
+
+// header is the comment that opens a golden file. No hash covers it.
+type header struct {
+	// config is the config's file name. Two configs can share a folder, and neither owns the other's goldens.
+	config string
+	// dependencies are the versions that subcharts had when the body last changed.
+	dependencies map[string]string
+}
+
+func configName(config *schema.Config) string {
+	return path.Base(config.At("").File)
+}
+
+func (h header) appendTo(out []byte) []byte {
+	out = fmt.Appendf(out, "# goldpin golden, format %d. Written by `goldpin update`; not for deploying.\n", format)
+	if h.config != schema.ConfigFile {
+		out = fmt.Appendf(out, "%s%q\n", configField, h.config)
+	}
+	for _, name := range slices.Sorted(maps.Keys(h.dependencies)) {
+		out = fmt.Appendf(out, "%s%q %q\n", dependencyField, name, h.dependencies[name])
+	}
+	return out
+}
+
+// stored is one file in a folder of goldens.
+type stored struct {
+	entry
+	header
+	path    string // from the config's folder
+	content []byte
+	owned   bool
+	damage  *diag.Diagnostic // set by parse
+}
+
+// decodeStored splits a file into header and body. A file with no marker comes back not owned.
+func decodeStored(name string, data []byte) (stored, error) {
+	data = manifest.Decode(data)
+	file := stored{entry: entry{name: path.Base(name)}, header: header{config: schema.ConfigFile}, path: name, content: data}
+	found := marker.FindSubmatch(data[:min(len(data), 512)])
+	if found == nil {
+		return file, nil
+	}
+	if version, _ := strconv.Atoi(string(found[1])); version != format {
+		return file, diag.New(diag.Position{File: name}, "golden-format",
+			fmt.Sprintf("this golden has format %d, and this goldpin knows format %d", version, format), "upgrade goldpin")
+	}
+	file.owned, file.body = true, data
+	for bytes.HasPrefix(file.body, []byte("#")) {
+		var line []byte
+		line, file.body, _ = bytes.Cut(file.body, []byte("\n"))
+		file.readField(strings.TrimSpace(string(line)))
+	}
+	return file, nil
+}
+
+func (h *header) readField(line string) {
+	var name, version string
+	if _, err := fmt.Sscanf(line, configField+"%q", &name); err == nil {
+		h.config = name
+	} else if _, err := fmt.Sscanf(line, dependencyField+"%q %q", &name, &version); err == nil {
+		if h.dependencies == nil {
+			h.dependencies = map[string]string{}
+		}
+		h.dependencies[name] = version
+	}
+}
+
+// parse reads the body and makes it canonical again, whatever line ends or layout a checkout or formatter gave it.
+func (s *stored) parse() {
+	documents, err := manifest.ParseDocuments(s.path, s.content)
+	var problems diag.List
+	if errors.As(err, &problems) {
+		s.damage = &problems[0]
+	} else if len(documents) != 1 {
+		s.damage = &diag.Diagnostic{Position: diag.Position{File: s.path}, Problem: fmt.Sprintf("it holds %d documents, not one", len(documents))}
+	} else {
+		s.object, s.body = documents[0], manifest.AppendYAML(nil, documents[0].Tree)
+	}
+}
+
+// readFolder reads the YAML files directly in a folder, which need not exist. Links and folders come back not owned.
+func readFolder(config *schema.Config, folder string) ([]stored, error) {
+	listing, err := listFolder(config, folder)
+	if err != nil {
+		return nil, err
+	}
+	var files []stored
+	for _, item := range listing {
+		name := path.Join(folder, item.Name())
+		if path.Ext(name) != ".yaml" {
+			continue
+		}
+		var data []byte
+		if item.Type().IsRegular() {
+			if data, err = manifest.ReadFile(filepath.Join(config.Dir, name), name); err != nil {
+				return nil, err
+			}
+		}
+		file, err := decodeStored(name, data)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+func listFolder(config *schema.Config, folder string) ([]fs.DirEntry, error) {
+	disk := filepath.Join(config.Dir, folder)
+	if info, err := os.Stat(disk); err == nil && !info.IsDir() {
+		return nil, diag.New(diag.Position{File: folder}, "not-owned", "goldens belong in a folder of this name, but it is a file",
+			"move the file away, or set golden.dir to another folder")
+	} else if err != nil && !errors.Is(err, fs.ErrPermission) {
+		return nil, nil
+	}
+	return os.ReadDir(disk)
+}

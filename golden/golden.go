@@ -1,0 +1,150 @@
+// Package golden keeps a readable file for each rendered object, and a hash of each target that no version bump changes.
+package golden
+
+import (
+	"context"
+	"path"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// Request chooses what to hash, check or update.
+type Request struct {
+	Config *schema.Config
+	// Units, unless nil, narrows the run to some of Config.Units.
+	Units []*schema.Config
+	// Targets, if any, narrows it to these names. The goldens of targets that are gone are then left alone.
+	Targets []string
+	// Within is the folder outside which nothing is written. Empty means the config's.
+	Within string
+	// Progress, if set, is told of each finished target.
+	Progress func(done, total int)
+}
+
+// Result is what a run found.
+type Result struct {
+	Targets  []Target  `json:"targets"`
+	Warnings diag.List `json:"-"`
+}
+
+// Target is the state of one target's goldens.
+type Target struct {
+	Name string `json:"name"`
+	// Hash is "sha256:HEX". It is empty for a target that is gone and has left goldens behind.
+	Hash        string       `json:"hash,omitempty"`
+	Differences []Difference `json:"differences,omitempty"`
+	// Drifted names the dependencies whose resolved version has moved since the differing goldens were written.
+	Drifted []string `json:"drifted,omitempty"`
+}
+
+// Difference is one object that does not match its golden.
+type Difference struct {
+	State  State  `json:"state"`
+	Object string `json:"object"`
+	// Golden is the golden file's path from the config's folder.
+	Golden string `json:"golden"`
+	// At is where the object comes from, or a place in the golden if that is at fault.
+	At     diag.Position `json:"at"`
+	Fields []Field       `json:"fields,omitempty"`
+	Damage string        `json:"damage,omitempty"`
+}
+
+// State says how an object and its golden differ.
+type State string
+
+// The states of a Difference.
+const (
+	Missing  State = "missing"  // rendered, and has no golden
+	Changed  State = "changed"  // see Fields
+	Obsolete State = "obsolete" // has a golden, and is no longer rendered
+	Damaged  State = "damaged"  // the golden cannot be read; see Damage
+)
+
+// Field is one changed value, as YAML. Old or New is empty where the field is absent.
+type Field struct {
+	Path string `json:"path"`
+	Old  string `json:"old,omitempty"`
+	New  string `json:"new,omitempty"`
+}
+
+// Stale reports whether any golden is missing or out of date.
+func (r Result) Stale() bool {
+	for _, target := range r.Targets {
+		if len(target.Differences) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Hash renders the targets and returns their hashes. It reads no golden.
+func Hash(ctx context.Context, request Request) (Result, error) {
+	outcomes, err := request.each(ctx, func(job render.Job, output source.Output) (outcome, error) {
+		return outcome{target: Target{Name: job.Label(), Hash: takeSnapshot(job, output.Objects).hash()}, warnings: output.Warnings}, nil
+	})
+	return resultOf(outcomes), err
+}
+
+// Check renders the targets and compares them with their goldens. It writes nothing.
+func Check(ctx context.Context, request Request) (Result, error) {
+	outcomes, err := request.each(ctx, func(job render.Job, output source.Output) (outcome, error) {
+		examined, _, _, err := examine(job, output)
+		return examined, err
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	gone, err := request.orphans(false)
+	return resultOf(append(outcomes, gone...)), err
+}
+
+// outcome is what is kept of one target once its objects are let go.
+type outcome struct {
+	target   Target
+	warnings diag.List
+	writes   map[string][]byte
+	removals []string
+}
+
+func (r Request) units() []*schema.Config {
+	if r.Units == nil {
+		return r.Config.Units()
+	}
+	return r.Units
+}
+
+func (r Request) each(ctx context.Context, use func(render.Job, source.Output) (outcome, error)) ([]outcome, error) {
+	jobs, err := render.Jobs(r.units(), r.Targets...)
+	if err != nil {
+		return nil, err
+	}
+	return render.Each(ctx, jobs, render.Options{StandIn: pin.StandIn, Progress: r.Progress}, use)
+}
+
+func folderOf(job render.Job) string { return path.Join(job.Config.Golden.Dir, job.Target.Name) }
+
+func examine(job render.Job, output source.Output) (outcome, snapshot, []stored, error) {
+	rendered := takeSnapshot(job, output.Objects)
+	examined := outcome{target: Target{Name: job.Label(), Hash: rendered.hash()}, warnings: output.Warnings}
+	if job.Config.Golden.Store == schema.StoreNone {
+		return examined, nil, nil, nil
+	}
+	files, err := readFolder(job.Config, folderOf(job))
+	examined.target.Differences = compare(folderOf(job), rendered, files)
+	examined.target.Drifted = drift(examined.target.Differences, files, output.Dependencies)
+	return examined, rendered, files, err
+}
+
+func resultOf(outcomes []outcome) Result {
+	result := Result{Targets: []Target{}}
+	for _, o := range outcomes {
+		result.Targets = append(result.Targets, o.target)
+		result.Warnings = append(result.Warnings, o.warnings...)
+	}
+	result.Warnings = result.Warnings.Sorted()
+	return result
+}

@@ -1,0 +1,3 @@
+targets:
+  workloads: {workload: workloads.yaml}
+  plain: {files: [plain.yaml]}

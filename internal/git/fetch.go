@@ -1,0 +1,100 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/diag"
+)
+
+// Credential is a token and the one server that may see it.
+type Credential struct{ Server, Token string }
+
+// Complete gives a shallow checkout the rest of its history, and the tags. Any other checkout stays offline.
+func (r *Repo) Complete(ctx context.Context) error {
+	if shallow, err := r.text(ctx, "rev-parse", "--is-shallow-repository"); err != nil || shallow != "true" {
+		return err
+	}
+	// Naming the commits where history stops, and no branch, keeps every other branch out of the fetch.
+	roots, err := r.text(ctx, "rev-list", "--max-parents=0", "HEAD")
+	if err != nil {
+		return err
+	}
+	if err := r.fetch(ctx, []string{"--unshallow", "--tags"}, strings.Fields(roots)...); err != nil {
+		return fmt.Errorf("the checkout is shallow and its history cannot be fetched: %w\n  fix: check out with `fetch-depth: 0`", err)
+	}
+	return nil
+}
+
+// Find returns the commit that a revision names, asking the remote if it is not here, or "" if neither has it.
+func (r *Repo) Find(ctx context.Context, revision string) string {
+	for _, name := range []string{revision, r.remote(ctx) + "/" + revision} {
+		if sha := r.Resolve(ctx, name); sha != "" {
+			return sha
+		}
+	}
+	// With a colon or a star the revision would be a refspec, which can write local refs.
+	name := strings.TrimPrefix(revision, r.remote(ctx)+"/")
+	if strings.ContainsAny(name, ":*") || r.fetch(ctx, []string{"--no-tags"}, name) != nil {
+		return ""
+	}
+	return r.Resolve(ctx, "FETCH_HEAD")
+}
+
+// DefaultBranch returns a revision for the remote's default branch, or for a local main or master; or "".
+func (r *Repo) DefaultBranch(ctx context.Context) string {
+	remote := r.remote(ctx)
+	for _, name := range []string{remote + "/HEAD", remote + "/main", remote + "/master", "main", "master"} {
+		if r.Resolve(ctx, name) != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+func (r *Repo) fetch(ctx context.Context, options []string, wanted ...string) error {
+	args := append([]string{"fetch", "--quiet", "--no-recurse-submodules", "--no-auto-gc"}, options...)
+	command := r.command(ctx, append(append(args, "--end-of-options", r.remote(ctx)), wanted...)...)
+	command.Env = append(command.Env, r.authorization(ctx)...)
+	_, err := output(command)
+	return err
+}
+
+// authorization passes the token through the environment, unless the checkout kept credentials of its own.
+func (r *Repo) authorization(ctx context.Context) []string {
+	server := strings.TrimSuffix(r.Credential.Server, "/") + "/"
+	if r.Credential.Token == "" || server == "/" {
+		return nil
+	}
+	if kept, _ := r.text(ctx, "config", "--get-urlmatch", "http.extraheader", server); kept != "" {
+		return nil
+	}
+	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	return []string{
+		fmt.Sprintf("GIT_CONFIG_COUNT=%d", n+2),
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=http.%s.extraheader", n, server),
+		fmt.Sprintf("GIT_CONFIG_VALUE_%d=Authorization: Basic %s", n, base64.StdEncoding.EncodeToString([]byte("x-access-token:"+r.Credential.Token))),
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=http.followRedirects", n+1),
+		fmt.Sprintf("GIT_CONFIG_VALUE_%d=false", n+1),
+	}
+}
+
+// ForkPoint returns the commit at which HEAD's history leaves that of a revision, fetching what is needed to know it.
+func (r *Repo) ForkPoint(ctx context.Context, revision string) (string, error) {
+	if revision == "" {
+		return "", diag.New(diag.Position{}, "no-base", "there is no branch to compare with", "name one with --base")
+	}
+	if err := r.Complete(ctx); err != nil {
+		return "", err
+	}
+	commit := r.Find(ctx, revision)
+	if commit == "" {
+		return "", diag.New(diag.Position{}, "no-base", fmt.Sprintf("the base %q is no commit, here or on the remote", revision), "give --base a branch, a tag or a commit")
+	}
+	return cmp.Or(r.MergeBase(ctx, commit, "HEAD"), commit), nil
+}

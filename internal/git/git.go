@@ -1,0 +1,99 @@
+// Package git reads the local repository through the git program. It never changes a branch, the index or the working tree.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/diag"
+)
+
+// Repo is a checkout, seen from one folder in it.
+type Repo struct {
+	// Top is the checkout's folder on disk.
+	Top string
+	// Prefix is the slash path from Top to the folder that was opened; "." if they are the same.
+	Prefix string
+	// Credential, if set, is offered to its server when history must be fetched.
+	Credential Credential
+}
+
+// Open finds the checkout that holds dir. With none, the error is a diag.List.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	out, err := (&Repo{Top: dir}).text(ctx, "rev-parse", "--show-toplevel", "--show-prefix")
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, fmt.Errorf("this command reads the repository's history, and needs git on PATH: %w", err)
+	} else if err != nil {
+		return nil, diag.New(diag.Position{}, "no-repository", "this command reads the repository's history: "+err.Error(), "run it in a git checkout")
+	}
+	top, prefix, _ := strings.Cut(out, "\n")
+	return &Repo{Top: top, Prefix: path.Clean(prefix)}, nil
+}
+
+// FromTop turns a slash path from the opened folder into one from the top of the checkout.
+func (r *Repo) FromTop(name string) string { return path.Join(r.Prefix, name) }
+
+// FromFolder is the inverse of FromTop.
+func (r *Repo) FromFolder(name string) string {
+	up := ""
+	for prefix := r.Prefix; prefix != "."; prefix, up = path.Dir(prefix), up+"../" {
+		if rest, inside := strings.CutPrefix(name, prefix+"/"); inside {
+			return up + rest
+		}
+	}
+	return up + name
+}
+
+var remotePath = regexp.MustCompile(`^(?:[a-z+]+://[^/]+/(?:.*/)?|[^/]+:)([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
+
+// RemoteName returns the OWNER/NAME in the address of the remote, or "" if it has none.
+func (r *Repo) RemoteName(ctx context.Context) string {
+	address, _ := r.text(ctx, "config", "--get", "remote."+r.remote(ctx)+".url") // no remote, no name
+	if found := remotePath.FindStringSubmatch(address); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
+// remote is origin, or else the first remote there is.
+func (r *Repo) remote(ctx context.Context) string {
+	out, _ := r.text(ctx, "remote") // fetch reports a remote that is absent
+	if names := strings.Fields(out); len(names) > 0 && !strings.Contains("\n"+out+"\n", "\norigin\n") {
+		return names[0]
+	}
+	return "origin"
+}
+
+func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, "git", args...)
+	command.Dir = r.Top
+	command.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "LC_ALL=C")
+	return command
+}
+
+func output(command *exec.Cmd) ([]byte, error) {
+	out, err := command.Output()
+	var exit *exec.ExitError
+	if errors.As(err, &exit) && len(exit.Stderr) > 0 {
+		return nil, fmt.Errorf("git %s: %s", command.Args[1], bytes.TrimSpace(exit.Stderr))
+	}
+	return out, err
+}
+
+func (r *Repo) text(ctx context.Context, args ...string) (string, error) {
+	out, err := output(r.command(ctx, args...))
+	return strings.TrimRight(string(out), "\r\n"), err
+}
+
+// records returns the output of a command that ends each record with a NUL.
+func (r *Repo) records(ctx context.Context, args ...string) ([]string, error) {
+	out, err := output(r.command(ctx, args...))
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
+}

@@ -1,0 +1,94 @@
+package git
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// Commit is one commit of the history.
+type Commit struct {
+	SHA     string
+	Message string
+	// Files are the paths it changed, from the top of the checkout. A merge has none.
+	Files []string
+}
+
+// Resolve returns the commit that a revision names, or "" if there is none here.
+func (r *Repo) Resolve(ctx context.Context, revision string) string {
+	sha, _ := r.text(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	return sha
+}
+
+// Branch returns the branch that is checked out, or "" if none is.
+func (r *Repo) Branch(ctx context.Context) string {
+	name, _ := r.text(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
+	return name
+}
+
+// MergeBase returns the last commit that two share, or "" if they share none.
+func (r *Repo) MergeBase(ctx context.Context, a, b string) string {
+	sha, _ := r.text(ctx, "merge-base", a, b)
+	return sha
+}
+
+// Contains reports whether a commit is in the history of head.
+func (r *Repo) Contains(ctx context.Context, head, commit string) bool {
+	return r.command(ctx, "merge-base", "--is-ancestor", "--end-of-options", commit, head).Run() == nil
+}
+
+// Tags returns the commit of every local tag, by name.
+func (r *Repo) Tags(ctx context.Context) (map[string]string, error) {
+	out, err := r.text(ctx, "show-ref", "--tags", "--dereference", "--head")
+	tags := map[string]string{}
+	for line := range strings.Lines(out) {
+		if sha, name, isTag := strings.Cut(strings.TrimSpace(line), " refs/tags/"); isTag {
+			tags[strings.TrimSuffix(name, "^{}")] = sha // an annotated tag's commit comes second
+		}
+	}
+	return tags, err
+}
+
+// Log returns the commits that head has and base lacks, newest first. An empty base means all of them.
+func (r *Repo) Log(ctx context.Context, base, head string) ([]Commit, error) {
+	// No path is empty or starts with a slash, so one before the id marks where a commit starts.
+	args := []string{"log", "-z", "--format=/%H%n%B", "--name-only", "--no-renames", "--no-show-signature", "--root", "--encoding=UTF-8", head}
+	if base != "" {
+		args = append(args, "^"+base)
+	}
+	records, err := r.records(ctx, append(args, "--")...)
+	var commits []Commit
+	for _, record := range records {
+		if rest, starts := strings.CutPrefix(record, "/"); starts {
+			sha, message, _ := strings.Cut(rest, "\n")
+			commits = append(commits, Commit{SHA: sha, Message: strings.TrimSpace(message)})
+		} else if name := strings.TrimPrefix(record, "\n"); name != "" && len(commits) > 0 {
+			commits[len(commits)-1].Files = append(commits[len(commits)-1].Files, name)
+		}
+	}
+	return commits, err
+}
+
+// Changed returns the paths, from the top of the checkout, in which the working tree differs from a commit.
+func (r *Repo) Changed(ctx context.Context, commit string) ([]string, error) {
+	tracked, err := r.Modified(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	untracked, err := r.records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	return slices.Concat(tracked, untracked), err
+}
+
+// Modified is Changed without the files that git does not track.
+func (r *Repo) Modified(ctx context.Context, commit string) ([]string, error) {
+	return r.records(ctx, "diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", commit, "--")
+}
+
+// Ignored returns the files and folders that git ignores, from the top of the checkout.
+func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
+	names, err := r.records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(name, "/")
+	}
+	return names, err
+}

@@ -1,0 +1,56 @@
+package render
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// view gives the targets of one config the files they render from.
+type view struct {
+	// listed has the stand-in at the places under `version:`. Charts and workload files take it for their own
+	// version after they are read, so that dependencies resolve and errors quote what the user wrote.
+	listed func() (*source.Tree, error)
+	// everywhere has it at the implied places too, for the targets that read those files as plain data.
+	everywhere func() (*source.Tree, error)
+}
+
+func newView(config *schema.Config, standIn string) *view {
+	return &view{
+		listed:     sync.OnceValues(func() (*source.Tree, error) { return newTree(config, config.Version, standIn) }),
+		everywhere: sync.OnceValues(func() (*source.Tree, error) { return newTree(config, VersionRules(config), standIn) }),
+	}
+}
+
+func (v *view) treeFor(target schema.Target) (*source.Tree, error) {
+	if target.Workload != "" || target.Helm != "" {
+		return v.listed()
+	}
+	return v.everywhere()
+}
+
+func newTree(config *schema.Config, rules []schema.Pin, standIn string) (*source.Tree, error) {
+	tree := &source.Tree{Root: config.Dir, Version: standIn, StandIn: standIn != "", Generated: Generated(config)}
+	places, err := readPlaces(config, rules)
+	if err != nil {
+		return nil, err
+	}
+	if !tree.StandIn {
+		if stated := places.Stated(); len(stated) > 0 {
+			tree.Version = stated[0].Version.String()
+		}
+		return tree, nil
+	}
+	// A fault in an implied place is for that file's own renderer to report.
+	tree.Overlay, err = places.set(semver.MustParse(standIn), len(config.Version))
+	return tree, err
+}
+
+// Generated names what goldpin itself reads or writes in a repository, which no render may depend on.
+func Generated(config *schema.Config) []string {
+	return slices.DeleteFunc([]string{config.Golden.Dir, config.Release.Changelog, config.At("").File}, func(name string) bool { return name == "" })
+}

@@ -1,0 +1,171 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/goldpin/goldpin/golden"
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/notes"
+	"github.com/goldpin/goldpin/internal/runner"
+)
+
+// Hashes prints each target's hash.
+func (p *Printer) Hashes(result golden.Result) error {
+	p.GoldenOutputs(result)
+	lines := func(bool) string {
+		var text strings.Builder
+		for _, target := range result.Targets {
+			fmt.Fprintf(&text, "%s  %s\n", target.Hash, target.Name)
+		}
+		return text.String()
+	}
+	return p.Show(View{Text: lines, JSON: AsJSON(result), Markdown: func() string { return "### Hashes\n\n" + hashTable(result) }})
+}
+
+// Check prints how the goldens differ. mend is the command that rewrites them.
+func (p *Printer) Check(result golden.Result, mend string) error {
+	p.GoldenOutputs(result)
+	p.Flag("changed", result.Stale())
+	stale := 0
+	for _, target := range result.Targets {
+		stale += min(len(target.Differences), 1)
+		for _, difference := range target.Differences {
+			p.Annotate(runner.Error, diag.Diagnostic{
+				Position: difference.At, Code: "stale-golden", Remedy: "run `" + mend + "` and commit the result",
+				Problem: target.Name + ": " + strings.TrimSpace(p.difference(difference)),
+			})
+		}
+	}
+	verdict := "ok: the goldens of " + count(len(result.Targets), "target") + " hold"
+	if stale > 0 {
+		verdict = fmt.Sprintf("stale goldens in %d of %s. If the change is meant, run `%s` and commit the result.", stale, count(len(result.Targets), "target"), mend)
+	}
+	return p.Show(View{
+		Text: func(bool) string { return p.differences(result) + verdict + "\n" },
+		JSON: AsJSON(struct {
+			Stale bool `json:"stale"`
+			golden.Result
+		}{stale > 0, result}),
+		Markdown: func() string {
+			if stale == 0 {
+				return "### The goldens hold\n\n" + hashTable(result)
+			}
+			return "### The goldens are stale\n\n" + notes.Fence("diff", p.differences(result)) +
+				"\nIf the change is meant, run " + notes.Code(mend) + " and commit the result.\n"
+		},
+	})
+}
+
+// Update prints the files that an update wrote and removed or, unless applied, would.
+func (p *Printer) Update(update golden.Update, applied bool) error {
+	p.GoldenOutputs(update.Result)
+	written := slices.Sorted(maps.Keys(update.Writes))
+	p.Flag("changed", applied && len(written)+len(update.Removals) > 0)
+	wrote, removed := "wrote", "removed"
+	var text strings.Builder
+	if !applied {
+		wrote, removed = "would write", "would remove"
+		text.WriteString(p.differences(update.Result))
+	}
+	for _, name := range written {
+		fmt.Fprintf(&text, "%s %s\n", wrote, p.Path(name))
+	}
+	for _, name := range update.Removals {
+		fmt.Fprintf(&text, "%s %s\n", removed, p.Path(name))
+	}
+	lines := cmp.Or(text.String(), "the goldens of "+count(len(update.Targets), "target")+" are up to date\n")
+	return p.Show(View{
+		Text:     func(bool) string { return lines },
+		Markdown: func() string { return "### Goldens\n\n" + notes.Fence("", lines) },
+		JSON: AsJSON(struct {
+			DryRun  bool     `json:"dryRun"`
+			Written []string `json:"written"`
+			Removed []string `json:"removed"`
+			golden.Result
+		}{!applied, append([]string{}, written...), append([]string{}, update.Removals...), update.Result}),
+	})
+}
+
+// GoldenOutputs prints a result's warnings and sets the output `hashes`.
+func (p *Printer) GoldenOutputs(result golden.Result) {
+	p.Warn(result.Warnings...)
+	hashes := map[string]string{}
+	for _, target := range result.Targets {
+		if target.Hash != "" {
+			hashes[target.Name] = target.Hash
+		}
+	}
+	encoded, _ := json.Marshal(hashes) // strings always encode
+	p.Output("hashes", string(encoded))
+}
+
+func hashTable(result golden.Result) string {
+	var table strings.Builder
+	table.WriteString("| Target | Hash |\n|---|---|\n")
+	for _, target := range result.Targets {
+		fmt.Fprintf(&table, "| %s | %s |\n", notes.Cell(target.Name), notes.Cell(target.Hash))
+	}
+	return table.String()
+}
+
+func (p *Printer) differences(result golden.Result) string {
+	var text strings.Builder
+	for _, target := range result.Targets {
+		for _, difference := range target.Differences {
+			text.WriteString(target.Name + ": " + p.difference(difference))
+		}
+		for _, drifted := range target.Drifted {
+			fmt.Fprintf(&text, "%s: dependency %s: its resolved version has moved since the golden was written\n", target.Name, drifted)
+		}
+	}
+	return text.String()
+}
+
+func (p *Printer) difference(d golden.Difference) string {
+	file := p.Path(d.Golden)
+	switch d.State {
+	case golden.Missing:
+		return fmt.Sprintf("%s is missing its golden, %s\n", d.Object, file)
+	case golden.Obsolete:
+		return fmt.Sprintf("%s is no longer rendered, but has the golden %s\n", d.Object, file)
+	case golden.Damaged:
+		d.At.File = file
+		return fmt.Sprintf("the golden of %s cannot be read: %s: %s\n", d.Object, d.At, d.Damage)
+	}
+	text := fmt.Sprintf("%s differs from %s\n", d.Object, file)
+	for _, field := range d.Fields {
+		text += changedField(field)
+	}
+	return text
+}
+
+func changedField(field golden.Field) string {
+	name := cmp.Or(field.Path, "(document)")
+	if !strings.Contains(field.Old+field.New, "\n") {
+		return fmt.Sprintf("    %s: %s -> %s\n", name, cmp.Or(field.Old, "(absent)"), cmp.Or(field.New, "(absent)"))
+	}
+	text := "    " + name + ":\n"
+	unified := udiff.Unified("old", "new", strings.TrimPrefix(field.Old+"\n", "\n"), strings.TrimPrefix(field.New+"\n", "\n"))
+	for _, line := range slices.Collect(strings.Lines(unified))[2:] {
+		if !strings.HasPrefix(line, "@@") {
+			text += line[:1] + "     " + line[1:]
+		} else if strings.Count(text, "\n") > 1 {
+			text += "      …\n"
+		}
+	}
+	return text
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
