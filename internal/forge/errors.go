@@ -17,6 +17,8 @@ var (
 	ErrBudget         = errors.New("out of rate-limit budget")
 	ErrNotFastForward = errors.New("the branch has moved")
 	ErrExists         = errors.New("already exists")
+	// ErrInvalid means that the forge understood a request and will never accept it.
+	ErrInvalid = errors.New("refused as invalid")
 	// ErrTruncated means that the forge will not list all of a tree, even folder by folder.
 	ErrTruncated = errors.New("the file listing is incomplete")
 	// ErrCannotMerge means that the forge has no way to make the merge that a Change asks for.

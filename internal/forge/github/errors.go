@@ -94,6 +94,8 @@ func (r refusal) explain(op operation) error {
 		e.Kind = forge.ErrExists
 	case r.status == http.StatusUnprocessableEntity && r.says("not a fast forward", "not a fast-forward", "reference does not exist"):
 		e.Kind = forge.ErrNotFastForward
+	case r.status == http.StatusUnprocessableEntity:
+		e.Kind = forge.ErrInvalid
 	case r.status == http.StatusNotFound && op.needs == "":
 		e.Kind = forge.ErrNotFound
 	case r.status == http.StatusUnauthorized || r.status == http.StatusForbidden || r.status == http.StatusNotFound:

@@ -1,0 +1,121 @@
+package proposal
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/goldpin/goldpin/internal/forge"
+)
+
+// prepareCommit plans the one commit, if any, after which merging the branch gives the goal
+// together with people's changes.
+func (s *state) prepareCommit(w *work) error {
+	b := s.branch
+	switch {
+	case b == nil || b.spent:
+		w.change = s.change(s.base.Commit, s.base.tree, s.goal, s.base.tree)
+		if b != nil && b.landed {
+			w.change.Head = b.head.SHA
+		} else if b != nil {
+			// After a squash or rebase, its commits would show again in every later pull request.
+			w.remove = b.head.SHA
+		}
+	case b.fork == nil:
+		s.advance(w, b.tree.with(s.goal, s.paths), s.base.tree)
+	default:
+		return s.prepareOnFork(w)
+	}
+	return nil
+}
+
+// prepareOnFork handles a branch that people have changed, or whose files the base has.
+func (s *state) prepareOnFork(w *work) error {
+	b := s.branch
+	editedFork, err := s.base.edited(b.fork, s.request.Edit)
+	if err != nil && b.shared {
+		return err
+	}
+	if err != nil { // the request needs something that only the newer base has
+		s.mergeBase(w, s.goal)
+		return nil
+	}
+	next, err := s.withPeoplesChanges(editedFork)
+	if err != nil {
+		return err
+	}
+	// With the edit made on all three sides, only people's changes are left to conflict.
+	wanted, conflicts := s.base.mergeTrees(editedFork, s.goal, next)
+	w.Warnings = s.replay(wanted, s.goal)
+	w.Conflicts = slices.DeleteFunc(conflicts, func(path string) bool { return slices.Contains(s.request.Generated, path) })
+	byGit, gitConflicts := s.base.mergeTrees(b.fork, s.base.tree, next)
+	if len(w.Conflicts) > 0 || len(gitConflicts) == 0 && maps.Equal(byGit, wanted) {
+		s.advance(w, next, b.fork)
+	} else {
+		s.mergeBase(w, wanted)
+	}
+	return nil
+}
+
+// withPeoplesChanges is what the branch should hold if it stays where it left the base.
+func (s *state) withPeoplesChanges(editedFork tree) (next tree, err error) {
+	b := s.branch
+	switch {
+	case !b.shared:
+		return editedFork, nil
+	case b.marker.ours() && b.marker.version.Equal(s.request.Version):
+		next = maps.Clone(b.tree) // a person may have undone part of this very edit
+	default:
+		theirs := b.fork.with(b.tree, slices.Collect(maps.Keys(b.touched)))
+		if next, err = s.base.edited(theirs.with(b.fork, s.request.Generated), s.request.Edit); err != nil {
+			return nil, err
+		}
+	}
+	s.replay(next, editedFork)
+	return next, nil
+}
+
+// replay sets the generated files to those of fresh with people's changes made again.
+func (s *state) replay(into, fresh tree) (warnings []string) {
+	for _, path := range s.request.Generated {
+		current, allClean := fresh[path], true
+		for _, change := range s.branch.steps {
+			if change.path == path {
+				var clean bool
+				current, clean = s.base.mergeFile(change.before, current, change.after, lenient)
+				allClean = allClean && clean
+			}
+		}
+		if into.set(path, current); !allClean {
+			warnings = append(warnings, "a person changed lines of "+path+" that goldpin would now write differently; theirs stay, so check them")
+		}
+	}
+	return warnings
+}
+
+func (s *state) advance(w *work, next, fork tree) {
+	if b := s.branch; !maps.Equal(next, b.tree) {
+		w.change = s.change(b.head, b.tree, next, fork)
+		w.change.Head = b.head.SHA
+	}
+}
+
+func (s *state) mergeBase(w *work, next tree) {
+	w.change = s.change(s.branch.head, s.base.tree, next, s.base.tree)
+	w.change.Head, w.change.Merge = s.branch.head.SHA, &s.base.Commit
+	if s.open != nil {
+		w.change.Pull = s.open.Number
+	}
+}
+
+// change makes a marked commit that turns the tree start into next, on a branch that leaves the base at fork.
+func (s *state) change(parent forge.Commit, start, next, fork tree) *forge.Change {
+	m := marker{version: s.request.Version, tree: next.digest(), edit: next.digestOf(start.differing(next))}
+	if s.branch == nil || !s.branch.shared {
+		m.from = fork.digestOf(fork.differing(next))
+	}
+	for _, path := range s.request.Generated {
+		m.wrote = append(m.wrote, next[path].blob)
+	}
+	id := s.request.ID
+	return &forge.Change{Branch: id.Branch(), Parent: parent, Message: id.markMessage(s.request.Message, m), Files: s.base.changes(start, next)}
+}

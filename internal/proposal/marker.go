@@ -1,0 +1,138 @@
+package proposal
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/goldpin/goldpin/internal/forge"
+)
+
+// Purpose is what a proposal is for.
+type Purpose string
+
+// The purposes.
+const (
+	FollowUp Purpose = "bump"
+	Release  Purpose = "release"
+)
+
+// ID names a proposal in its branch and its markers.
+type ID struct {
+	Purpose   Purpose
+	Producer  string // OWNER/NAME
+	Component string
+	Base      string // set it only for a base other than the default branch
+}
+
+var unsafeInRef = regexp.MustCompile(`[^\w./-]|\.\.+|/\.|\.lock\b|\.$`)
+
+// Branch is the proposal's branch. No such name is a folder of another, which git would refuse.
+func (id ID) Branch() string {
+	name := strings.ToLower(id.Producer)
+	for _, part := range []struct{ prefix, text string }{{"--", id.Component}, {"--into-", id.Base}} {
+		if part.text != "" {
+			name += part.prefix + strings.ReplaceAll(part.text, "/", "-")
+		}
+	}
+	return "goldpin/" + string(id.Purpose) + "/" + unsafeInRef.ReplaceAllStringFunc(name, func(found string) string {
+		return strings.Map(func(r rune) rune {
+			if r == '/' || 'a' <= r && r <= 'z' {
+				return r
+			}
+			return '_'
+		}, found)
+	})
+}
+
+func (id ID) String() string {
+	escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "%2F", "/") }
+	return strings.TrimRight(fmt.Sprintf("%s:%s:%s:%s", id.Purpose, escape(strings.ToLower(id.Producer)), escape(id.Component), escape(id.Base)), ":")
+}
+
+// InPull returns the version that a pull request proposes, or nil if it is not this proposal's.
+func (id ID) InPull(pull forge.Pull) *semver.Version { return id.find(pullMarker, pull.Body).version }
+
+// InCommit returns the version in a commit message's last marker for this proposal, or nil.
+// A squash merge may or may not have kept the marker.
+func (id ID) InCommit(message string) *semver.Version { return id.find(commitMarker, message).version }
+
+// A marker is its format's version, then KEY=VALUE fields. One of another format is not ours to touch.
+var (
+	pullMarker   = regexp.MustCompile(`(?m)^<!-- goldpin-proposal v1 (.*) -->\s*$`)
+	commitMarker = regexp.MustCompile(`(?m)^Goldpin-Proposal: v1 (.*)$`)
+	lastTrailer  = regexp.MustCompile(`\n\n(?:[\w-]+: .*\n)*[\w-]+: .*$`)
+)
+
+// marker is what a commit or pull request says of itself. Without a version, there was none.
+type marker struct {
+	version *semver.Version
+
+	// In a pull request:
+	text      string // a digest of the title and body as we wrote them, so that people's edits can stay
+	withdrawn bool   // we closed it, so it is no refusal
+
+	// In a commit:
+	tree  string   // a digest of all its files, which no amended commit matches
+	edit  string   // a digest of its changes, which survives a rebase
+	from  string   // if the branch is all ours, a digest of the base's side of the files that it changes
+	wrote []string // the blobs of Request.Generated, to tell what an amendment changed
+}
+
+func (m marker) ours() bool { return m.version != nil }
+
+func (id ID) find(pattern *regexp.Regexp, text string) marker {
+	for _, match := range slices.Backward(pattern.FindAllStringSubmatch(text, -1)) {
+		fields := map[string]string{}
+		for field := range strings.FieldsSeq(match[1]) {
+			key, value, _ := strings.Cut(field, "=")
+			fields[key] = value
+		}
+		if version, err := semver.StrictNewVersion(fields["version"]); err == nil && fields["id"] == id.String() {
+			return marker{
+				version: version, text: fields["text"], withdrawn: fields["closed"] == "goldpin",
+				tree: fields["tree"], edit: fields["edit"], from: fields["from"], wrote: strings.Split(fields["wrote"], ","),
+			}
+		}
+	}
+	return marker{}
+}
+
+func (id ID) fields(m marker) string {
+	text := fmt.Sprintf("id=%s version=%s", id, m.version)
+	for _, field := range [][2]string{{"text", m.text}, {"tree", m.tree}, {"edit", m.edit}, {"from", m.from}, {"wrote", strings.Join(m.wrote, ",")}} {
+		if field[1] != "" {
+			text += " " + field[0] + "=" + field[1]
+		}
+	}
+	if m.withdrawn {
+		text += " closed=goldpin"
+	}
+	return text
+}
+
+func (id ID) markBody(body string, m marker) string {
+	return fmt.Sprintf("%s\n\n<!-- goldpin-proposal v1 %s -->", Unmarked(body), id.fields(m))
+}
+
+// Unmarked returns a pull request's body without its marker.
+func Unmarked(body string) string { return strings.TrimSpace(pullMarker.ReplaceAllString(body, "")) }
+
+// markMessage joins any trailers that the message has, as git reads only the last paragraph for them.
+func (id ID) markMessage(message string, m marker) string {
+	if message = strings.TrimSpace(message); !lastTrailer.MatchString(message) {
+		message += "\n"
+	}
+	return fmt.Sprintf("%s\nGoldpin-Proposal: v1 %s\n", message, id.fields(m))
+}
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:8])
+}

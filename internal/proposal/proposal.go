@@ -1,0 +1,112 @@
+// Package proposal keeps one owned branch and one pull request current.
+//
+// A pass is ReadBase, Read, Prepare and Apply; Reconcile runs the last three. Prepare does no I/O,
+// and a dry run stops there. Each pass does only what is missing, so one that is killed is finished
+// by the next. Branches only move forward, and markers, never accounts, tell what is ours.
+package proposal
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/goldpin/goldpin/internal/forge"
+)
+
+// Forge is the part of a forge that proposals use.
+type Forge interface {
+	forge.Contents
+	forge.History
+	forge.Pulls
+}
+
+// Files is file contents by path from the repository's root.
+type Files = map[string][]byte
+
+// Request is what the pull request should propose.
+type Request struct {
+	ID          ID
+	Version     *semver.Version
+	Title, Body string // a body that is too long is cut
+	Message     string // of a commit
+	Draft       bool
+	Triage      forge.Triage
+
+	// Edit returns the files that change or are new. It gets the wanted files of the base, and may be
+	// called again with those of an older base, or with files that hold people's changes and an
+	// earlier Edit. It must not do I/O or change its argument.
+	Edit func(Files) (Files, error)
+	// Generated lists wanted files, such as a changelog, that Edit adds to. Edit never sees its own
+	// earlier work in them; people's changes to them are replayed on its result.
+	Generated []string
+	// NeverLower leaves alone a proposal of a higher version, and one of a stable version if this is a prerelease.
+	NeverLower bool
+	// Unsure says that an Edit without changes does not prove an open pull request needless.
+	Unsure bool
+	// Withdraw asks to close the pull request and remove the branch. Only ID is then needed.
+	Withdraw bool
+	// Turn, if set, is held while Apply writes, so that proposals which share a budget finish one by one.
+	Turn sync.Locker
+}
+
+// Outcome is what a pass does, or why it does nothing.
+type Outcome string
+
+// The outcomes that write.
+const (
+	Created   Outcome = "created"
+	Updated   Outcome = "updated"
+	Withdrawn Outcome = "closed" // the pull request is closed, the branch removed, or both
+)
+
+// The outcomes that write nothing.
+const (
+	Unchanged  Outcome = "unchanged"  // the pull request is as it should be
+	UpToDate   Outcome = "up-to-date" // there is nothing to propose
+	Declined   Outcome = "declined"   // a person closed the pull request for this version
+	Merged     Outcome = "merged"     // the pull request for this version was merged already
+	Superseded Outcome = "superseded" // see Request.NeverLower
+	Foreign    Outcome = "foreign"    // the branch or its pull request lacks our marker
+	Kept       Outcome = "kept"       // it would be changed or closed, were it not for the Reason
+)
+
+// Writes reports whether the outcome changes anything.
+func (o Outcome) Writes() bool { return o == Created || o == Updated || o == Withdrawn }
+
+// Summary is what a Plan foresees and a Report tells.
+type Summary struct {
+	Outcome Outcome
+	Reason  string     // for an outcome that does not explain itself
+	Pull    forge.Pull // as the forge returned it; Number is 0 if there is none
+	// Conflicts lists the files in which someone else's change conflicts with the base.
+	Conflicts []string
+	Warnings  []string
+}
+
+const maxPasses = 5
+
+// Reconcile reads, prepares and applies. If another run or a person gets in between, it starts again.
+// As with Apply, an error can come with a result.
+func Reconcile(ctx context.Context, f Forge, base *Base, request Request) (Applied, error) {
+	for pass := 1; ; pass++ {
+		var applied Applied
+		prepared, err := Preview(ctx, f, base, request)
+		if err == nil {
+			applied, err = prepared.Apply(ctx, f)
+		}
+		if raced := errors.Is(err, forge.ErrNotFastForward) || errors.Is(err, forge.ErrExists); !raced || pass == maxPasses {
+			return applied, err
+		}
+	}
+}
+
+// Preview reads and prepares, as a dry run does.
+func Preview(ctx context.Context, f Forge, base *Base, request Request) (Prepared, error) {
+	state, err := Read(ctx, f, base, request)
+	if err != nil {
+		return Prepared{}, err
+	}
+	return Prepare(state)
+}

@@ -1,0 +1,125 @@
+package proposal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/goldpin/goldpin/internal/forge"
+)
+
+// State is all that Prepare needs to know. Only Read makes one.
+type State struct{ *state }
+
+type state struct {
+	base    *Base
+	request Request
+	goal    tree     // the base after the edit
+	paths   []string // where the two differ
+	pulls   []ownPull
+	open    *ownPull
+	foreign *forge.Pull  // an open pull request from the branch that is not ours
+	triage  forge.Triage // what the open pull request has never had
+	branch  *branch      // nil if there is none, or if the pull requests settle the matter
+}
+
+type ownPull struct {
+	forge.Pull
+	marker
+}
+
+func isNotFound(err error) bool { return errors.Is(err, forge.ErrNotFound) }
+
+// Read finds out what exists. It writes nothing.
+func Read(ctx context.Context, f Forge, base *Base, request Request) (State, error) {
+	s := &state{base: base, request: request, goal: base.tree}
+	var err error
+	if !request.Withdraw {
+		if s.goal, err = base.edited(base.tree, request.Edit); err != nil {
+			return State{}, err
+		}
+		s.paths = base.tree.differing(s.goal)
+	}
+	if err := s.readPulls(ctx, f); err != nil {
+		return State{}, err
+	}
+	if _, settled := s.settledByPulls(); settled {
+		return State{s}, nil
+	}
+	if err := s.readBranch(ctx, f); err != nil {
+		return State{}, err
+	}
+	if s.open != nil && s.branch == nil {
+		return State{}, fmt.Errorf("%s#%d is open, but its branch is gone: %w", base.Repo, s.open.Number, forge.ErrNotFastForward)
+	}
+	if err := s.readTriage(ctx, f); err != nil {
+		return State{}, err
+	}
+	return State{s}, nil
+}
+
+func (s *state) readPulls(ctx context.Context, f Forge) error {
+	pulls, err := f.Pulls(ctx, s.base.Repo, s.request.ID.Branch())
+	for _, pull := range pulls {
+		own := ownPull{pull, s.request.ID.find(pullMarker, pull.Body)}
+		switch {
+		case own.ours() && pull.State == forge.Open:
+			s.open = &own
+		case own.ours():
+			s.pulls = append(s.pulls, own)
+		case pull.State == forge.Open:
+			s.foreign = &pull
+		}
+	}
+	return err
+}
+
+// readTriage tells labels and reviews that a killed run never added from those that people removed or gave.
+func (s *state) readTriage(ctx context.Context, f Forge) error {
+	s.triage = s.request.Triage
+	if s.open == nil || len(s.paths) == 0 {
+		return nil
+	}
+	if s.triage = s.triage.Without(s.open.Triage); s.triage.Empty() {
+		return nil
+	}
+	past, err := f.PastTriage(ctx, s.base.Repo, s.open.Number)
+	s.triage = s.triage.Without(past)
+	return err
+}
+
+// settledByPulls gives the outcome if the pull requests alone forbid every write.
+func (s *state) settledByPulls() (Summary, bool) {
+	switch open := s.open; {
+	case s.foreign != nil:
+		return Summary{Outcome: Foreign, Pull: *s.foreign, Reason: "the pull request from " + s.foreign.Branch + " is not goldpin's"}, true
+	case s.request.Withdraw:
+		return Summary{}, false
+	case open != nil && open.Base != s.base.Branch:
+		return Summary{Outcome: Kept, Pull: open.Pull, Reason: fmt.Sprintf("it merges into %s, not %s", open.Base, s.base.Branch)}, true
+	case open != nil:
+		return Summary{Outcome: Superseded, Pull: open.Pull, Reason: "it proposes " + open.version.String()}, s.yieldsTo(open.marker)
+	case len(s.paths) == 0:
+		return Summary{}, false
+	}
+	for _, pull := range s.pulls {
+		refused := pull.State == forge.Closed && !pull.withdrawn
+		switch same := pull.version.Equal(s.request.Version); {
+		case same && pull.State == forge.Merged:
+			return Summary{Outcome: Merged, Pull: pull.Pull, Reason: "it was merged for this version, which is not proposed twice"}, true
+		case same && refused:
+			return Summary{Outcome: Declined, Pull: pull.Pull, Reason: "a person closed it for this version; reopen it to go on"}, true
+		case refused && s.isHigher(pull.marker):
+			return Summary{Outcome: Superseded, Pull: pull.Pull, Reason: "a person closed it for the later version " + pull.version.String()}, true
+		}
+	}
+	return Summary{}, false
+}
+
+func (s *state) isHigher(m marker) bool {
+	return s.request.NeverLower && !s.request.Withdraw && m.ours() && m.version.GreaterThan(s.request.Version)
+}
+
+func (s *state) yieldsTo(open marker) bool {
+	return s.isHigher(open) || s.request.NeverLower && s.request.Version.Prerelease() != "" && open.version.Prerelease() == ""
+}
