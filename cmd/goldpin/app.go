@@ -100,6 +100,7 @@ func (a *app) newRoot() *cobra.Command {
 		a.hashCommand(),
 		a.checkCommand(),
 		a.updateCommand(),
+		a.diffCommand(),
 		a.actionCommand(),
 	)
 	return root

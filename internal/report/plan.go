@@ -58,3 +58,18 @@ func PlanText(plan impact.Plan, colour bool) string {
 	write("", "1", notes.PlanTotals(plan))
 	return out.String()
 }
+
+// DiffView shows a plan with the bump that it needs.
+func DiffView(plan impact.Plan) View {
+	bump := func(quote func(string) string, gap string) string {
+		if plan.Bump() == impact.NoBump {
+			return ""
+		}
+		return gap + "Least bump: " + plan.Bump().String() + ", because " + quote(plan.Reason()) + ".\n"
+	}
+	return View{
+		Text:     func(colour bool) string { return PlanText(plan, colour) + bump(notes.Printable, "") },
+		Markdown: func() string { return notes.Plan(plan) + bump(notes.Text, "\n") },
+		JSON:     AsJSON(NewPlanJSON(plan)),
+	}
+}

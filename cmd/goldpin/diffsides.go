@@ -1,0 +1,93 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"sync"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/manifest"
+)
+
+const stdinName = "-"
+
+// readSides reads OLD and NEW at the same time, and reports the faults of both.
+func readSides(old, next string) (sides [2][]manifest.Object, err error) {
+	var errs [2]error
+	var reading sync.WaitGroup
+	for i, name := range []string{old, next} {
+		reading.Go(func() { sides[i], errs[i] = readSide(name) })
+	}
+	reading.Wait()
+	var problems diag.List
+	if err := errors.Join(problems.Collect(errs[0]), problems.Collect(errs[1])); err != nil {
+		return sides, err
+	}
+	return sides, problems.Err()
+}
+
+func readSide(name string) ([]manifest.Object, error) {
+	if info, err := os.Stat(name); name != stdinName && err == nil && info.IsDir() {
+		return readFolder(name)
+	}
+	objects, err := readManifests(name, readStream)
+	if err != nil {
+		return nil, err
+	}
+	return objects, manifest.Duplicates(objects).Err()
+}
+
+func readFolder(dir string) ([]manifest.Object, error) {
+	var objects []manifest.Object
+	var problems diag.List
+	for _, file := range glob.Files(dir, []string{"**/*.{yaml,yml,json}"}) {
+		found, err := readManifests(path.Join(filepath.ToSlash(dir), file), func(name string) ([]byte, error) { return manifest.ReadFile(name, name) })
+		if err := problems.Collect(err); err != nil {
+			return nil, err
+		}
+		for i := range found {
+			// A document with no name goes by its file, which must read the same on both sides.
+			if !found[i].Named() {
+				found[i].Source.File = file
+			}
+		}
+		if objects = append(objects, found...); len(objects) > manifest.MaxObjects {
+			return nil, manifest.TooManyObjects(diag.Position{File: dir})
+		}
+	}
+	return objects, append(problems, manifest.Duplicates(objects)...).Err()
+}
+
+func readManifests(name string, read func(name string) ([]byte, error)) ([]manifest.Object, error) {
+	data, err := read(name)
+	var unreachable *fs.PathError
+	if errors.As(err, &unreachable) && unreachable.Op != "read" {
+		return nil, diag.New(diag.Position{}, "no-file", fmt.Sprintf("%s cannot be opened: %v", name, unreachable.Err),
+			"name a file or a folder of manifests")
+	} else if err != nil {
+		return nil, err
+	}
+	return manifest.Parse(name, data)
+}
+
+// readStream also takes a pipe, as from <(helm template ...). It reads just far enough for Parse to see one past the limit.
+func readStream(name string) ([]byte, error) {
+	var stream io.ReadCloser = os.Stdin
+	if name != stdinName {
+		if info, err := os.Stat(name); err != nil || info.Mode().IsRegular() {
+			return manifest.ReadFile(name, name)
+		}
+		var err error
+		if stream, err = os.Open(name); err != nil {
+			return nil, err
+		}
+		defer stream.Close()
+	}
+	return io.ReadAll(io.LimitReader(stream, manifest.MaxFileBytes+1))
+}
