@@ -23,7 +23,7 @@ type pass struct {
 }
 
 // objects renders the chart. Most charts roll no dice and take one pass. The others take a second with their
-// calls marked; the first still serves to place errors in the chart's own text, and to show what is random.
+// calls marked; the first still serves to show what is random.
 func (r *rendering) objects(ctx context.Context) ([]manifest.Object, error) {
 	scope, err := r.scope(r.release())
 	if err != nil {
@@ -32,9 +32,11 @@ func (r *rendering) objects(ctx context.Context) ([]manifest.Object, error) {
 	if err := r.validate(r.chart, scope["Values"].(common.Values), nil); err != nil {
 		return nil, err
 	}
-	plain, err := r.execute(ctx, r.chart, scope)
-	if err != nil {
-		return nil, err
+	plain, ok := r.warm.execute(ctx, r.chart, scope)
+	if !ok {
+		if plain, err = r.execute(ctx, r.chart, r.release()); err != nil {
+			return nil, err
+		}
 	}
 	if !plain.dice.used() {
 		return r.parseAll(plain.files)
@@ -43,10 +45,7 @@ func (r *rendering) objects(ctx context.Context) ([]manifest.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	if scope, err = r.scope(r.release()); err != nil {
-		return nil, err
-	}
-	final, err := r.execute(ctx, marked, scope)
+	final, err := r.execute(ctx, marked, r.release())
 	if err != nil {
 		return nil, err
 	}
@@ -58,12 +57,21 @@ func (r *rendering) objects(ctx context.Context) ([]manifest.Object, error) {
 	return objects, nil
 }
 
-// execute returns the pass as far as it got, also with an error.
-func (r *rendering) execute(ctx context.Context, c *chart.Chart, scope common.Values) (*pass, error) {
+// execute runs a cold engine. It returns the pass as far as it got, also with an error.
+func (r *rendering) execute(ctx context.Context, c *chart.Chart, release common.ReleaseOptions) (*pass, error) {
 	p := &pass{dice: newDice()}
-	if err := ctx.Err(); err != nil {
+	scope, err := r.scope(release)
+	if err != nil {
 		return p, err
 	}
+	if p.files, err = (engine.Engine{CustomTemplateFuncs: r.funcs(p)}).RenderWithContext(ctx, c, scope); err != nil {
+		return p, r.templateError(err, scope["Values"].(common.Values))
+	}
+	return p, nil
+}
+
+// funcs are the template functions that differ from Helm's.
+func (r *rendering) funcs(p *pass) template.FuncMap {
 	funcs := template.FuncMap{"keys": sortedKeys, "values": sortedValues}
 	if r.tree.StandIn {
 		maps.Copy(funcs, machineFreeFuncs)
@@ -73,11 +81,7 @@ func (r *rendering) execute(ctx context.Context, c *chart.Chart, scope common.Va
 			"_file": p.dice.enterFile, "_enter": p.dice.enter, "_leave": p.dice.leave, "_item": itemName,
 		})
 	}
-	var err error
-	if p.files, err = (engine.Engine{CustomTemplateFuncs: funcs}).RenderWithContext(ctx, c, scope); err != nil {
-		return p, r.templateError(err, scope["Values"].(common.Values))
-	}
-	return p, nil
+	return funcs
 }
 
 // markChart marks the calls in every template of c and its subcharts.
@@ -86,7 +90,7 @@ func markChart(root *chart.Chart) (*chart.Chart, error) {
 		c.Templates = slices.Clone(c.Templates)
 		for i, file := range c.Templates {
 			// Helm never parses a library's other templates, so they may not be valid.
-			if !mayRoll.Match(file.Data) || (c.Metadata.Type == "library" && path.Base(file.Name)[0] != '_') {
+			if !mayRoll.Match(file.Data) || (c.Metadata.Type == "library" && !isPartial(file)) {
 				continue
 			}
 			name := templateName(c, file)

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
@@ -30,18 +31,47 @@ type folderReader struct {
 }
 
 func readFolder(tree *source.Tree, top string) ([]*archive.BufferedFile, error) {
+	rules, err := ignoreRules(tree, top)
+	if err != nil {
+		return nil, err
+	}
+	r := folderReader{tree: tree, top: top, rules: rules}
+	err = r.walk("", nil)
+	return r.files, err
+}
+
+func ignoreRules(tree *source.Tree, top string) (*ignore.Rules, error) {
 	name := path.Join(top, ignore.HelmIgnore)
 	text, err := tree.ReadFile(name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	r := folderReader{tree: tree, top: top}
-	if r.rules, err = ignore.Parse(bytes.NewReader(text)); err != nil {
+	rules, err := ignore.Parse(bytes.NewReader(text))
+	if err != nil {
 		return nil, diag.New(diag.Position{File: name}, "chart", "Helm refuses a pattern: "+err.Error(), "correct the pattern")
 	}
-	r.rules.AddDefaults()
-	err = r.walk("", nil)
-	return r.files, err
+	rules.AddDefaults()
+	return rules, nil
+}
+
+// WouldPackage reports whether `helm package` of the chart in top would take in a folder, which need not exist.
+func WouldPackage(tree *source.Tree, top, folder string) bool {
+	inChart, err := filepath.Rel(tree.DiskPath(top), tree.DiskPath(folder))
+	if err != nil || !filepath.IsLocal(inChart) {
+		return false
+	}
+	rules, err := ignoreRules(tree, top)
+	someFolder, statErr := os.Stat(tree.Root)
+	if err != nil || statErr != nil {
+		return true
+	}
+	// A pattern such as golden/* leaves out all that the folder holds.
+	for name := path.Join(filepath.ToSlash(inChart), "target"); name != "."; name = path.Dir(name) {
+		if rules.Ignore(name, someFolder) {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *folderReader) walk(dir string, parents []fs.FileInfo) error {

@@ -28,10 +28,14 @@ func init() {
 }
 
 // Renderer loads each chart once, however many targets use it. It lives for one run, as it never looks at
-// a chart's files again. The zero value is ready, and safe for concurrent use.
+// a chart's files again. The zero value is ready, and safe for concurrent use. Close it when done.
 type Renderer struct {
-	charts sync.Map // chartKey → func() (*loaded, error)
+	charts  sync.Map // chartKey → func() (*loaded, error)
+	engines warmEngines
 }
+
+// Close lets go of the parsed templates. No Render may be running.
+func (h *Renderer) Close() { h.engines.trim(0) }
 
 type chartKey struct {
 	tree *source.Tree
@@ -45,6 +49,7 @@ type rendering struct {
 	chart    *chart.Chart // this target's copy of the root, without its disabled subcharts
 	values   map[string]any
 	caps     *common.Capabilities
+	warm     *warmEngine
 	warnings diag.List
 }
 
@@ -64,10 +69,13 @@ func (h *Renderer) Render(ctx context.Context, tree *source.Tree, target schema.
 	if err := r.prepare(); err != nil {
 		return source.Output{}, err
 	}
+	r.warm = h.engines.take(r)
 	objects, err := r.objects(ctx)
 	if err != nil {
+		r.warm.stop()
 		return source.Output{}, err
 	}
+	h.engines.put(r.warm)
 	return source.Output{
 		Objects:      objects,
 		Warnings:     r.warnings.Sorted(),

@@ -25,7 +25,9 @@ func features(t *testing.T, changes ...string) string {
 
 func tryRender(t *testing.T, tree *source.Tree, entry string) (source.Output, error) {
 	t.Helper()
-	return new(Renderer).Render(t.Context(), tree, rendertest.Target(t, tree.Root, entry))
+	var renderer Renderer
+	defer renderer.Close()
+	return renderer.Render(t.Context(), tree, rendertest.Target(t, tree.Root, entry))
 }
 
 func render(t *testing.T, tree *source.Tree, entry string) source.Output {
@@ -185,6 +187,7 @@ func TestTargetsOfOneChartDoNotSeeEachOther(t *testing.T) {
 seen: {{ .Values.global.seen | default "never" }}{{ $_ := set .Values.global "seen" "before" }}
 `))
 	var shared Renderer
+	defer shared.Close()
 	var group sync.WaitGroup
 	for _, entry := range []string{"{helm: app, values: [one.yaml]}", "{helm: app}", "{helm: app, values: [two.yaml]}"} {
 		want, target := goldenYAML(t, tree.Root, entry), rendertest.Target(t, tree.Root, entry)

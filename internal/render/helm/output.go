@@ -41,7 +41,7 @@ func (r *rendering) parseAll(files map[string]string) ([]manifest.Object, error)
 		if strings.HasSuffix(name, "NOTES.txt") {
 			continue
 		}
-		parsed, err := parseOutput(origins[name], files[name])
+		parsed, err := parseOutput(origins[name], files[name], r.warm.documents)
 		if err := problems.Collect(err); err != nil {
 			return nil, err
 		}
@@ -74,30 +74,44 @@ func (r *rendering) crds() (objects []manifest.Object, problems diag.List) {
 	return objects, problems
 }
 
+// document is one YAML document that a template printed.
+type document struct{ template, text string }
+
 // parseOutput reads what one template printed. As in Helm, any line that starts with --- ends a document,
 // even if trimming has pulled the next line up behind it.
-func parseOutput(from origin, output string) (objects []manifest.Object, err error) {
+func parseOutput(from origin, output string, known map[document][]manifest.Object) (objects []manifest.Object, err error) {
 	output = strings.TrimPrefix(strings.TrimLeftFunc(output, unicode.IsSpace), "---")
-	for document := range strings.SplitAfterSeq(output, "\n---") {
-		if body, ok := strings.CutSuffix(document, "\n---"); ok {
-			document = body + "\n"
+	for text := range strings.SplitAfterSeq(output, "\n---") {
+		if strings.HasSuffix(text, "\n---") {
+			text = strings.TrimSuffix(text, "---")
 		}
-		if document = strings.TrimLeftFunc(document, unicode.IsSpace); document == "" {
+		if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
 			continue
 		}
-		parsed, err := manifest.Parse(from.name, append([]byte(document), '\n'))
-		if err != nil {
-			return nil, outputError(from, document, err)
-		}
-		for _, object := range parsed {
-			if object.Map() == nil {
-				return nil, diag.New(diag.Position{File: from.name}, "template", "the template prints a document that is not a mapping",
-					"remove the stray text, or start the file's name with _ if it only holds definitions")
+		parsed, ok := known[document{from.name, text}]
+		if !ok {
+			if parsed, err = parseDocument(from, text); err != nil {
+				return nil, err
 			}
-			object.Origin.Helm = true
-			object.Source = from.find("kind: " + manifest.Text(object.Tree, "kind"))
-			objects = append(objects, object)
+			known[document{from.name, text}] = parsed
 		}
+		objects = append(objects, parsed...)
+	}
+	return objects, nil
+}
+
+func parseDocument(from origin, text string) ([]manifest.Object, error) {
+	objects, err := manifest.Parse(from.name, append(append(make([]byte, 0, len(text)+1), text...), '\n'))
+	if err != nil {
+		return nil, outputError(from, text, err)
+	}
+	for i, object := range objects {
+		if object.Map() == nil {
+			return nil, diag.New(diag.Position{File: from.name}, "template", "the template prints a document that is not a mapping",
+				"remove the stray text, or start the file's name with _ if it only holds definitions")
+		}
+		objects[i].Origin.Helm = true
+		objects[i].Source = from.find("kind: " + manifest.Text(object.Tree, "kind"))
 	}
 	return objects, nil
 }

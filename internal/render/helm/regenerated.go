@@ -31,10 +31,7 @@ func (r *rendering) flagRegenerated(ctx context.Context, objects []manifest.Obje
 	// Many charts look a Secret up, or leave it out, only on an upgrade.
 	release := r.release()
 	release.IsInstall, release.IsUpgrade, release.Revision = false, true, 2
-	upgrade := &pass{}
-	if scope, err := r.scope(release); err == nil {
-		upgrade, _ = r.execute(ctx, marked, scope) // some fail when the lookup finds nothing
-	}
+	upgrade, _ := r.execute(ctx, marked, release) // some fail when the lookup finds nothing
 	lookups := slices.Concat(final.lookups, upgrade.lookups)
 	for i, object := range objects {
 		template, isRandom := random[object.ID()]
@@ -68,7 +65,7 @@ func randomSecrets(plain, final *pass) map[manifest.ID]string {
 
 func (p *pass) secretsIn(template string) map[manifest.ID]map[string]any {
 	secrets := map[manifest.ID]map[string]any{}
-	objects, _ := parseOutput(origin{}, p.files[template]) // the final pass has reported any error that matters
+	objects, _ := parseOutput(origin{}, p.files[template], map[document][]manifest.Object{}) // the final pass has reported any error that matters
 	for _, object := range objects {
 		if object.IsSecret() {
 			secrets[object.ID()] = object.Map()
