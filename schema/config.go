@@ -35,6 +35,7 @@ type Config struct {
 	Chart string
 
 	components []*Config
+	charts     []string
 }
 
 // Target is one thing to render. Exactly one of Workload, Helm, Kustomize, Files and Exec is set.
@@ -170,6 +171,29 @@ func (c *Config) Units() []*Config {
 		return c.components
 	}
 	return append([]*Config{c}, c.components...)
+}
+
+// ReleasedCharts returns the folder of each chart whose version the root config or one of its components owns.
+func (c *Config) ReleasedCharts() []string { return c.charts }
+
+func (c *Config) shareCharts() {
+	var charts []string
+	all := append([]*Config{c}, c.components...)
+	for _, unit := range all {
+		if unit.Chart != "" {
+			charts = append(charts, unit.Folder)
+		}
+		for _, target := range unit.Targets {
+			if target.Helm != "" {
+				charts = append(charts, target.Helm)
+			}
+		}
+	}
+	slices.Sort(charts)
+	charts = slices.Compact(charts)
+	for _, unit := range all {
+		unit.charts = charts
+	}
 }
 
 // TargetNames returns the targets' names in order.

@@ -58,7 +58,9 @@ func schemaOf(t reflect.Type, key string, tag reflect.StructTag) *jsonSchema {
 	case t.Kind() == reflect.Int64:
 		return &jsonSchema{Type: []string{"integer"}}
 	}
-	words := func(name string) []string { return strings.FieldsFunc(tag.Get(name), func(r rune) bool { return r == ',' }) }
+	words := func(name string) []string {
+		return strings.FieldsFunc(tag.Get(name), func(r rune) bool { return r == ',' })
+	}
 	return &jsonSchema{Type: append([]string{"string"}, words("also")...), Enum: words("enum")}
 }
 

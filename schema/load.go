@@ -55,6 +55,7 @@ func Parse(file string, data []byte) (*Config, error) {
 		config.Pins = slices.DeleteFunc(config.Pins, func(rule Pin) bool { return len(config.Components) > 0 && rule.forComponents() })
 		config.name(filepath.Base(dir))
 		problems = append(problems, config.settle()...)
+		config.shareCharts()
 	}
 	if err := problems.Err(); err != nil {
 		return nil, err

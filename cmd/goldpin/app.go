@@ -96,6 +96,7 @@ func (a *app) newRoot() *cobra.Command {
 	flags.StringVar(&a.common.format, "format", string(report.Text), "print results as text, json or markdown")
 	flags.StringVar(&a.common.forge, "forge", "github", "what GITHUB_API_URL points at: github, or gitea for Gitea and Forgejo")
 	root.AddCommand(
+		a.initCommand(),
 		a.renderCommand(),
 		a.hashCommand(),
 		a.checkCommand(),

@@ -38,6 +38,7 @@ func Each[T any](ctx context.Context, jobs []Job, options Options, use func(Job,
 		problems diag.List
 		done     int
 	)
+	defer run.charts.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, job := range jobs {

@@ -34,7 +34,7 @@ func (v *view) treeFor(target schema.Target) (*source.Tree, error) {
 }
 
 func newTree(config *schema.Config, rules []schema.Pin, standIn string) (*source.Tree, error) {
-	tree := &source.Tree{Root: config.Dir, Version: standIn, StandIn: standIn != "", Generated: Generated(config)}
+	tree := &source.Tree{Root: config.Dir, Version: standIn, StandIn: standIn != "", Generated: Generated(config), Released: config.ReleasedCharts()}
 	places, err := readPlaces(config, rules)
 	if err != nil {
 		return nil, err

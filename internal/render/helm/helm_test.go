@@ -176,8 +176,14 @@ files: "{{ range $name, $_ := .Files }}{{ $name }} {{ end }}"
 -- .git/HEAD --
 `))
 	tree.Generated = []string{"goldpin.yaml", "golden"}
-	if got := manifest.Text(render(t, tree, "{helm: .}").Objects[0].Tree, "files"); got != "README.md " {
+	output := render(t, tree, "{helm: .}")
+	if got := manifest.Text(output.Objects[0].Tree, "files"); got != "README.md " {
 		t.Errorf("the chart sees %q", got)
+	}
+	rendertest.WantProblem(t, output.Warnings, "would put golden into the chart")
+	rendertest.Write(t, tree.Root, ".helmignore", "golden/*")
+	if warnings := render(t, tree, "{helm: .}").Warnings; len(warnings) > 0 {
+		t.Error(warnings)
 	}
 }
 

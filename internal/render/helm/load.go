@@ -59,6 +59,12 @@ func load(tree *source.Tree, name string) (*loaded, error) {
 		l.root.Metadata.Version = tree.Version
 	}
 	l.sources = chartSources(tree, name, nil)
+	for _, generated := range tree.Generated {
+		if info, err := os.Stat(tree.DiskPath(generated)); err == nil && info.IsDir() && WouldPackage(tree, name, generated) {
+			l.warnings.Add(diag.Position{File: path.Join(name, "Chart.yaml")}, "packaged-goldens", "`helm package` would put "+generated+" into the chart",
+				"list that folder in the chart's .helmignore, or move it with golden.dir")
+		}
+	}
 	return l, nil
 }
 

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/goldpin/goldpin/golden"
+	"github.com/goldpin/goldpin/internal/report"
+	"github.com/goldpin/goldpin/internal/scaffold"
+	"github.com/goldpin/goldpin/schema"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	var dryRun bool
+	command := &cobra.Command{
+		Use: "init", Short: "Find charts, kustomizations and workload files; write the config, goldens and a workflow", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return a.initialize(command.Context(), dryRun) },
+	}
+	addDryRun(command, &dryRun)
+	return command
+}
+
+func (a *app) initialize(ctx context.Context, dryRun bool) error {
+	a.out.Folder = filepath.ToSlash(filepath.Dir(a.configFile()))
+	plan, err := scaffold.Prepare(ctx, a.configFile())
+	if err != nil {
+		return err
+	}
+	config := plan.Config
+	if !dryRun {
+		// The new files come first, since a chart in the top folder can see them.
+		if err := plan.Apply(); err != nil {
+			return err
+		}
+		if config, err = a.loadConfig(); err != nil {
+			return err
+		}
+	}
+	update, err := a.firstGoldens(ctx, config)
+	if err == nil && !dryRun {
+		err = update.Apply()
+	}
+	if err != nil {
+		return err
+	}
+	a.out.GoldenOutputs(update.Result)
+	return a.out.Init(report.Init{
+		DryRun: dryRun, Files: plan.Files, Skipped: plan.Skipped,
+		Goldens: slices.Sorted(maps.Keys(update.Writes)), GoldenDir: config.Golden.Dir, Targets: len(update.Targets),
+	})
+}
+
+// firstGoldens leaves goldens that exist to update, even stale ones.
+func (a *app) firstGoldens(ctx context.Context, config *schema.Config) (golden.Update, error) {
+	if _, err := os.Lstat(filepath.Join(config.Dir, config.Golden.Dir)); err == nil {
+		return golden.Update{}, nil
+	}
+	update, err := golden.Prepare(ctx, a.goldenRequest(config, nil))
+	maps.DeleteFunc(update.Writes, func(name string, _ []byte) bool {
+		_, err := os.Lstat(filepath.Join(config.Dir, name))
+		return err == nil // a component may keep its goldens elsewhere
+	})
+	update.Removals = nil
+	return update, err
+}

@@ -1,0 +1,144 @@
+//go:build unix
+
+package helm_test
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/goldpin/goldpin/internal/render/rendertest"
+	"github.com/goldpin/goldpin/internal/testtool"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// cost is the total of several runs, with the largest resident set of any.
+type cost struct {
+	wall, cpu time.Duration
+	peakMiB   float64
+}
+
+func (c *cost) run(b *testing.B, dir, stdin, program string, args ...string) {
+	b.Helper()
+	var stderr strings.Builder
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, strings.NewReader(stdin), &stderr
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		b.Fatalf("%s: %v\n%s", cmd, err, &stderr)
+	}
+	c.wall += time.Since(start)
+	c.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	if runtime.GOOS == "darwin" { // which counts bytes
+		peak /= 1024
+	}
+	c.peakMiB = max(c.peakMiB, peak)
+}
+
+// BenchmarkCheckBesideHelm times `goldpin check` on two threads, and one `helm template` per target under
+// `xargs -P2`. GOLDPIN_BENCH_CHARTS names a chart, or a folder of charts; the targets are those that init finds.
+func BenchmarkCheckBesideHelm(b *testing.B) {
+	charts := os.Getenv("GOLDPIN_BENCH_CHARTS")
+	if charts == "" {
+		b.Skip("set GOLDPIN_BENCH_CHARTS to the absolute path of a chart, or of a folder of charts")
+	}
+	testtool.Need(b, "helm", "xargs")
+	goldpin, dir := testtool.Binary(b), b.TempDir()
+	if err := os.CopyFS(filepath.Join(dir, "charts"), os.DirFS(charts)); err != nil {
+		b.Fatal(err)
+	}
+	rendertest.Run(b, dir, goldpin, "init")
+	config, err := schema.Load(filepath.Join(dir, schema.ConfigFile))
+	if err != nil {
+		b.Fatal(err)
+	}
+	var names, helmArgs []string
+	for _, unit := range config.Units() {
+		for _, target := range unit.Targets {
+			if target.Helm != "" {
+				names = append(names, unit.Label(target.Name))
+				helmArgs = append(helmArgs, target.Helm, "--values="+cmp.Or(strings.Join(target.Values, ","), os.DevNull))
+			}
+		}
+	}
+	b.Setenv("GOMAXPROCS", "2")
+	var ours, theirs cost
+	for b.Loop() {
+		ours.run(b, dir, "", goldpin, "check")
+		theirs.run(b, dir, strings.Join(helmArgs, "\x00"), "xargs", "-0", "-n2", "-P2", "helm", "template", "--include-crds")
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(len(names)), "targets")
+	b.ReportMetric(ours.wall.Seconds()/float64(b.N), "check-s")
+	b.ReportMetric(theirs.wall.Seconds()/float64(b.N), "helm-s")
+	b.ReportMetric(float64(theirs.wall)/float64(ours.wall), "times-faster")
+	b.ReportMetric(float64(theirs.cpu)/float64(ours.cpu), "times-less-cpu")
+	b.ReportMetric(ours.peakMiB, "peak-MiB")
+}
+
+// BenchmarkCheckScaling reports how much longer `goldpin check` takes on ten times the targets, or objects.
+func BenchmarkCheckScaling(b *testing.B) {
+	for _, size := range []struct {
+		name         string
+		small, large [2]int
+	}{
+		{"targets", [2]int{200, 10}, [2]int{2000, 10}},
+		{"objects", [2]int{1, 2000}, [2]int{1, 20000}},
+	} {
+		b.Run(size.name, func(b *testing.B) {
+			goldpin := testtool.Binary(b)
+			smallDir, largeDir := scalingProject(b, size.small[0], size.small[1]), scalingProject(b, size.large[0], size.large[1])
+			var small, large cost
+			for b.Loop() {
+				small.run(b, smallDir, "", goldpin, "check")
+				large.run(b, largeDir, "", goldpin, "check")
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(small.wall.Seconds()/float64(b.N), "small-s")
+			b.ReportMetric(large.wall.Seconds()/float64(b.N), "large-s")
+			b.ReportMetric(float64(large.wall)/float64(small.wall), "times-longer")
+			b.ReportMetric(float64(large.cpu)/float64(small.cpu), "times-more-cpu")
+			b.ReportMetric(large.peakMiB, "peak-MiB")
+		})
+	}
+}
+
+// scalingProject has no two objects alike, so that nothing is saved by remembering one.
+func scalingProject(b *testing.B, targets, objects int) string {
+	b.Helper()
+	dir := rendertest.Unpack(b, `
+-- app/Chart.yaml --
+{apiVersion: v2, name: app, version: 1.0.0}
+-- app/templates/deployments.yaml --
+{{- range until (int .Values.count) }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $.Release.Name }}-{{ . }}
+  labels:
+    helm.sh/chart: {{ $.Chart.Name }}-{{ $.Chart.Version }}
+spec:
+  template:
+    spec:
+      containers:
+        - name: app
+          image: example.com/app:{{ . }}
+{{- end }}
+`)
+	config := []string{"targets:"}
+	for i := range targets {
+		config = append(config, fmt.Sprintf("  t%d: {helm: app, release: t%[1]d, valuesInline: {count: %d}}", i, objects))
+	}
+	rendertest.Write(b, dir, schema.ConfigFile, strings.Join(config, "\n"))
+	rendertest.Run(b, dir, testtool.Binary(b), "update")
+	return dir
+}

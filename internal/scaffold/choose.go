@@ -1,0 +1,156 @@
+package scaffold
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// choice is what goes into the config: only things that were seen to render.
+type choice struct {
+	targets    []schema.Target
+	rootChart  chart    // the chart among the targets, if any
+	components []chart  // charts with versions of their own
+	globs      []string // the config's `components`
+	skipped    []Skip
+
+	repo *repository
+}
+
+func choose(ctx context.Context, repo *repository, found *findings) (*choice, error) {
+	c := &choice{repo: repo, skipped: found.skipped}
+	c.addCharts(ctx, found.charts)
+	c.addKustomizations(ctx, found)
+	for _, file := range found.workloads {
+		c.addIfItRenders(ctx, file, schema.Target{Name: strings.TrimSuffix(path.Base(file), path.Ext(file)), Workload: file})
+	}
+	c.addManifests(ctx, found)
+	return c, ctx.Err()
+}
+
+// try renders a target and returns the files that it read. If it fails, what is skipped for that reason.
+func (c *choice) try(ctx context.Context, what string, target schema.Target) (sources []string, ok bool) {
+	target.Name = what
+	config := &schema.Config{Dir: c.repo.Root, Targets: map[string]schema.Target{what: target}}
+	read, err := render.Each(ctx, []render.Job{{Config: config, Target: target}}, render.Options{StandIn: pin.StandIn},
+		func(_ render.Job, output source.Output) ([]string, error) { return output.Sources, nil })
+	if err == nil {
+		return read[0], true
+	}
+	reason := err.Error()
+	if problems, ok := errors.AsType[diag.List](err); ok {
+		reason = strings.TrimPrefix(fmt.Sprintf("%s: %s; %s", problems[0].Position, problems[0].Problem, problems[0].Remedy), ": ")
+	}
+	c.skip(what, "it does not render: "+reason)
+	return nil, false
+}
+
+func (c *choice) skip(name, reason string) { c.skipped = append(c.skipped, Skip{name, reason}) }
+
+func (c *choice) addIfItRenders(ctx context.Context, what string, target schema.Target) {
+	if _, ok := c.try(ctx, what, target); ok {
+		c.add(target)
+	}
+}
+
+var (
+	notInName  = regexp.MustCompile(`[^\pL\pN_]+`)
+	deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
+)
+
+// add gives the target a name that is valid, and that no other target or component has.
+func (c *choice) add(target schema.Target) {
+	const longest = 60
+	letters := []rune(notInName.ReplaceAllString(target.Name, "-"))
+	wanted := cmp.Or(strings.Trim(string(letters[max(len(letters)-longest, 0):]), "-"), "root")
+	target.Name = wanted
+	for n := 2; c.taken(target.Name) || deviceName.MatchString(target.Name); n++ {
+		target.Name = fmt.Sprintf("%s-%d", wanted, n)
+	}
+	c.targets = append(c.targets, target)
+}
+
+func (c *choice) taken(name string) bool {
+	return slices.ContainsFunc(c.targets, func(target schema.Target) bool { return strings.EqualFold(target.Name, name) }) ||
+		slices.ContainsFunc(c.components, func(other chart) bool { return strings.EqualFold(path.Base(other.dir), name) })
+}
+
+// addKustomizations leaves out the bases of other kustomizations, unless Flux applies them as they are.
+func (c *choice) addKustomizations(ctx context.Context, found *findings) {
+	usedBy := map[string]string{}
+	var rendering []string
+	alreadySkipped := len(c.skipped)
+	for _, file := range found.kustomizations {
+		dir := path.Dir(file)
+		if manifest.Text(c.repo.first(file), "kind") == "Component" {
+			c.skip(dir, "it is a Kustomize component, which renders only as part of another kustomization")
+		} else if sources, ok := c.try(ctx, dir, schema.Target{Kustomize: dir}); ok {
+			rendering = append(rendering, dir)
+			for _, read := range slices.DeleteFunc(sources, func(read string) bool { return read == file }) {
+				usedBy[read] = cmp.Or(usedBy[read], dir)
+			}
+		}
+	}
+	for _, file := range found.kustomizations {
+		dir := path.Dir(file)
+		renders := slices.Contains(rendering, dir)
+		if renders && (usedBy[file] == "" || slices.Contains(found.fluxPaths, dir)) {
+			c.add(schema.Target{Name: dir, Kustomize: dir})
+		} else if usedBy[file] != "" {
+			kept := slices.DeleteFunc(c.skipped[alreadySkipped:], func(skip Skip) bool { return skip.Name == dir })
+			c.skipped = c.skipped[:alreadySkipped+len(kept)]
+			c.skip(dir, "it is checked as part of "+usedBy[file])
+		}
+	}
+}
+
+// addManifests makes a target of each folder of plain manifests. Beside a chart or a kustomization, and with
+// no Flux to apply them, they are more likely examples.
+func (c *choice) addManifests(ctx context.Context, found *findings) {
+	folders := map[string][]string{}
+	for _, file := range found.manifests {
+		folders[path.Dir(file)] = append(folders[path.Dir(file)], file)
+	}
+	alone := len(found.charts)+len(found.kustomizations)+len(found.workloads) == 0
+	for _, dir := range slices.Sorted(maps.Keys(folders)) {
+		applied := slices.ContainsFunc(found.fluxPaths, func(applied string) bool { return within(applied, dir) })
+		if alone || applied || (found.usesFlux && len(found.charts) == 0) {
+			c.addIfItRenders(ctx, dir, schema.Target{Name: dir, Files: c.manifestGlobs(dir, folders[dir])})
+		} else {
+			c.skip(dir, "it holds plain manifests, which may be examples; add a `files` target if they are deployed")
+		}
+	}
+}
+
+// manifestGlobs also covers manifests that are added to the folder later.
+func (c *choice) manifestGlobs(dir string, manifests []string) []string {
+	var globs []string
+	if dir == "." { // the top folder gathers the settings of every other tool
+		for _, file := range manifests {
+			globs = append(globs, glob.Escape(file))
+		}
+		return globs
+	}
+	globs = []string{glob.Escape(dir) + "/*.{yaml,yml}"}
+	for _, file := range glob.Files(c.repo.Root, globs) {
+		if !slices.Contains(manifests, file) {
+			globs = append(globs, "!"+glob.Escape(file))
+			c.skip(file, "it is not a file of Kubernetes objects, or git ignores it")
+		}
+	}
+	return globs
+}

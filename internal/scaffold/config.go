@@ -1,0 +1,110 @@
+package scaffold
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/render/helm"
+	"github.com/goldpin/goldpin/schema"
+)
+
+const (
+	defaultGoldenDir = "golden"
+	sourceIgnore     = ".sourceignore"
+	// neverPackaged is ignored by Helm whatever .helmignore says.
+	neverPackaged = "templates/.golden"
+)
+
+// goldenFolder picks a folder that is free, that git will keep, and that no chart would package. If the top
+// folder is a chart with no .helmignore, it needs one; an existing one is never edited. Flux ignores .github unasked.
+func goldenFolder(ctx context.Context, repo *repository, hideFromFlux bool) (dir string, needsIgnore bool) {
+	isChart := repo.exists("Chart.yaml")
+	needsIgnore = isChart && !repo.exists(".helmignore")
+	folders := []string{defaultGoldenDir, "goldpin-golden", ".github/golden"}
+	if hideFromFlux {
+		folders = folders[len(folders)-1:]
+	}
+	for _, dir := range folders {
+		packaged := isChart && !needsIgnore && helm.WouldPackage(repo.Tree, ".", dir)
+		if !packaged && !repo.exists(dir) && repo.git(ctx, "check-ignore", dir+"/target/file.yaml") == "" {
+			return dir, needsIgnore
+		}
+	}
+	if isChart {
+		return neverPackaged, false
+	}
+	return ".goldpin-golden", false
+}
+
+func configText(chosen *choice, goldenDir, tag, releaser string) string {
+	var text strings.Builder
+	if len(chosen.targets) > 0 {
+		text.WriteString("targets:\n")
+	}
+	for _, target := range chosen.targets {
+		fmt.Fprintf(&text, "  %s: {%s}\n", quote(target.Name), targetText(target))
+	}
+	if len(chosen.globs) == 1 {
+		text.WriteString("components: " + quoteAll(chosen.globs) + "\n")
+	} else if len(chosen.globs) > 1 {
+		text.WriteString("components:\n")
+		for _, pattern := range chosen.globs {
+			text.WriteString("  - " + quote(pattern) + "\n")
+		}
+	}
+	if goldenDir != defaultGoldenDir {
+		text.WriteString("golden:\n  dir: " + quote(goldenDir))
+		if chosen.rootChart.dir == "." {
+			text.WriteString(" # where `helm package` does not look; any folder in .helmignore will do")
+		}
+		text.WriteString("\n")
+	}
+	if tag != "" || releaser != "" {
+		text.WriteString("release:\n")
+	}
+	if tag != "" {
+		text.WriteString("  tag: " + quote(tag) + "\n")
+	}
+	if releaser != "" {
+		text.WriteString("  by: external # releases are left to " + releaser + "\n")
+	}
+	return text.String()
+}
+
+func targetText(target schema.Target) string {
+	switch {
+	case len(target.EachValues) > 0:
+		return "helm: " + quote(target.Helm) + ", eachValues: " + quoteAll(target.EachValues)
+	case target.Helm != "":
+		return "helm: " + quote(target.Helm)
+	case target.Kustomize != "":
+		return "kustomize: " + quote(target.Kustomize)
+	case target.Workload != "":
+		return "workload: " + quote(target.Workload)
+	}
+	return "files: " + quoteAll(target.Files)
+}
+
+var (
+	plainWord    = regexp.MustCompile(`^(\.|\.?[A-Za-z][\w./-]*)$`)
+	reservedWord = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null|\.inf|\.nan)$`)
+)
+
+// quote writes text as a YAML scalar that is also safe inside [ ] and { }.
+func quote(text string) string {
+	if plainWord.MatchString(text) && !reservedWord.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+func quoteAll(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = quote(text)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}

@@ -1,0 +1,115 @@
+// Package scaffold works out the config and the workflow that take an existing repository to goldpin.
+package scaffold
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/goldpin/goldpin/internal/atomicfile"
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// Plan is the files that init adds, and what it leaves out.
+type Plan struct {
+	Files   []File
+	Skipped []Skip
+	// Config is the config as it will be, but for the tags that new files give to components.
+	Config *schema.Config
+
+	dir, top string
+}
+
+// File is a file that does not exist yet. Its name is a slash path from the config's folder.
+type File struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+// Skip is a file or folder that init found and did nothing with.
+type Skip struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}
+
+// Prepare looks through the config's folder, and tries each possible target. It writes nothing.
+func Prepare(ctx context.Context, configFile string) (*Plan, error) {
+	repo, err := openRepository(ctx, filepath.Dir(configFile))
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{dir: repo.Root, top: repo.DiskPath(repo.top)}
+	configName := filepath.Base(configFile)
+	found := discover(repo)
+	if repo.exists(configName) {
+		plan.skip(configName, "it exists, and init overwrites nothing")
+		plan.Config, err = schema.Load(configFile)
+	} else if err = plan.addConfig(ctx, repo, found, configName); err == nil {
+		plan.Config, err = schema.Parse(configFile, []byte(plan.Files[0].Text))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := plan.addWorkflow(ctx, repo, found, configName); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(plan.Skipped, func(a, b Skip) int { return cmp.Compare(a.Name, b.Name) })
+	return plan, nil
+}
+
+func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings, name string) error {
+	chosen, err := choose(ctx, repo, found)
+	if err != nil {
+		return err
+	}
+	p.Skipped = append(p.Skipped, chosen.skipped...)
+	if len(chosen.targets)+len(chosen.components) == 0 {
+		var problems diag.List
+		for _, skipped := range p.Skipped {
+			problems.Add(diag.Position{File: skipped.Name}, "nothing-found", skipped.Reason, "mend that, and run `goldpin init` again")
+		}
+		problems.Add(diag.Position{}, "nothing-found", "this folder has no chart, kustomization, workload file or manifest that renders",
+			"run init where they are, with -C, or write "+name+" with an exec target")
+		return problems.Err()
+	}
+	tags := inferTags(repo.tags(ctx), chosen)
+	goldenDir, needsIgnore := goldenFolder(ctx, repo, found.fluxScans() && repo.exists(sourceIgnore))
+	p.Files = append(p.Files, File{name, configText(chosen, goldenDir, tags.shared, findReleaser(repo))})
+	if needsIgnore {
+		p.Files = append(p.Files, File{".helmignore", "/" + goldenDir + "/\n/" + name + "\n/.git/\n/.github/\n"})
+	}
+	if found.fluxScans() && repo.exists(sourceIgnore) {
+		p.skip(sourceIgnore, "it exists; add /"+name+" to it, or Flux will take that file for a manifest")
+	} else if found.fluxScans() {
+		p.Files = append(p.Files, File{sourceIgnore, "# Flux must not apply these.\n/" + goldenDir + "/\n/" + name + "\n"})
+	}
+	for _, component := range chosen.components {
+		file := path.Join(component.dir, schema.ConfigFile)
+		if tag, differs := tags.own[component.dir]; differs && !repo.exists(file) {
+			p.Files = append(p.Files, File{file, "release:\n  tag: " + quote(tag) + "\n"})
+		}
+	}
+	return nil
+}
+
+func (p *Plan) skip(name, reason string) { p.Skipped = append(p.Skipped, Skip{name, reason}) }
+
+// Apply writes the files.
+func (p *Plan) Apply() error {
+	files := map[string][]byte{}
+	for _, file := range p.Files {
+		diskPath := filepath.Join(p.dir, file.Name)
+		fromTop, err := filepath.Rel(p.top, diskPath)
+		if err != nil {
+			return err
+		}
+		if _, err := os.Lstat(diskPath); err != nil {
+			files[filepath.ToSlash(fromTop)] = []byte(file.Text)
+		}
+	}
+	return atomicfile.WriteAll(p.top, files)
+}

@@ -1,0 +1,107 @@
+package scaffold
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/schema"
+)
+
+const action = "goldpin/goldpin"
+
+//go:embed workflow.yml.tmpl
+var workflowText string
+
+type workflow struct {
+	Action, Branch, Folder, Config string
+	Releases                       bool
+	Fetch                          []string // commands that fetch the dependencies a checkout lacks
+}
+
+// addWorkflow puts the workflow at the top of the work tree, the only place where it runs.
+func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *findings, configName string) error {
+	name := path.Join(repo.top, ".github/workflows/goldpin.yml")
+	for _, existing := range workflows(repo) {
+		if text, _ := repo.ReadFile(existing); bytes.Contains(text, []byte(action+"@")) {
+			p.skip(name, existing+" already runs goldpin")
+			return nil
+		}
+	}
+	if repo.exists(name) {
+		p.skip(name, "it exists, and init overwrites nothing")
+		return nil
+	}
+	folder, err := filepath.Rel(p.top, p.dir)
+	if err != nil {
+		return err
+	}
+	w := workflow{
+		Action: action, Branch: repo.defaultBranch(ctx), Folder: filepath.ToSlash(folder), Config: configName,
+		Releases: p.Config.Release.By != schema.ByExternal, Fetch: fetchCommands(repo, found.charts, p.Config),
+	}
+	var text strings.Builder
+	// The workflow has ${{ }} of its own.
+	layout := template.Must(template.New("").Delims("<<", ">>").Funcs(template.FuncMap{"quote": quote}).Parse(workflowText))
+	if err := layout.Execute(&text, w); err != nil {
+		return err
+	}
+	p.Files = append(p.Files, File{name, text.String()})
+	return nil
+}
+
+func fetchCommands(repo *repository, charts []chart, config *schema.Config) []string {
+	var repositories, builds []string
+	for _, c := range charts {
+		remote := unfetchedRepositories(repo, c)
+		if len(remote) == 0 || !slices.Contains(config.ReleasedCharts(), c.dir) {
+			continue
+		}
+		builds = append(builds, "helm dependency build "+shellQuote(c.dir))
+		// Helm wants to be told of each classic repository that a lock file names.
+		repositories = append(repositories, slices.DeleteFunc(remote, func(url string) bool { return !strings.HasPrefix(url, "http") })...)
+	}
+	slices.Sort(repositories)
+	var commands []string
+	for i, url := range slices.Compact(repositories) {
+		commands = append(commands, fmt.Sprintf("helm repo add dependency-%d %s", i+1, shellQuote(url)))
+	}
+	return append(commands, builds...)
+}
+
+// unfetchedRepositories lists where a chart's dependencies come from, if a fresh checkout would lack them.
+func unfetchedRepositories(repo *repository, c chart) (urls []string) {
+	missing := false
+	for _, dependency := range c.dependencies {
+		url := manifest.Text(dependency, "repository")
+		if url == "" || strings.HasPrefix(url, "file://") {
+			continue
+		}
+		urls = append(urls, url)
+		vendored := []string{glob.Escape(path.Join(c.dir, "charts", manifest.Text(dependency, "name"))) + "{,-*.tgz}"}
+		missing = missing || !slices.ContainsFunc(repo.files, func(file string) bool { return glob.Covers(vendored, file) })
+	}
+	if !missing {
+		return nil
+	}
+	return urls
+}
+
+var shellWord = regexp.MustCompile(`^[\w.][\w./:@-]*$`)
+
+// shellQuote also keeps a word on its line, and keeps Actions from reading ${{ in it.
+func shellQuote(word string) string {
+	if shellWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.NewReplacer("'", `'\''`, "$", "$''", "\n", "", "\r", "").Replace(word) + "'"
+}
