@@ -4,29 +4,36 @@ import (
 	"bytes"
 	"maps"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/goldpin/goldpin/schema"
 )
 
 // pinCase is a file of testdata/cases: each in/ file must end as its want/ twin, or unchanged if it has none.
 // The expected bytes are model-written from the pin rules.
+//
+// A file of testdata/marked says the same in place: «old→new» is a pin that moves, «old✗words» one that stays
+// for a reason with those words, and there must be no other. «old⇒new» is a further edit that comes with a pin.
 type pinCase struct {
 	name     string
 	header   map[string]string
 	rules    *Rules
 	goal     Goal
 	in, want Files
+	marks    []mark
 }
 
 func loadCases(t testing.TB) []pinCase {
 	t.Helper()
-	names, _ := filepath.Glob("testdata/cases/*.txtar")
+	names, _ := filepath.Glob("testdata/*/*.txtar")
 	if len(names) == 0 {
 		t.Fatal("no cases")
 	}
@@ -45,7 +52,7 @@ func loadCases(t testing.TB) []pinCase {
 		for _, file := range archive.Files {
 			switch folder, rest, _ := strings.Cut(file.Name, "/"); folder {
 			case "in":
-				c.in[rest] = c.convert(file.Data)
+				c.addInput(rest, file.Data)
 			case "want":
 				c.want[rest] = c.convert(file.Data)
 			default:
@@ -55,6 +62,54 @@ func loadCases(t testing.TB) []pinCase {
 		cases = append(cases, c)
 	}
 	return cases
+}
+
+var marked = regexp.MustCompile(`«([^»→✗⇒]*)([→✗⇒])([^»]*)»`)
+
+type mark struct {
+	file  string
+	line  int
+	words string // of the reason; empty for a pin that moves
+}
+
+func (c *pinCase) addInput(name string, data []byte) {
+	c.in[name] = c.convert(marked.ReplaceAll(data, []byte("$1")))
+	for _, at := range marked.FindAllSubmatchIndex(data, -1) {
+		m := mark{file: name, line: bytes.Count(data[:at[0]], []byte("\n")) + 1}
+		switch string(data[at[4]:at[5]]) {
+		case "✗":
+			m.words = string(data[at[6]:at[7]])
+			c.marks = append(c.marks, m)
+		case "→":
+			c.marks = append(c.marks, m)
+		}
+	}
+	want := c.convert(marked.ReplaceAllFunc(data, func(text []byte) []byte {
+		parts := marked.FindSubmatch(text)
+		if string(parts[2]) == "✗" {
+			return parts[1]
+		}
+		return parts[3]
+	}))
+	if !bytes.Equal(want, c.in[name]) {
+		c.want[name] = want
+	}
+}
+
+func (c pinCase) checkMarks(t *testing.T, pins []Pin) {
+	t.Helper()
+	slices.SortStableFunc(c.marks, func(a, b mark) int { return strings.Compare(a.file, b.file) })
+	for i, m := range c.marks {
+		if i == len(pins) {
+			t.Fatalf("no pin for %+v", m)
+		}
+		if pin := pins[i]; pin.File != m.file || pin.Line != m.line || !strings.Contains(string(pin.Reason), m.words) {
+			t.Fatalf("got %+v, want %+v", pin, m)
+		}
+	}
+	if len(c.marks) > 0 && len(pins) > len(c.marks) {
+		t.Errorf("unexpected pins: %+v", pins[len(c.marks):])
+	}
 }
 
 func (c pinCase) convert(data []byte) []byte {
@@ -108,6 +163,7 @@ func (c pinCase) check(t *testing.T, in, want Files) {
 	if diff := diffFiles(want, result.Edited); diff != "" || len(result.Problems) > 0 {
 		t.Fatalf("problems: %v\npins: %+v\nedited files (-want +got):\n%s", result.Problems, result.Pins, diff)
 	}
+	c.checkMarks(t, result.Pins)
 	for _, pin := range result.Pins {
 		if pin.Moved() == (pin.Reason != "") {
 			t.Errorf("%+v must either move or give a reason", pin)
@@ -121,5 +177,40 @@ func (c pinCase) check(t *testing.T, in, want Files) {
 func TestCases(t *testing.T) {
 	for _, c := range loadCases(t) {
 		t.Run(c.name, func(t *testing.T) { c.check(t, c.in, c.want) })
+	}
+}
+
+func TestCasesAsPeopleSaveThem(t *testing.T) {
+	lineEnds := func(end string) func([]byte) []byte {
+		return func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\n"), []byte(end)) }
+	}
+	wide := func(order unicode.Endianness) func([]byte) []byte {
+		return func(data []byte) []byte {
+			encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().Bytes(data)
+			return encoded
+		}
+	}
+	for name, save := range map[string]func([]byte) []byte{
+		"CRLF":             lineEnds("\r\n"),
+		"CR":               lineEnds("\r"),
+		"BOM":              func(data []byte) []byte { return append([]byte("\ufeff"), data...) },
+		"no final newline": func(data []byte) []byte { return bytes.TrimSuffix(data, []byte("\n")) },
+		"UTF-16LE":         wide(unicode.LittleEndian),
+		"UTF-16BE":         wide(unicode.BigEndian),
+	} {
+		saveAll := func(files Files) Files {
+			saved := Files{}
+			for name, data := range files {
+				saved[name] = save(data)
+			}
+			return saved
+		}
+		t.Run(name, func(t *testing.T) {
+			for _, c := range loadCases(t) {
+				if c.header["eol"]+c.header["bom"] == "" {
+					t.Run(c.name, func(t *testing.T) { c.check(t, saveAll(c.in), saveAll(c.want)) })
+				}
+			}
+		})
 	}
 }

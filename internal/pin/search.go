@@ -41,9 +41,12 @@ type search struct {
 	sites []*site
 }
 
+// goldenMarker opens a golden file, which repeats the pins of its sources and is update's to write.
+const goldenMarker = "# goldpin golden, format "
+
 var (
 	templateAction = regexp.MustCompile(`(?:^|[^$])\{\{`)
-	helmAction     = regexp.MustCompile(`\{\{-? *(?:\$?\.(?:Values|Release|Chart)\b|include |define )`)
+	helmAction     = regexp.MustCompile(`\{\{[^}\n]*(?:\.(?:Values|Release|Chart|Capabilities)\b|(?:include|define) ")`)
 )
 
 // search runs the rules on one file. It returns nil for a file that is none of their business.
@@ -55,6 +58,9 @@ func (r *run) search(name string) (*search, error) {
 	file, err := newText(name, r.files[name])
 	if err != nil {
 		return nil, err
+	}
+	if hasPrefix(file.data, goldenMarker) {
+		return nil, nil
 	}
 	s := &search{text: file, run: r}
 	lower := bytes.ToLower(file.data)

@@ -92,9 +92,11 @@ func satisfies(version *semver.Version, constraint string) bool {
 
 // plainlyVersion reports whether what follows the numbers, if anything, is recognisably a prerelease.
 func (s spelling) plainlyVersion(goal *semver.Version) bool {
-	label, _, _ := strings.Cut(s.least.Prerelease(), ".")
+	label, count, _ := strings.Cut(s.least.Prerelease(), ".")
+	_, uncounted := strconv.Atoi(count)
 	goalLabel, _, _ := strings.Cut(goal.Prerelease(), ".")
-	return label == "" || label == goalLabel || prereleaseWord.MatchString(label)
+	return label == "" || label == goalLabel || prereleaseWord.MatchString(label) ||
+		uncounted == nil && !strings.ContainsAny(label, "0123456789")
 }
 
 // losesDigits reports whether text changes when it is read as a number, as 1.10 and 2.0 do.

@@ -58,6 +58,9 @@ func usesRepository(uses, repository string) bool {
 	return strings.HasPrefix(strings.ToLower(target)+"/", strings.ToLower(repository)+"/")
 }
 
+// fullSHA is the length of a commit in uses. GitHub takes anything shorter for a branch or a tag.
+const fullSHA = 40
+
 // uses finds the uses rule's pins.
 func (s *search) uses(root value) {
 	for _, caller := range callers(root) {
@@ -66,7 +69,7 @@ func (s *search) uses(root value) {
 		if at < 0 || !usesRepository(uses.text(), s.rule.Uses) {
 			continue
 		}
-		if found := s.addPart(uses, at+1, len(uses.text()), gitRef); found.reason == BareCommit {
+		if found := s.addPart(uses, at+1, len(uses.text()), gitRef); found.reason == BareCommit && len(found.text) >= fullSHA {
 			s.readVersionComment(found)
 		}
 	}
@@ -84,7 +87,7 @@ func (s *search) readVersionComment(found *site) {
 		return
 	}
 	group := func(n int) string { return string(s.data[found.end+comment[2*n] : found.end+comment[2*n+1]]) }
-	named := gitRef.read(group(2), s.run.tag)
+	named := gitRef.read(strings.TrimRight(group(2), ".:"), s.run.tag)
 	// A bare number that starts a sentence, as in "# 2 reviews", is no version.
 	if named.version == nil || named.version.parts == 1 && named.version.v == "" && group(1) == "" && strings.TrimSpace(group(3)) != "" {
 		return
