@@ -11,6 +11,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/githubtest"
+	"github.com/goldpin/goldpin/internal/forge/rest"
 )
 
 const workflow = ".github/workflows/ci.yml"
@@ -113,7 +114,7 @@ func TestRepositories(t *testing.T) {
 	for i := range 5 {
 		server.AddRepo(fmt.Sprint("acme/r", i), nil).Topics(fmt.Sprint("t", i%2))
 	}
-	names := convert(got(c.Discover(ctx, "acme", "t0")), func(r forge.Repository) string { return r.Repo.Name })
+	names := rest.Convert(got(c.Discover(ctx, "acme", "t0")), func(r forge.Repository) string { return r.Repo.Name })
 	equal(t, names, []string{"r0", "r2", "r4"})
 	wantError(t, failureOf(c.Discover(ctx, "nobody", "")), forge.ErrNotFound)
 	wantError(t, failureOf(c.Tags(ctx, forge.Repo{Owner: "acme", Name: "r0"}, "v")), forge.ErrEmpty)

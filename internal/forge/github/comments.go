@@ -7,19 +7,20 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/forge/rest"
 )
 
 // Comments implements forge.Comments.
 func (c *Client) Comments(ctx context.Context, repo forge.Repo, number int) ([]forge.Comment, error) {
-	all, err := list(ctx, c, reading(repo, "the comments"), func(ctx context.Context, page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
+	all, err := list(ctx, c, rest.Reading(repo, "the comments"), func(ctx context.Context, page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
 		return c.api.Issues.ListComments(ctx, repo.Owner, repo.Name, number, &gh.IssueListCommentsOptions{ListOptions: page})
 	})
-	return convert(all, toComment), err
+	return rest.Convert(all, toComment), err
 }
 
 // CreateComment implements forge.Comments.
 func (c *Client) CreateComment(ctx context.Context, repo forge.Repo, number int, body string) (forge.Comment, error) {
-	op := operation{repo: repo, what: fmt.Sprintf("comment on #%d", number), needs: needsPulls}
+	op := rest.Operation{Repo: repo, What: fmt.Sprintf("comment on #%d", number), Needs: needsPulls}
 	return write(ctx, c, op, func(ctx context.Context) (forge.Comment, *gh.Response, error) {
 		got, response, err := c.api.Issues.CreateComment(ctx, repo.Owner, repo.Name, number, &gh.IssueComment{Body: &body})
 		return toComment(got), response, err
@@ -36,11 +37,11 @@ func (c *Client) CreateComment(ctx context.Context, repo forge.Repo, number int,
 
 // EditComment implements forge.Comments.
 func (c *Client) EditComment(ctx context.Context, repo forge.Repo, id int64, body string) (forge.Comment, error) {
-	op := operation{repo: repo, what: "edit a comment", needs: needsPulls}
+	op := rest.Operation{Repo: repo, What: "edit a comment", Needs: needsPulls}
 	got, err := write(ctx, c, op, func(ctx context.Context) (*gh.IssueComment, *gh.Response, error) {
 		return c.api.Issues.EditComment(ctx, repo.Owner, repo.Name, id, &gh.IssueComment{Body: &body})
 	}, func() (*gh.IssueComment, bool, error) {
-		got, err := get[*gh.IssueComment](ctx, c, reading(repo, "a comment"), fmt.Sprintf("issues/comments/%d", id))
+		got, err := get[*gh.IssueComment](ctx, c, rest.Reading(repo, "a comment"), fmt.Sprintf("issues/comments/%d", id))
 		return got, got.GetBody() == body, err
 	})
 	return toComment(got), err

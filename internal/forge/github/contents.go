@@ -14,6 +14,7 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/forge/rest"
 )
 
 var errNoTree = errors.New("the commit did not come from GitHub with its tree")
@@ -33,7 +34,7 @@ func (c *Client) Tree(ctx context.Context, repo forge.Repo, commit forge.Commit)
 
 // listFolder adds a folder's files to the tree: in one request if GitHub will, else subfolder by subfolder.
 func (c *Client) listFolder(ctx context.Context, repo forge.Repo, sha, prefix string, recursive bool, tree *forge.Tree) error {
-	got, err := call(ctx, c, reading(repo, "the list of files"), func(ctx context.Context) (*gh.Tree, *gh.Response, error) {
+	got, err := call(ctx, c, rest.Reading(repo, "the list of files"), func(ctx context.Context) (*gh.Tree, *gh.Response, error) {
 		return c.api.Git.GetTree(ctx, repo.Owner, repo.Name, sha, recursive)
 	})
 	switch {
@@ -64,7 +65,7 @@ func (c *Client) listFolder(ctx context.Context, repo forge.Repo, sha, prefix st
 
 // Blob implements forge.Contents.
 func (c *Client) Blob(ctx context.Context, repo forge.Repo, entry forge.Entry) ([]byte, error) {
-	got, err := call(ctx, c, reading(repo, entry.Path), func(ctx context.Context) (*gh.Blob, *gh.Response, error) {
+	got, err := call(ctx, c, rest.Reading(repo, entry.Path), func(ctx context.Context) (*gh.Blob, *gh.Response, error) {
 		return c.api.Git.GetBlob(ctx, repo.Owner, repo.Name, entry.Blob)
 	})
 	if err != nil {
@@ -79,8 +80,8 @@ func (c *Client) Blob(ctx context.Context, repo forge.Repo, entry forge.Entry) (
 // CommitFiles implements forge.Contents in three writes: tree, commit and ref. The ref moves once,
 // at the end, so a run that stops earlier leaves nothing to be seen.
 func (c *Client) CommitFiles(ctx context.Context, repo forge.Repo, change forge.Change) (forge.Commit, error) {
-	op := operation{repo: repo, what: "commit to " + change.Branch, needs: needsContents}
-	op.workflows = slices.ContainsFunc(change.Files, func(f forge.File) bool { return strings.HasPrefix(f.Path, ".github/workflows/") })
+	op := rest.Operation{Repo: repo, What: "commit to " + change.Branch, Needs: needsContents}
+	op.Workflows = slices.ContainsFunc(change.Files, func(f forge.File) bool { return strings.HasPrefix(f.Path, ".github/workflows/") })
 	start, parents := change.Parent, []*gh.Commit{{SHA: &change.Parent.SHA}}
 	if change.Merge != nil {
 		start, parents = *change.Merge, append(parents, &gh.Commit{SHA: &change.Merge.SHA})
@@ -107,7 +108,7 @@ func (c *Client) CommitFiles(ctx context.Context, repo forge.Repo, change forge.
 	return toCommit(got.GetSHA(), commit, parents), nil
 }
 
-func (c *Client) createTree(ctx context.Context, op operation, base string, files []forge.File) (string, error) {
+func (c *Client) createTree(ctx context.Context, op rest.Operation, base string, files []forge.File) (string, error) {
 	if base == "" { // a tree made without one would delete every other file
 		return "", errNoTree
 	}
@@ -122,12 +123,12 @@ func (c *Client) createTree(ctx context.Context, op operation, base string, file
 		}
 	}
 	got, err := call(ctx, c, op, func(ctx context.Context) (*gh.Tree, *gh.Response, error) {
-		return c.api.Git.CreateTree(ctx, op.repo.Owner, op.repo.Name, base, entries)
+		return c.api.Git.CreateTree(ctx, op.Repo.Owner, op.Repo.Name, base, entries)
 	})
 	return got.GetSHA(), err
 }
 
-func (c *Client) treeEntry(ctx context.Context, op operation, file forge.File) (*gh.TreeEntry, error) {
+func (c *Client) treeEntry(ctx context.Context, op rest.Operation, file forge.File) (*gh.TreeEntry, error) {
 	entry := &gh.TreeEntry{Path: &file.Path, Mode: new(string(cmp.Or(file.Mode, forge.Regular))), Type: new("blob")}
 	if file.Mode == forge.Submodule {
 		entry.Type = new("commit")
@@ -141,7 +142,7 @@ func (c *Client) treeEntry(ctx context.Context, op operation, file forge.File) (
 	default: // JSON would mangle these bytes
 		blob := &gh.Blob{Encoding: new("base64"), Content: new(base64.StdEncoding.EncodeToString(file.Content))}
 		got, err := call(ctx, c, op, func(ctx context.Context) (*gh.Blob, *gh.Response, error) {
-			return c.api.Git.CreateBlob(ctx, op.repo.Owner, op.repo.Name, blob)
+			return c.api.Git.CreateBlob(ctx, op.Repo.Owner, op.Repo.Name, blob)
 		})
 		if err != nil {
 			return nil, err

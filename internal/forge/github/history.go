@@ -9,11 +9,12 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/forge/rest"
 )
 
 // Branch implements forge.History. One request gives the head with its tree and message.
 func (c *Client) Branch(ctx context.Context, repo forge.Repo, name string) (forge.Commit, error) {
-	got, err := get[gh.Branch](ctx, c, reading(repo, "branch "+name), "branches/"+escapePath(name))
+	got, err := get[gh.Branch](ctx, c, rest.Reading(repo, "branch "+name), "branches/"+rest.EscapePath(name))
 	if err != nil {
 		return forge.Commit{}, err
 	}
@@ -25,7 +26,7 @@ func (c *Client) Branch(ctx context.Context, repo forge.Repo, name string) (forg
 
 // Commit implements forge.History.
 func (c *Client) Commit(ctx context.Context, repo forge.Repo, sha string) (forge.Commit, error) {
-	got, err := call(ctx, c, reading(repo, "commit "+sha), func(ctx context.Context) (*gh.Commit, *gh.Response, error) {
+	got, err := call(ctx, c, rest.Reading(repo, "commit "+sha), func(ctx context.Context) (*gh.Commit, *gh.Response, error) {
 		return c.api.Git.GetCommit(ctx, repo.Owner, repo.Name, url.PathEscape(sha))
 	})
 	if err != nil {
@@ -37,7 +38,7 @@ func (c *Client) Commit(ctx context.Context, repo forge.Repo, sha string) (forge
 // Compare implements forge.History.
 func (c *Client) Compare(ctx context.Context, repo forge.Repo, base, head string) (forge.Comparison, error) {
 	var mergeBase *gh.RepositoryCommit
-	ahead, err := list(ctx, c, reading(repo, "the commits of "+head), func(ctx context.Context, page gh.ListOptions) ([]*gh.RepositoryCommit, *gh.Response, error) {
+	ahead, err := list(ctx, c, rest.Reading(repo, "the commits of "+head), func(ctx context.Context, page gh.ListOptions) ([]*gh.RepositoryCommit, *gh.Response, error) {
 		got, response, err := c.api.Repositories.CompareCommits(ctx, repo.Owner, repo.Name, base, head, &page)
 		if err != nil {
 			return nil, response, err
@@ -48,12 +49,12 @@ func (c *Client) Compare(ctx context.Context, repo forge.Repo, base, head string
 	if err != nil {
 		return forge.Comparison{}, err
 	}
-	return forge.Comparison{MergeBase: fromListed(mergeBase), Ahead: convert(ahead, fromListed)}, nil
+	return forge.Comparison{MergeBase: fromListed(mergeBase), Ahead: rest.Convert(ahead, fromListed)}, nil
 }
 
 // File implements forge.History.
 func (c *Client) File(ctx context.Context, repo forge.Repo, sha, path string) ([]byte, error) {
-	got, err := get[gh.RepositoryContent](ctx, c, reading(repo, path), "contents/"+escapePath(path)+"?ref="+url.QueryEscape(sha))
+	got, err := get[gh.RepositoryContent](ctx, c, rest.Reading(repo, path), "contents/"+rest.EscapePath(path)+"?ref="+url.QueryEscape(sha))
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +68,7 @@ func (c *Client) File(ctx context.Context, repo forge.Repo, sha, path string) ([
 // DeleteBranch implements forge.History. GitHub has no conditional delete, so it looks just before.
 func (c *Client) DeleteBranch(ctx context.Context, repo forge.Repo, name, head string) error {
 	gone := func() (struct{}, bool, error) {
-		ref, exists, err := found(c.ref(ctx, repo, "heads/"+name))
+		ref, exists, err := rest.Found(c.ref(ctx, repo, "heads/"+name))
 		if exists && ref.GetObject().GetSHA() != head {
 			err = &forge.Error{Kind: forge.ErrNotFastForward, Problem: fmt.Sprintf("%s: branch %s has new commits, so it stays", repo, name)}
 		}
@@ -76,7 +77,7 @@ func (c *Client) DeleteBranch(ctx context.Context, repo forge.Repo, name, head s
 	if _, isGone, err := gone(); isGone || err != nil {
 		return err
 	}
-	op := operation{repo: repo, what: "delete branch " + name, needs: needsContents}
+	op := rest.Operation{Repo: repo, What: "delete branch " + name, Needs: needsContents}
 	_, err := write(ctx, c, op, func(ctx context.Context) (struct{}, *gh.Response, error) {
 		response, err := c.api.Git.DeleteRef(ctx, repo.Owner, repo.Name, "heads/"+name)
 		return struct{}{}, response, err
@@ -88,7 +89,7 @@ func (c *Client) DeleteBranch(ctx context.Context, repo forge.Repo, name, head s
 }
 
 func (c *Client) ref(ctx context.Context, repo forge.Repo, name string) (*gh.Reference, error) {
-	return call(ctx, c, reading(repo, name), func(ctx context.Context) (*gh.Reference, *gh.Response, error) {
+	return call(ctx, c, rest.Reading(repo, name), func(ctx context.Context) (*gh.Reference, *gh.Response, error) {
 		return c.api.Git.GetRef(ctx, repo.Owner, repo.Name, name)
 	})
 }
@@ -102,15 +103,15 @@ const (
 	forceRef
 )
 
-func (c *Client) writeRef(ctx context.Context, op operation, how refWrite, name, sha string) error {
+func (c *Client) writeRef(ctx context.Context, op rest.Operation, how refWrite, name, sha string) error {
 	ref := &gh.Reference{Ref: new("refs/" + name), Object: &gh.GitObject{SHA: &sha}}
 	_, err := write(ctx, c, op, func(ctx context.Context) (*gh.Reference, *gh.Response, error) {
 		if how == createRef {
-			return c.api.Git.CreateRef(ctx, op.repo.Owner, op.repo.Name, ref)
+			return c.api.Git.CreateRef(ctx, op.Repo.Owner, op.Repo.Name, ref)
 		}
-		return c.api.Git.UpdateRef(ctx, op.repo.Owner, op.repo.Name, ref, how == forceRef)
+		return c.api.Git.UpdateRef(ctx, op.Repo.Owner, op.Repo.Name, ref, how == forceRef)
 	}, func() (*gh.Reference, bool, error) {
-		got, exists, err := found(c.ref(ctx, op.repo, name))
+		got, exists, err := rest.Found(c.ref(ctx, op.Repo, name))
 		return got, exists && got.GetObject().GetSHA() == sha, err
 	})
 	return err
@@ -124,7 +125,5 @@ func fromListed(got *gh.RepositoryCommit) forge.Commit {
 }
 
 func toCommit(sha string, got *gh.Commit, parents []*gh.Commit) forge.Commit {
-	return forge.Commit{SHA: sha, Tree: got.GetTree().GetSHA(), Message: got.GetMessage(), Parents: convert(parents, (*gh.Commit).GetSHA)}
+	return forge.Commit{SHA: sha, Tree: got.GetTree().GetSHA(), Message: got.GetMessage(), Parents: rest.Convert(parents, (*gh.Commit).GetSHA)}
 }
-
-func escapePath(path string) string { return (&url.URL{Path: path}).EscapedPath() }

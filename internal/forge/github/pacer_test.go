@@ -84,8 +84,8 @@ func TestAnEndlessRefusalRunsOutOfBudget(t *testing.T) {
 }
 
 func TestAWriteThatTimesOutIsReadBack(t *testing.T) {
-	server, _, c := setUpPaced(t, githubtest.Limits{}, 0)
-	c.timeout = 500 * time.Millisecond
+	server, clock, _ := setUpPaced(t, githubtest.Limits{}, 0)
+	c := got(New(Options{URL: server.URL, Tokens: forge.StaticToken(githubtest.Token), Clock: clock, Timeout: 500 * time.Millisecond}))
 	failFirst(server, githubtest.Fault{When: githubtest.After, Hang: true})
 	equal(t, got(c.CreateComment(t.Context(), app, 1, "x")).Body, "x")
 	equal(t, len(server.Writes()), 1)

@@ -9,11 +9,12 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/forge/rest"
 )
 
 // Pulls implements forge.Pulls.
 func (c *Client) Pulls(ctx context.Context, repo forge.Repo, branch string) ([]forge.Pull, error) {
-	all, err := list(ctx, c, reading(repo, "the pull requests"), func(ctx context.Context, page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
+	all, err := list(ctx, c, rest.Reading(repo, "the pull requests"), func(ctx context.Context, page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
 		return c.api.PullRequests.List(ctx, repo.Owner, repo.Name, &gh.PullRequestListOptions{State: "all", Head: repo.Owner + ":" + branch, ListOptions: page})
 	})
 	// GitHub ignores a filter that it does not understand, and an owner can also own a fork.
@@ -22,12 +23,12 @@ func (c *Client) Pulls(ctx context.Context, repo forge.Repo, branch string) ([]f
 		return pull.GetHead().GetRef() != branch || from != "" && !strings.EqualFold(from, repo.String())
 	})
 	slices.SortFunc(all, func(a, b *gh.PullRequest) int { return b.GetNumber() - a.GetNumber() })
-	return convert(all, toPull), err
+	return rest.Convert(all, toPull), err
 }
 
 // CreatePull implements forge.Pulls.
 func (c *Client) CreatePull(ctx context.Context, repo forge.Repo, pull forge.NewPull) (forge.Pull, error) {
-	op := operation{repo: repo, what: "open a pull request", needs: needsPulls}
+	op := rest.Operation{Repo: repo, What: "open a pull request", Needs: needsPulls}
 	return write(ctx, c, op, func(ctx context.Context) (forge.Pull, *gh.Response, error) {
 		got, response, err := c.api.PullRequests.Create(ctx, repo.Owner, repo.Name,
 			&gh.NewPullRequest{Title: &pull.Title, Body: &pull.Body, Head: &pull.Branch, Base: &pull.Base, Draft: &pull.Draft})
@@ -45,7 +46,7 @@ func (c *Client) CreatePull(ctx context.Context, repo forge.Repo, pull forge.New
 
 // EditPull implements forge.Pulls.
 func (c *Client) EditPull(ctx context.Context, repo forge.Repo, number int, edit forge.PullEdit) (forge.Pull, error) {
-	op := operation{repo: repo, what: fmt.Sprintf("update pull request #%d", number), needs: needsPulls}
+	op := rest.Operation{Repo: repo, What: fmt.Sprintf("update pull request #%d", number), Needs: needsPulls}
 	update := &gh.PullRequest{Title: &edit.Title, Body: &edit.Body}
 	if edit.Close {
 		update.State = new("closed")
@@ -53,7 +54,7 @@ func (c *Client) EditPull(ctx context.Context, repo forge.Repo, number int, edit
 	got, err := write(ctx, c, op, func(ctx context.Context) (*gh.PullRequest, *gh.Response, error) {
 		return c.api.PullRequests.Edit(ctx, repo.Owner, repo.Name, number, update)
 	}, func() (*gh.PullRequest, bool, error) {
-		got, err := get[*gh.PullRequest](ctx, c, reading(repo, "a pull request"), fmt.Sprintf("pulls/%d", number))
+		got, err := get[*gh.PullRequest](ctx, c, rest.Reading(repo, "a pull request"), fmt.Sprintf("pulls/%d", number))
 		return got, got.GetTitle() == edit.Title && got.GetBody() == edit.Body && (!edit.Close || got.GetState() == "closed"), err
 	})
 	return toPull(got), err
@@ -61,14 +62,14 @@ func (c *Client) EditPull(ctx context.Context, repo forge.Repo, number int, edit
 
 // Triage implements forge.Pulls.
 func (c *Client) Triage(ctx context.Context, repo forge.Repo, number int, triage forge.Triage) error {
-	landed := func(wanted forge.Triage) readBack[struct{}] {
+	landed := func(wanted forge.Triage) rest.ReadBack[struct{}] {
 		return func() (struct{}, bool, error) {
 			past, err := c.PastTriage(ctx, repo, number)
 			return struct{}{}, wanted.Without(past).Empty(), err
 		}
 	}
 	if len(triage.Labels) > 0 {
-		op := operation{repo: repo, what: fmt.Sprintf("label pull request #%d", number), needs: needsPulls}
+		op := rest.Operation{Repo: repo, What: fmt.Sprintf("label pull request #%d", number), Needs: needsPulls}
 		if _, err := write(ctx, c, op, func(ctx context.Context) (struct{}, *gh.Response, error) {
 			_, response, err := c.api.Issues.AddLabelsToIssue(ctx, repo.Owner, repo.Name, number, triage.Labels)
 			return struct{}{}, response, err
@@ -87,7 +88,7 @@ func (c *Client) Triage(ctx context.Context, repo forge.Repo, number int, triage
 			reviewers.Reviewers = append(reviewers.Reviewers, reviewer)
 		}
 	}
-	op := operation{repo: repo, what: fmt.Sprintf("ask for reviews of pull request #%d", number), needs: needsPulls}
+	op := rest.Operation{Repo: repo, What: fmt.Sprintf("ask for reviews of pull request #%d", number), Needs: needsPulls}
 	_, err := write(ctx, c, op, func(ctx context.Context) (struct{}, *gh.Response, error) {
 		_, response, err := c.api.PullRequests.RequestReviewers(ctx, repo.Owner, repo.Name, number, reviewers)
 		return struct{}{}, response, err
@@ -97,7 +98,7 @@ func (c *Client) Triage(ctx context.Context, repo forge.Repo, number int, triage
 
 // PastTriage implements forge.Pulls.
 func (c *Client) PastTriage(ctx context.Context, repo forge.Repo, number int) (forge.Triage, error) {
-	events, err := list(ctx, c, reading(repo, "a pull request's events"), func(ctx context.Context, page gh.ListOptions) ([]*gh.IssueEvent, *gh.Response, error) {
+	events, err := list(ctx, c, rest.Reading(repo, "a pull request's events"), func(ctx context.Context, page gh.ListOptions) ([]*gh.IssueEvent, *gh.Response, error) {
 		return c.api.Issues.ListIssueEvents(ctx, repo.Owner, repo.Name, number, &page)
 	})
 	var past forge.Triage
@@ -122,7 +123,7 @@ func toPull(got *gh.PullRequest) forge.Pull {
 		Number: got.GetNumber(), URL: got.GetHTMLURL(), State: forge.PullState(got.GetState()), Draft: got.GetDraft(),
 		Title: got.GetTitle(), Body: got.GetBody(),
 		Branch: got.GetHead().GetRef(), Base: got.GetBase().GetRef(), Head: got.GetHead().GetSHA(),
-		Triage: forge.Triage{Labels: convert(got.Labels, (*gh.Label).GetName), Reviewers: convert(got.RequestedReviewers, (*gh.User).GetLogin)},
+		Triage: forge.Triage{Labels: rest.Convert(got.Labels, (*gh.Label).GetName), Reviewers: rest.Convert(got.RequestedReviewers, (*gh.User).GetLogin)},
 	}
 	owner, _, _ := strings.Cut(got.GetBase().GetRepo().GetFullName(), "/")
 	for _, team := range got.RequestedTeams {

@@ -10,11 +10,12 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/forge/rest"
 )
 
 // Release implements forge.Releases.
 func (c *Client) Release(ctx context.Context, repo forge.Repo, tag string) (forge.Release, error) {
-	got, err := get[*gh.RepositoryRelease](ctx, c, reading(repo, "the release of "+tag), "releases/tags/"+escapePath(tag))
+	got, err := get[*gh.RepositoryRelease](ctx, c, rest.Reading(repo, "the release of "+tag), "releases/tags/"+rest.EscapePath(tag))
 	if !errors.Is(err, forge.ErrNotFound) {
 		return toRelease(got), err
 	}
@@ -45,32 +46,32 @@ func (c *Client) CreateRelease(ctx context.Context, repo forge.Repo, release for
 	}
 	// GitHub's default is true, for backports too. Drafts and prereleases cannot be latest.
 	create.MakeLatest = new(strconv.FormatBool(release.Latest && !release.Draft && !release.Prerelease))
-	op := operation{repo: repo, what: "create the release of " + release.Tag, needs: needsContents, tags: true}
+	op := rest.Operation{Repo: repo, What: "create the release of " + release.Tag, Needs: needsContents, Tags: true}
 	return write(ctx, c, op, func(ctx context.Context) (forge.Release, *gh.Response, error) {
 		got, response, err := c.api.Repositories.CreateRelease(ctx, repo.Owner, repo.Name, create)
 		return toRelease(got), response, err
 	}, func() (forge.Release, bool, error) {
-		got, exists, err := found(c.Release(ctx, repo, release.Tag))
+		got, exists, err := rest.Found(c.Release(ctx, repo, release.Tag))
 		return got, exists && (release.Draft || !got.Draft), err
 	})
 }
 
 // PublishRelease implements forge.Releases.
 func (c *Client) PublishRelease(ctx context.Context, repo forge.Repo, id int64, latest bool) (forge.Release, error) {
-	op := operation{repo: repo, what: "publish a release", needs: needsContents, tags: true}
+	op := rest.Operation{Repo: repo, What: "publish a release", Needs: needsContents, Tags: true}
 	got, err := write(ctx, c, op, func(ctx context.Context) (*gh.RepositoryRelease, *gh.Response, error) {
 		return c.api.Repositories.EditRelease(ctx, repo.Owner, repo.Name, id, &gh.RepositoryRelease{Draft: new(false), MakeLatest: new(strconv.FormatBool(latest))})
 	}, func() (*gh.RepositoryRelease, bool, error) {
-		got, err := get[*gh.RepositoryRelease](ctx, c, reading(repo, "a release"), fmt.Sprintf("releases/%d", id))
+		got, err := get[*gh.RepositoryRelease](ctx, c, rest.Reading(repo, "a release"), fmt.Sprintf("releases/%d", id))
 		return got, err == nil && !got.GetDraft(), err
 	})
 	return toRelease(got), err
 }
 
 func (c *Client) allReleases(ctx context.Context, repo forge.Repo) ([]forge.Release, error) {
-	return list(ctx, c, reading(repo, "the releases"), func(ctx context.Context, page gh.ListOptions) ([]forge.Release, *gh.Response, error) {
+	return list(ctx, c, rest.Reading(repo, "the releases"), func(ctx context.Context, page gh.ListOptions) ([]forge.Release, *gh.Response, error) {
 		got, response, err := c.api.Repositories.ListReleases(ctx, repo.Owner, repo.Name, &page)
-		return convert(got, toRelease), response, err
+		return rest.Convert(got, toRelease), response, err
 	})
 }
 

@@ -9,11 +9,12 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/forge/rest"
 )
 
 // Repository implements forge.Repositories.
 func (c *Client) Repository(ctx context.Context, repo forge.Repo) (forge.Repository, error) {
-	got, err := call(ctx, c, reading(repo, "the repository"), func(ctx context.Context) (*gh.Repository, *gh.Response, error) {
+	got, err := call(ctx, c, rest.Reading(repo, "the repository"), func(ctx context.Context) (*gh.Repository, *gh.Response, error) {
 		return c.api.Repositories.Get(ctx, repo.Owner, repo.Name)
 	})
 	if errors.Is(err, forge.ErrNotFound) {
@@ -27,7 +28,7 @@ func (c *Client) Repository(ctx context.Context, repo forge.Repo) (forge.Reposit
 
 // Discover implements forge.Repositories. It lists and filters, as search results lag and are capped.
 func (c *Client) Discover(ctx context.Context, owner, topic string) ([]forge.Repository, error) {
-	op := operation{repo: forge.Repo{Owner: owner}, what: "list the repositories"}
+	op := rest.Operation{Repo: forge.Repo{Owner: owner}, What: "list the repositories"}
 	all, err := list(ctx, c, op, func(ctx context.Context, page gh.ListOptions) ([]*gh.Repository, *gh.Response, error) {
 		return c.api.Repositories.ListByOrg(ctx, owner, &gh.RepositoryListByOrgOptions{Sort: "full_name", ListOptions: page})
 	})

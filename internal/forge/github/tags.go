@@ -7,6 +7,7 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/forge/rest"
 )
 
 // Tags implements forge.Tags.
@@ -27,7 +28,7 @@ func (c *Client) Tags(ctx context.Context, repo forge.Repo, prefix string) ([]fo
 // TagNames implements forge.Tags.
 func (c *Client) TagNames(ctx context.Context, repo forge.Repo, prefix string) ([]string, error) {
 	refs, err := c.tagRefs(ctx, repo, prefix)
-	return convert(refs, tagName), err
+	return rest.Convert(refs, tagName), err
 }
 
 // Tag implements forge.Tags.
@@ -50,7 +51,7 @@ func (c *Client) MoveTag(ctx context.Context, repo forge.Repo, tag forge.Tag) (f
 }
 
 func (c *Client) writeTag(ctx context.Context, repo forge.Repo, verb string, how refWrite, tag forge.Tag) (forge.Tag, error) {
-	op := operation{repo: repo, what: verb + " tag " + tag.Name, needs: needsContents, tags: true}
+	op := rest.Operation{Repo: repo, What: verb + " tag " + tag.Name, Needs: needsContents, Tags: true}
 	if err := c.writeRef(ctx, op, how, "tags/"+tag.Name, tag.Commit); err != nil {
 		return forge.Tag{}, err
 	}
@@ -58,7 +59,7 @@ func (c *Client) writeTag(ctx context.Context, repo forge.Repo, verb string, how
 }
 
 func (c *Client) tagRefs(ctx context.Context, repo forge.Repo, prefix string) ([]*gh.Reference, error) {
-	return list(ctx, c, reading(repo, "the tags"), func(ctx context.Context, page gh.ListOptions) ([]*gh.Reference, *gh.Response, error) {
+	return list(ctx, c, rest.Reading(repo, "the tags"), func(ctx context.Context, page gh.ListOptions) ([]*gh.Reference, *gh.Response, error) {
 		return c.api.Git.ListMatchingRefs(ctx, repo.Owner, repo.Name, &gh.ReferenceListOptions{Ref: "tags/" + prefix, ListOptions: page})
 	})
 }
@@ -67,7 +68,7 @@ func (c *Client) tagRefs(ctx context.Context, repo forge.Repo, prefix string) ([
 func (c *Client) peel(ctx context.Context, repo forge.Repo, ref *gh.Reference) (forge.Tag, error) {
 	object := ref.GetObject()
 	for object.GetType() == "tag" {
-		got, err := call(ctx, c, reading(repo, "tag "+tagName(ref)), func(ctx context.Context) (*gh.Tag, *gh.Response, error) {
+		got, err := call(ctx, c, rest.Reading(repo, "tag "+tagName(ref)), func(ctx context.Context) (*gh.Tag, *gh.Response, error) {
 			return c.api.Git.GetTag(ctx, repo.Owner, repo.Name, object.GetSHA())
 		})
 		if err != nil {

@@ -1,4 +1,4 @@
-package github
+package rest
 
 import (
 	"cmp"
@@ -28,6 +28,7 @@ const noticeableWait = 5 * time.Second
 // which is never earlier than when GitHub counted them.
 type pacer struct {
 	clock     forge.Clock
+	patient   bool // without it, a failed request is repeated at once
 	paced     bool // without it, only what the server asks for is waited for
 	maxWait   time.Duration
 	waiting   func(time.Duration)
@@ -48,10 +49,11 @@ type quota struct {
 	reset, heldUntil   time.Time
 }
 
-func newPacer(options Options, paced bool) *pacer {
+func newPacer(options Options, patient, limited bool) *pacer {
 	return &pacer{
 		clock:     cmp.Or[forge.Clock](options.Clock, forge.SystemClock{}),
-		paced:     paced,
+		patient:   patient,
+		paced:     patient && limited,
 		maxWait:   max(cmp.Or(options.MaxWait, DefaultMaxWait), writeGap),
 		waiting:   options.Waiting,
 		slots:     make(chan struct{}, maxInFlight),
@@ -70,7 +72,7 @@ func (p *pacer) do(ctx context.Context, current *exchange, write bool, send func
 		p.writeSlot <- struct{}{}
 		defer func() { <-p.writeSlot }()
 	}
-	for until := p.reserve(current.token, cost); !until.IsZero(); until = p.reserve(current.token, cost) {
+	for until := p.reserve(current.account, cost); !until.IsZero(); until = p.reserve(current.account, cost) {
 		if err := p.wait(ctx, until); err != nil {
 			return err
 		}
@@ -111,7 +113,7 @@ func (p *pacer) reserve(token string, cost int) time.Time {
 func (p *pacer) record(done *exchange, cost int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	q, now := p.quotas[done.token], p.clock.Now()
+	q, now := p.quotas[done.account], p.clock.Now()
 	q.pending--
 	q.observe(done.header)
 	p.pendingPoints -= cost
@@ -142,7 +144,7 @@ func (q *quota) observe(header http.Header) {
 func (p *pacer) hold(refused *exchange, try int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	q, now := p.quotas[refused.token], p.clock.Now()
+	q, now := p.quotas[refused.account], p.clock.Now()
 	until := now.Add(time.Minute << try)
 	after := refused.header.Get("Retry-After")
 	if seconds, err := strconv.Atoi(after); err == nil {
@@ -160,7 +162,7 @@ func (p *pacer) wait(ctx context.Context, until time.Time) error {
 	if length > p.maxWait {
 		return &forge.Error{
 			Kind:    forge.ErrBudget,
-			Problem: fmt.Sprintf("GitHub's rate limit lifts in %s, which is longer than this run may wait", length.Round(time.Second)),
+			Problem: fmt.Sprintf("the server's rate limit lifts in %s, which is longer than this run may wait", length.Round(time.Second)),
 			Remedy:  "run again after " + until.UTC().Format("15:04 UTC") + " to continue, or raise --max-wait",
 			Until:   until,
 		}
@@ -176,7 +178,7 @@ func (p *pacer) wait(ctx context.Context, until time.Time) error {
 
 // backOff pauses between tries after a failure.
 func (p *pacer) backOff(ctx context.Context, try int) error {
-	if !p.paced {
+	if !p.patient {
 		return ctx.Err()
 	}
 	return p.clock.SleepUntil(ctx, p.clock.Now().Add(time.Second<<try))

@@ -1,4 +1,4 @@
-package github
+package rest
 
 import (
 	"errors"
@@ -14,9 +14,10 @@ var errRedirect = errors.New("redirect refused")
 
 // exchange passes the token down to the transport, and the reply's headers back up.
 type exchange struct {
-	token  string
-	header http.Header
-	hops   int
+	account string // the token when the request began to wait, whose quota it draws on
+	token   string
+	header  http.Header
+	hops    int
 }
 
 type exchangeKey struct{}

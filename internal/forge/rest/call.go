@@ -1,0 +1,141 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"github.com/goldpin/goldpin/internal/forge"
+)
+
+const (
+	maxTries        = 3 // after server errors and timeouts
+	maxLimitedTries = 5
+)
+
+// Operation describes a request, for pacing and for error messages.
+type Operation struct {
+	Repo      forge.Repo
+	What      string // completes "OWNER/NAME: cannot ..."
+	Needs     string // the permission that a write needs; empty for a read
+	Workflows bool   // it changes .github/workflows
+	Tags      bool   // it may create a tag
+}
+
+// Reading describes a read.
+func Reading(repo forge.Repo, what string) Operation {
+	return Operation{Repo: repo, What: "read " + what}
+}
+
+// Request sends one request through Conn.HTTP. If the server refuses it, the error is a Reply.
+type Request[T any] func(context.Context) (T, error)
+
+// ReadBack looks whether a failed write took effect after all, and if so returns its result.
+type ReadBack[T any] func() (result T, landed bool, err error)
+
+// Send sends a request until it gets a definite answer. After an indefinite one it reads back before
+// it tries again; only a request that is harmless to repeat may go without a check.
+func Send[T any](ctx context.Context, c *Conn, op Operation, send Request[T], check ReadBack[T]) (T, error) {
+	var zero T
+	for try := 0; ; try++ {
+		result, err := sendWithinLimits(ctx, c, op, send)
+		var doubt indefinite
+		if !errors.As(err, &doubt) {
+			return result, err
+		}
+		if err := c.pacer.backOff(ctx, try); err != nil {
+			return zero, err
+		}
+		if check != nil {
+			if result, landed, err := check(); err != nil || landed {
+				return result, err
+			}
+		}
+		if try+1 == maxTries {
+			return zero, doubt.error
+		}
+	}
+}
+
+// indefinite is a failure that leaves open whether the request took effect.
+type indefinite struct{ error }
+
+func sendWithinLimits[T any](ctx context.Context, c *Conn, op Operation, send Request[T]) (T, error) {
+	var zero T
+	for try := 0; ; try++ {
+		account, err := c.token(ctx, op)
+		if err != nil {
+			return zero, err
+		}
+		current := &exchange{account: account}
+		var result T
+		var tokenErr, sendErr error
+		err = c.pacer.do(ctx, current, op.Needs != "", func() {
+			// The wait may have outlasted the token.
+			if current.token, tokenErr = c.token(ctx, op); tokenErr != nil {
+				return
+			}
+			ctx, cancel := context.WithTimeout(context.WithValue(ctx, exchangeKey{}, current), c.timeout)
+			defer cancel()
+			result, sendErr = send(ctx)
+		})
+		if err = cmp.Or(err, tokenErr); err != nil || sendErr == nil {
+			return result, err
+		}
+		refusal := refusalOf(sendErr, current)
+		if !refusal.limited() {
+			return zero, refusal.explain(op, c.dialect)
+		}
+		if try == maxLimitedTries {
+			return zero, refusal.outOfBudget(op)
+		}
+		c.pacer.hold(current, try)
+	}
+}
+
+func (c *Conn) token(ctx context.Context, op Operation) (string, error) {
+	token, err := c.tokens(ctx, op.Repo.Owner)
+	if err != nil {
+		return "", fmt.Errorf("cannot get a token for %s: %w", op.Repo.Owner, err)
+	}
+	return token, nil
+}
+
+// List reads every page. The first has the number 0, and one whose next is no higher is the last.
+func List[T any](ctx context.Context, c *Conn, op Operation, page func(ctx context.Context, number int) (items []T, next int, err error)) ([]T, error) {
+	var all []T
+	for number, next := 0, 0; ; number = next {
+		items, err := Send(ctx, c, op, func(ctx context.Context) (items []T, err error) {
+			items, next, err = page(ctx, number)
+			return items, err
+		}, nil)
+		if err != nil {
+			return nil, err
+		}
+		if all = append(all, items...); next <= number {
+			return all, nil
+		}
+	}
+}
+
+// Found turns the result of a lookup into that of a ReadBack.
+func Found[T any](result T, err error) (T, bool, error) {
+	if errors.Is(err, forge.ErrNotFound) {
+		return result, false, nil
+	}
+	return result, err == nil, err
+}
+
+// Convert maps a list.
+func Convert[From, To any](items []From, one func(From) To) []To {
+	var converted []To
+	for _, item := range items {
+		converted = append(converted, one(item))
+	}
+	return converted
+}
+
+// EscapePath escapes all of a path but its slashes.
+func EscapePath(path string) string { return (&url.URL{Path: path}).EscapedPath() }
