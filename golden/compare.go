@@ -2,6 +2,7 @@ package golden
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"path"
@@ -61,17 +62,19 @@ func stemOf(name string) string {
 }
 
 func dropEqual(rendered snapshot, files []stored) (snapshot, []stored) {
-	byBody := make(map[string][]int, len(files))
+	byBody := make(map[[sha256.Size]byte][]int, len(files))
 	for i, file := range files {
 		if file.damage == nil {
-			byBody[string(file.body)] = append(byBody[string(file.body)], i)
+			sum := sha256.Sum256(file.body)
+			byBody[sum] = append(byBody[sum], i)
 		}
 	}
 	var unmatched snapshot
 	matched := make([]bool, len(files))
 	for _, e := range rendered {
-		if equal := byBody[string(e.body)]; len(equal) > 0 {
-			matched[equal[0]], byBody[string(e.body)] = true, equal[1:]
+		sum := sha256.Sum256(e.body)
+		if equal := byBody[sum]; len(equal) > 0 {
+			matched[equal[0]], byBody[sum] = true, equal[1:]
 		} else {
 			unmatched = append(unmatched, e)
 		}

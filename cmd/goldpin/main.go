@@ -30,6 +30,9 @@ var (
 )
 
 func main() {
+	if os.Getenv("GOGC") == "" {
+		paceCollector()
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends a run that does not heed the first.
 	context.AfterFunc(ctx, stop)

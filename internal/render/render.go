@@ -2,11 +2,14 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -41,18 +44,24 @@ func Each[T any](ctx context.Context, jobs []Job, options Options, use func(Job,
 	defer run.charts.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, job := range jobs {
-		group.Go(func() error {
-			output, err := run.render(ctx, job)
-			if err == nil {
-				results[i], err = use(job, output)
+	do := func(i int) error {
+		output, err := run.render(ctx, jobs[i])
+		if err == nil {
+			results[i], err = use(jobs[i], output)
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		if done++; options.Progress != nil {
+			options.Progress(done, len(jobs))
+		}
+		return problems.Collect(err)
+	}
+	for start, end := range batches(jobs, runtime.GOMAXPROCS(0)) {
+		group.Go(func() (err error) {
+			for i := start; i < end && err == nil; i++ {
+				err = do(i)
 			}
-			mutex.Lock()
-			defer mutex.Unlock()
-			if done++; options.Progress != nil {
-				options.Progress(done, len(jobs))
-			}
-			return problems.Collect(err)
+			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -61,18 +70,45 @@ func Each[T any](ctx context.Context, jobs []Job, options Options, use func(Job,
 	return results, problems.Err()
 }
 
+// batches groups neighbouring jobs of one chart, so that one worker parses its templates and not every worker.
+// A batch stays a small part of the run, or the other workers would wait for it.
+func batches(jobs []Job, workers int) iter.Seq2[int, int] {
+	longest := len(jobs) / (4 * workers)
+	return func(yield func(start, end int) bool) {
+		for start, end := 0, 0; start < len(jobs); start = end {
+			chart := jobs[start].Target.Helm
+			for end++; end < len(jobs) && end-start < longest && chart != "" && jobs[end].Target.Helm == chart; {
+				end++
+			}
+			if !yield(start, end) {
+				return
+			}
+		}
+	}
+}
+
 // run holds what the jobs of one call share.
 type run struct {
 	views  map[*schema.Config]*view
 	charts helm.Renderer
+	// waiting counts each chart's jobs that are still to render, so that it can be let go after the last.
+	waiting map[chartOf]*atomic.Int64
+}
+
+type chartOf struct {
+	config *schema.Config
+	folder string
 }
 
 func newRun(jobs []Job, options Options) *run {
-	r := &run{views: map[*schema.Config]*view{}}
+	r := &run{views: map[*schema.Config]*view{}, waiting: map[chartOf]*atomic.Int64{}}
 	for _, job := range jobs {
 		if r.views[job.Config] == nil {
 			r.views[job.Config] = newView(job.Config, options.StandIn)
 		}
+		chart := chartOf{job.Config, job.Target.Helm}
+		r.waiting[chart] = cmp.Or(r.waiting[chart], new(atomic.Int64))
+		r.waiting[chart].Add(1)
 	}
 	return r
 }
@@ -86,6 +122,9 @@ func (r *run) render(ctx context.Context, job Job) (source.Output, error) {
 		return source.Output{}, err
 	}
 	output, err := r.dispatch(ctx, tree, job.Target)
+	if r.waiting[chartOf{job.Config, job.Target.Helm}].Add(-1) == 0 {
+		r.charts.Forget(tree, job.Target)
+	}
 	switch {
 	case err != nil:
 		return output, err

@@ -34,8 +34,15 @@ type Renderer struct {
 	engines warmEngines
 }
 
-// Close lets go of the parsed templates. No Render may be running.
-func (h *Renderer) Close() { h.engines.trim(0) }
+// Forget lets go of the target's chart.
+func (h *Renderer) Forget(tree *source.Tree, target schema.Target) {
+	key := chartKey{tree, path.Clean(target.Helm)}
+	h.charts.Delete(key)
+	h.engines.stop(func(w *warmEngine) bool { return w.key.chart == key })
+}
+
+// Close lets go of all parsed templates, which would otherwise outlive the Renderer.
+func (h *Renderer) Close() { h.engines.stop(func(*warmEngine) bool { return true }) }
 
 type chartKey struct {
 	tree *source.Tree

@@ -39,7 +39,7 @@ type warmEngine struct {
 
 // warmKey tells apart the sets of templates: which subcharts are on depends on the values.
 type warmKey struct {
-	chart     *loaded
+	chart     chartKey
 	subcharts string
 }
 
@@ -102,7 +102,7 @@ type warmEngines struct {
 }
 
 func (e *warmEngines) take(r *rendering) *warmEngine {
-	key := warmKey{chart: r.loaded}
+	key := warmKey{chart: chartKey{r.tree, r.partOf(r.root).name}}
 	for _, c := range withSubcharts(r.chart) {
 		key.subcharts += c.ChartFullPath() + "\n"
 	}
@@ -126,13 +126,19 @@ func (e *warmEngines) put(w *warmEngine) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	e.idle = append(e.idle, w)
-	e.trim(2 * runtime.GOMAXPROCS(0))
-}
-
-// trim stops the oldest engines. The caller holds the mutex.
-func (e *warmEngines) trim(keep int) {
-	for len(e.idle) > keep {
+	if len(e.idle) > 2*runtime.GOMAXPROCS(0) {
 		e.idle[0].stop()
 		e.idle = slices.Delete(e.idle, 0, 1)
 	}
+}
+
+func (e *warmEngines) stop(unwanted func(*warmEngine) bool) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	for _, w := range e.idle {
+		if unwanted(w) {
+			w.stop()
+		}
+	}
+	e.idle = slices.DeleteFunc(e.idle, unwanted)
 }

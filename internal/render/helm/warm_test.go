@@ -15,8 +15,9 @@ func TestWarmEngineMatchesAColdOneForEachValues(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var engines warmEngines
-	defer engines.trim(0)
+	var renderer Renderer
+	defer renderer.Close()
+	engines := &renderer.engines
 	for _, values := range []string{"{replicas: 2}", "{front: {enabled: false}}", "{replicas: 3}", "{front: {enabled: false}, list: []}"} {
 		r := &rendering{loaded: l, target: rendertest.Target(t, tree.Root, "{helm: app, valuesInline: "+values+"}"), chart: copyChart(l.root)}
 		if err := r.prepare(); err != nil {
@@ -36,5 +37,8 @@ func TestWarmEngineMatchesAColdOneForEachValues(t *testing.T) {
 	}
 	if len(engines.idle) != 2 {
 		t.Errorf("%d engines served two sets of subcharts", len(engines.idle))
+	}
+	if renderer.Forget(tree, rendertest.Target(t, tree.Root, "{helm: app}")); len(engines.idle) > 0 {
+		t.Error("the engines outlived their chart")
 	}
 }
