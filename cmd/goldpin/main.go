@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -30,14 +31,15 @@ var (
 )
 
 func main() {
-	if os.Getenv("GOGC") == "" {
-		paceCollector()
-	}
+	// Rendering makes much garbage and keeps little, so Go would collect every few megabytes. The collector counts
+	// this block as live; being never touched, it takes no memory itself.
+	ballast := make([]byte, 24<<20)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends a run that does not heed the first.
 	context.AfterFunc(ctx, stop)
 	code := newApp(os.Getenv, os.Stdout, os.Stderr).run(ctx, os.Args[1:])
 	stop()
+	runtime.KeepAlive(ballast)
 	os.Exit(code)
 }
 
