@@ -52,8 +52,12 @@ func (u *upgrade) apply(was, now *kube.Type) {
 
 func (u *upgrade) judgeBuiltin(change *Change, kind *kube.Type) {
 	u.apply(kind, kind)
+	differences := withoutEchoes(kind.Diff(u.Live, u.Next))
 	rules := builtinRules()[u.now.id.Kind]
-	for _, difference := range withoutEchoes(kind.Diff(u.Live, u.Next)) {
+	if violated := u.violatedRules(change, kind, differences); violated != nil {
+		rules = append(violated, rules...)
+	}
+	for _, difference := range differences {
 		row := u.firstMatch(u.rules, difference)
 		if row == nil && (!difference.Respelled || u.now.is(statefulSetKind) && under(difference.Path, "spec", "template")) {
 			// Validation and controllers compare amounts. Only a StatefulSet's controller compares their spelling.
@@ -85,7 +89,7 @@ func (u *upgrade) judgeCustom(change *Change, crds pair) {
 	u.warnOfIgnored(change, now)
 }
 
-// violatedRules turns the CRD's refusals into rows for the fields that bring them about.
+// violatedRules turns the server's refusals into rows for the fields that bring them about.
 func (u *upgrade) violatedRules(change *Change, kind *kube.Type, differences []kube.Difference) []rule {
 	var rules []rule
 	for _, violation := range kind.Violations(u.now.Map(), u.Outcome) {
@@ -94,9 +98,8 @@ func (u *upgrade) violatedRules(change *Change, kind *kube.Type, differences []k
 			change.warn("Not checked: goldpin cannot evaluate the CRD's rule %q, which may refuse this change.", violation.Rule)
 			continue
 		}
-		why := "the CRD refuses it: " + cmp.Or(violation.Message, violation.Rule)
 		for _, path := range u.culprits(violation, differences) {
-			rules = append(rules, rule{path: path, action: Replace, why: why})
+			rules = append(rules, rule{path: path, action: Replace, why: violation.Why})
 		}
 	}
 	return rules
@@ -111,7 +114,7 @@ func (u *upgrade) culprits(violation kube.Violation, differences []kube.Differen
 			continue
 		}
 		covered = true
-		if rest := difference.Path[len(violation.Path):]; len(rest) > 0 && strings.Contains(violation.Rule, "."+rest[0].Key) {
+		if rest := difference.Path[len(violation.Path):]; len(rest) > 0 && violation.Rule != "" && strings.Contains(violation.Rule, "."+rest[0].Key) {
 			named = append(named, difference.Path[:len(violation.Path)+1])
 		}
 	}

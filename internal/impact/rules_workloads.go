@@ -1,13 +1,14 @@
 package impact
 
 import (
+	"slices"
+
 	"github.com/goldpin/goldpin/internal/impact/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 const (
 	leftoverRollingUpdate = "the server filled in rollingUpdate, which server-side apply keeps and this type forbids"
-	leftoverEmptyDir      = "the server filled in emptyDir, which server-side apply keeps, and a volume has one source"
 	podsStayAsTheyAre     = "Running pods keep the old template "
 	selectorMustMatch     = "the selector that the server filled in stays, and no longer matches the template's labels"
 )
@@ -15,10 +16,6 @@ const (
 var workloadRules = []rule{
 	{kinds: "Deployment DaemonSet ReplicaSet StatefulSet Job", under: "spec.selector", action: Replace,
 		subject: "the selector", why: "the selector is immutable"},
-	{kinds: "Deployment DaemonSet ReplicaSet StatefulSet ReplicationController", under: "spec.template.spec.volumes[*].*", when: keepsEmptyDir,
-		action: Replace, why: leftoverEmptyDir},
-	{kinds: "CronJob", under: "spec.jobTemplate.spec.template.spec.volumes[*].*", when: keepsEmptyDir, action: Replace, why: leftoverEmptyDir},
-	{kinds: "PodTemplate", under: "template.spec.volumes[*].*", when: keepsEmptyDir, action: Replace, why: leftoverEmptyDir},
 
 	{kinds: "Deployment", under: "spec.strategy.type", when: keepsRollingUpdate("strategy"), action: Replace,
 		subject: "the strategy", why: leftoverRollingUpdate,
@@ -54,25 +51,14 @@ var workloadRules = []rule{
 var jobRules = []rule{
 	{kinds: "Job", under: "spec.template.metadata spec.manualSelector", when: lacksGeneratedLabels, action: Replace,
 		subject: "the pod template", why: "the template must have the labels that the server generates"},
-	{kinds: "Job", when: liveIs(true, "spec", "suspend"), action: Update, why: "a suspended Job's scheduling can change",
+	{kinds: "Job", when: all(liveIs(true, "spec", "suspend"), not(podAffinity)), action: Update, why: "a suspended Job's scheduling can change",
 		under: "spec.template.metadata.labels spec.template.metadata.annotations spec.template.spec.nodeSelector " +
-			"spec.template.spec.tolerations spec.template.spec.schedulingGates spec.template.spec.affinity.nodeAffinity",
+			"spec.template.spec.tolerations spec.template.spec.schedulingGates spec.template.spec.affinity",
 		warning: "Depends on live state: the server accepts this only if the Job has never been started."},
 	{kinds: "Job", under: "spec.template", action: Replace, subject: "the pod template", why: "a Job's template is immutable"},
 	{kinds: "Job", under: "spec.completions", when: resizesIndexedJob, action: Update, why: "an Indexed Job can be resized together with its parallelism"},
 	{kinds: "Job", under: "spec.completions spec.completionMode spec.podFailurePolicy spec.successPolicy spec.backoffLimitPerIndex spec.managedBy",
 		action: Replace, why: immutable},
-}
-
-// keepsEmptyDir holds for a volume that is given a source beside the one that it got by default.
-func keepsEmptyDir(u *upgrade, changed kube.Difference) bool {
-	for i, segment := range changed.Path[:len(changed.Path)-1] {
-		if segment.Key == "volumes" {
-			volume := manifest.Map(valueAt(u.Next, changed.Path[:i+2]))
-			return volume["emptyDir"] != nil && len(volume) > 2
-		}
-	}
-	return false
 }
 
 func keepsRollingUpdate(key string) condition {
@@ -115,8 +101,14 @@ func selectorMisses(u *upgrade, _ kube.Difference) bool {
 }
 
 func lacksGeneratedLabels(u *upgrade, _ kube.Difference) bool {
+	labels := manifest.Map(u.Next, "spec", "template", "metadata", "labels")
 	return manifest.Get(u.Next, "spec", "manualSelector") != true &&
-		manifest.Get(u.Next, "spec", "template", "metadata", "labels", kube.JobUIDLabel) == nil
+		slices.ContainsFunc(kube.JobLabels, func(label string) bool { return labels[label] == nil })
+}
+
+func podAffinity(_ *upgrade, changed kube.Difference) bool {
+	affinity := []string{"spec", "template", "spec", "affinity"}
+	return under(changed.Path, append(affinity, "podAffinity")...) || under(changed.Path, append(affinity, "podAntiAffinity")...)
 }
 
 func resizesIndexedJob(u *upgrade, _ kube.Difference) bool {

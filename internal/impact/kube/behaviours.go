@@ -10,12 +10,24 @@ import (
 // behaviours holds what registries, default admission plugins and controllers do to built-in kinds.
 var behaviours = map[string]behaviour{
 	"CertificateSigningRequest": {update: keepSpec},
+	"ConfigMap":                 {frozen: ifImmutable("binaryData")},
+	"Secret":                    {frozen: ifImmutable("data")},
+	"StorageClass":              {frozen: func(fields) string { return "parameters" }},
 	"HorizontalPodAutoscaler":   {convert: autoscalerToV2},
 	"Job":                       {create: generateJobSelector},
 	"Namespace":                 {convert: dropNameLabel, create: addNamespaceFinalizer, update: keepSpec},
 	"PersistentVolumeClaim":     {create: admitClaim, update: func(next, _ fields) { mirrorDataSource(next) }},
 	"Pod":                       {create: admitPod, update: readmitPod},
 	"Service":                   {create: func(service fields, _ Given) { allocate(service, nil) }, update: allocate},
+}
+
+func ifImmutable(key string) func(live fields) string {
+	return func(live fields) string {
+		if live["immutable"] == true {
+			return key
+		}
+		return ""
+	}
 }
 
 func keepSpec(next, live fields) { restore(next, live, "spec") }
@@ -38,18 +50,18 @@ func cpuTarget(percent any) []any {
 	return []any{fields{"type": "Resource", "resource": fields{"name": "cpu", "target": target}}}
 }
 
-// JobUIDLabel is the label by which a Job finds its pods, unless it has a manual selector.
-const JobUIDLabel = "batch.kubernetes.io/controller-uid"
+// JobLabels are those that the server adds to a Job's template, unless it has a manual selector. The first selects the pods.
+var JobLabels = []string{"batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name", "controller-uid", "job-name"}
 
 func generateJobSelector(job fields, _ Given) {
 	spec := child(job, "spec")
 	if spec["manualSelector"] == true {
 		return
 	}
-	for _, label := range []string{JobUIDLabel, "batch.kubernetes.io/job-name", "controller-uid", "job-name"} {
+	for _, label := range JobLabels {
 		fill(child(spec, "template", "metadata", "labels"), label, Allocated)
 	}
-	fill(child(spec, "selector", "matchLabels"), JobUIDLabel, Allocated)
+	fill(child(spec, "selector", "matchLabels"), JobLabels[0], Allocated)
 	inheritLabels(job)
 }
 

@@ -122,6 +122,8 @@ var computedDefaults = map[string]func(fields){
 	"core.Container":               defaultPullPolicy,
 	"core.LimitRangeItem":          defaultLimits,
 	"core.PersistentVolumeClaim":   dropClaimTemplateNoise,
+	"core.NodeSpec":                mirrorPodCIDR,
+	"core.ServiceAccount":          keepSecretNames,
 	"core.Pod":                     defaultPod,
 	"core.PodSpec":                 mirrorServiceAccount,
 	"core.ReplicationController":   defaultReplicationController,
@@ -242,6 +244,20 @@ func mirrorServiceAccount(pod fields) {
 	fill(pod, "serviceAccountName", pod["serviceAccount"])
 	if name := pod["serviceAccountName"]; name != nil {
 		pod["serviceAccount"] = name
+	}
+}
+
+func mirrorPodCIDR(node fields) {
+	if ranges := manifest.List(node, "podCIDRs"); len(ranges) > 0 {
+		fill(node, "podCIDR", ranges[0])
+	} else if node["podCIDR"] != nil {
+		node["podCIDRs"] = []any{node["podCIDR"]}
+	}
+}
+
+func keepSecretNames(account fields) {
+	for _, secret := range items(account, "secrets") {
+		maps.DeleteFunc(secret, func(key string, _ any) bool { return key != "name" })
 	}
 }
 

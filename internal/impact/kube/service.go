@@ -155,12 +155,13 @@ func allocateNodePorts(spec, old fields) {
 			delete(port, "nodePort")
 			continue
 		}
+		if spec["allocateLoadBalancerNodePorts"] == false {
+			continue
+		}
 		had := byName[manifest.Text(port, "name")]
 		if number, _ := had.(int64); !taken[number] {
 			fill(port, "nodePort", had)
 		}
-		if spec["allocateLoadBalancerNodePorts"] != false {
-			fill(port, "nodePort", Allocated)
-		}
+		fill(port, "nodePort", Allocated)
 	}
 }

@@ -31,7 +31,8 @@ type shape struct {
 	defaulter func(fields)
 	implied   []string // the fields that get defaults even when they are left out
 
-	nullable bool // the rest come from a CRD
+	custom   bool // from a CRD, as are the rest
+	nullable bool
 	format   string
 	rules    []*celRule
 }

@@ -25,6 +25,8 @@ type behaviour struct {
 	convert func(written fields) fields // from another API version to the modelled one
 	create  func(object fields, given Given)
 	update  func(next, live fields)
+	// frozen names an immutable mapping that is compared with the stored one before an empty one counts as none.
+	frozen func(live fields) string
 }
 
 // Given is what the rest of the cluster puts into a new claim.
@@ -61,6 +63,11 @@ func Upgrade(was, now Manifest, given Given) Outcome {
 	outcome.Next = now.Type.stored(&decoder{}, merged)
 	if now.Type.update != nil {
 		now.Type.update(outcome.Next, outcome.Live)
+	}
+	if now.Type.frozen != nil {
+		if key := now.Type.frozen(outcome.Live); manifest.Equal(manifest.Get(merged, key), fields{}) {
+			fill(outcome.Next, key, fields{})
+		}
 	}
 	outcome.Gated = changedGates(before.dropped, after.dropped)
 	return outcome
