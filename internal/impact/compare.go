@@ -21,8 +21,8 @@ type Input struct {
 // move between them and a CRD in one governs resources in another. It changes no tree.
 func Compare(inputs []Input, rules []schema.ImpactRule) Plan {
 	c := comparison{
-		before: newInventory(inputs, func(input Input) []manifest.Object { return input.Old }),
-		after:  newInventory(inputs, func(input Input) []manifest.Object { return input.New }),
+		before: newInventory(inputs, oldSide),
+		after:  newInventory(inputs, newSide),
 		rules:  userRules(rules),
 	}
 	matched := match(c.before, c.after)
@@ -48,6 +48,9 @@ func Compare(inputs []Input, rules []schema.ImpactRule) Plan {
 	}
 	return newPlan(inOrder(changes, slices.Concat(c.after.entries, matched.deleted)))
 }
+
+func oldSide(input Input) []manifest.Object { return input.Old }
+func newSide(input Input) []manifest.Object { return input.New }
 
 type comparison struct {
 	before, after *inventory

@@ -21,7 +21,9 @@ type rule struct {
 	subject string // what a sentence calls the field
 	warning string
 
-	path manifest.Path // one of under, once the table is indexed
+	// Indexing makes a rule of each kind and path of a row.
+	row  int
+	path manifest.Path
 }
 
 type condition func(u *upgrade, changed kube.Difference) bool
@@ -29,11 +31,11 @@ type condition func(u *upgrade, changed kube.Difference) bool
 // builtinRules holds a row for each kind and path of the tables, by kind.
 var builtinRules = sync.OnceValue(func() map[string][]rule {
 	byKind := map[string][]rule{}
-	for _, row := range slices.Concat(workloadRules, jobRules, podRules, serviceRules, storageRules, otherRules) {
+	for i, row := range slices.Concat(workloadRules, jobRules, podRules, serviceRules, storageRules, otherRules) {
 		for kind := range strings.FieldsSeq(row.kinds) {
 			for under := range strings.FieldsSeq(row.under) {
 				one := row
-				one.kinds, one.under = kind, under
+				one.row, one.kinds, one.under = i, kind, under
 				one.path, _ = manifest.ParsePath(under) // a test parses them all
 				name, _, _ := strings.Cut(kind, ".")
 				byKind[name] = append(byKind[name], one)

@@ -125,5 +125,6 @@ func keepsAnnotatedClass(u *upgrade, changed kube.Difference) bool {
 }
 
 func movesClassToSpec(u *upgrade, changed kube.Difference) bool {
-	return changed.New == nil && manifest.Equal(manifest.Get(u.Next, "spec", "storageClassName"), changed.Old)
+	return changed.New == nil && manifest.Get(u.Live, "spec", "storageClassName") == nil &&
+		manifest.Equal(manifest.Get(u.Next, "spec", "storageClassName"), changed.Old)
 }

@@ -8,11 +8,12 @@ import (
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // kubernetesFunctions are the server's additions to CEL that rules use to compare an old value with a new one:
-// quantities and versions. A rule that needs any other is reported as not checked.
+// quantities, versions and totals of lists. A rule that needs any other is reported as not checked.
 func kubernetesFunctions() []cel.EnvOption {
 	parser := func(name, test string, parse func(text any) (ordered, bool)) []cel.EnvOption {
 		return []cel.EnvOption{
@@ -34,6 +35,14 @@ func kubernetesFunctions() []cel.EnvOption {
 	}
 	options := append(parser("quantity", "isQuantity", parseAmount), parser("semver", "isSemver", parseVersion)...)
 	return append(options,
+		fold("sum", func(total, item ref.Val) ref.Val {
+			if adder, ok := total.(traits.Adder); ok {
+				return adder.Add(item)
+			}
+			return types.NoSuchOverloadErr()
+		}),
+		fold("min", extreme(types.IntOne)),
+		fold("max", extreme(types.IntNegOne)),
 		comparison("compareTo", cel.IntType, func(order int) ref.Val { return types.Int(order) }),
 		comparison("isGreaterThan", cel.BoolType, func(order int) ref.Val { return types.Bool(order > 0) }),
 		comparison("isLessThan", cel.BoolType, func(order int) ref.Val { return types.Bool(order < 0) }),
@@ -42,6 +51,33 @@ func kubernetesFunctions() []cel.EnvOption {
 				amount := value.(ordered).amount
 				return types.Int(amount.Value())
 			}))))
+}
+
+// fold defines a method that reduces a list to one value. Only the sum of no items has one.
+func fold(name string, step func(sofar, item ref.Val) ref.Val) cel.EnvOption {
+	return cel.Function(name, cel.MemberOverload("list_"+name, []*cel.Type{cel.ListType(cel.DynType)}, cel.DynType,
+		cel.UnaryBinding(func(list ref.Val) ref.Val {
+			each := list.(traits.Lister).Iterator()
+			if each.HasNext() != types.True && name == "sum" {
+				return types.IntZero
+			} else if each.HasNext() != types.True {
+				return types.NewErr("%s of an empty list", name)
+			}
+			result := each.Next()
+			for each.HasNext() == types.True {
+				result = step(result, each.Next())
+			}
+			return result
+		})))
+}
+
+func extreme(beaten types.Int) func(best, item ref.Val) ref.Val {
+	return func(best, item ref.Val) ref.Val {
+		if comparer, ok := best.(traits.Comparer); ok && comparer.Compare(item) == beaten {
+			return item
+		}
+		return best
+	}
 }
 
 var orderedType = cel.OpaqueType("ordered")

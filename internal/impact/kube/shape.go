@@ -70,13 +70,17 @@ var (
 		"meta.LabelSelector", "meta.OwnerReference", "node.Scheduling.nodeSelector",
 		"admissionregistration.MatchResources", "admissionregistration.NamedRuleWithOperations",
 		"admissionregistration.ParamKind", "admissionregistration.ParamRef", "admissionregistration.Variable",
-		"autoscaling.CrossVersionObjectReference", "discovery.EndpointPort", "networking.ServiceBackendPort",
+		"discovery.EndpointPort", "networking.ServiceBackendPort",
 		"rbac.RoleRef", "rbac.Subject",
 	}
 	granularShapes = []string{"core.PersistentVolumeSpec.claimRef"}
 	setLists       = []string{
 		"admissionregistration.ValidatingAdmissionPolicyBindingSpec.validationActions",
-		"storage.CSIDriverSpec.volumeLifecycleModes",
+		"storage.CSIDriverSpec.volumeLifecycleModes", "discovery.Endpoint.addresses",
+		"batch.PodFailurePolicyOnExitCodesRequirement.values", "core.ContainerRestartRuleOnExitCodes.values",
+		"flowcontrol.NonResourcePolicyRule.nonResourceURLs", "flowcontrol.NonResourcePolicyRule.verbs",
+		"flowcontrol.ResourcePolicyRule.apiGroups", "flowcontrol.ResourcePolicyRule.namespaces",
+		"flowcontrol.ResourcePolicyRule.resources", "flowcontrol.ResourcePolicyRule.verbs",
 	}
 	listKeys = map[string][]string{
 		"core.Container.ports":                   {"containerPort", "protocol"},
