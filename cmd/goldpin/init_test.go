@@ -93,10 +93,10 @@ func (p initProject) adopt(flags ...string) string {
 	return out
 }
 
-func (p initProject) wantFile(name, want string) {
+func (p initProject) wantConfig(want string) {
 	p.Helper()
-	if diff := cmp.Diff(strings.TrimPrefix(want, "\n"), rendertest.Read(p.T, p.dir, name)); diff != "" {
-		p.Errorf("%s:\n%s", name, diff)
+	if diff := cmp.Diff(strings.TrimPrefix(want, "\n"), rendertest.Read(p.T, p.dir, "goldpin.yaml")); diff != "" {
+		p.Error(diff)
 	}
 }
 
@@ -147,7 +147,7 @@ workloads: [{name: api, kind: deployment, image: "acme/api:1"}]
 {apiVersion: v1, kind: Pod, metadata: {name: a}}
 `, "web-1.1.0", "web-1.2.0")
 	p.wantIn(p.adopt(), "skipped the chart/values.yaml: it does not render: the chart/templates/a.yaml:5:6: set host", "skipped examples: ")
-	p.wantFile("goldpin.yaml", `
+	p.wantConfig(`
 targets:
   web-ci: {helm: "the chart", eachValues: ["the chart/ci/*-values.yaml", "!the chart/ci/bad-values.yaml"]}
   "on": {workload: deploy/on.yaml}
@@ -178,7 +178,7 @@ host: a
 {on: push, jobs: {release: {runs-on: ubuntu-latest, steps: [{uses: helm/chart-releaser-action@v1}]}}}
 `, "a-1.2.0")
 	p.wantIn(p.adopt(), "skipped charts/unfetched: ", "`helm dependency build charts/unfetched`", "3 goldens of 3 targets in golden")
-	p.wantFile("goldpin.yaml", `
+	p.wantConfig(`
 components:
   - "charts/*"
   - "!charts/docs"
@@ -216,7 +216,7 @@ resources: [release.yaml]
 resources: [gone.yaml]
 `)
 	p.wantIn(p.adopt(), "skipped apps/base: it is checked as part of apps/prod", "skipped apps/broken: it does not render", "skipped clusters/prod/notes.yaml")
-	p.wantFile("goldpin.yaml", `
+	p.wantConfig(`
 targets:
   apps-prod: {kustomize: apps/prod}
   clusters-prod: {files: ["clusters/prod/*.{yaml,yml}", "!clusters/prod/notes.yaml"]}
@@ -243,7 +243,7 @@ func TestInitWithoutGit(t *testing.T) {
 	p := initProject{t, rendertest.Unpack(t, initChart("chart", "web", false))}
 	t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(p.dir))
 	p.adopt()
-	p.wantFile("goldpin.yaml", "targets:\n  web: {helm: chart}\n")
+	p.wantConfig("targets:\n  web: {helm: chart}\n")
 }
 
 func TestInitWithNothingThatRendersWritesNothing(t *testing.T) {

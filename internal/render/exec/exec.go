@@ -45,8 +45,7 @@ func Render(ctx context.Context, tree *source.Tree, target schema.Target) (sourc
 		return source.Output{}, err
 	}
 	objects, err := parse(printed, target)
-	// A program may read anything in its folder.
-	return source.Output{Objects: objects, Sources: []string{tree.Name(tree.DiskPath(target.Folder))}}, err
+	return source.Output{Objects: objects}, err
 }
 
 func run(ctx context.Context, target schema.Target, dir, version string) ([]byte, error) {

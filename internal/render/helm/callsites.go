@@ -98,6 +98,9 @@ func (m marker) pipeline(pipe *parse.PipeNode) string {
 	if len(pipe.Decl) > 0 {
 		place = pipe.Decl[0].String()
 	}
+	if place == "$_" { // the result is dropped, so what matters is what the call does, as in `set`
+		place = commands
+	}
 	return fmt.Sprintf("%s_leave (%s) (%s)", strings.TrimSuffix(whole, commands), m.enter(place), commands)
 }
 
@@ -115,38 +118,4 @@ func itemName(key, item any) string {
 	}
 	name, _ := item.(string)
 	return name
-}
-
-var (
-	yamlKey = regexp.MustCompile(`^[\s-]*["']?([\w./-]+)["']?:(.*)`)
-	// decoration is what may change in a name without making it another: code, quotes, comments, spaces.
-	decoration = regexp.MustCompile(`\{\{.*?\}\}|\s#.*|["'\s]`)
-)
-
-// placeAt reads the YAML around a position of a template: the kind and name of the object, then the key on
-// that line. A `value` goes by the `name` before it, as in a container's environment.
-func placeAt(text string, start, at parse.Pos) string {
-	rest, _, _ := strings.Cut(text[at:], "\n")
-	var kind, object, latestName, key string
-	for line := range strings.Lines(text[min(start, at) : int(at)+len(rest)]) {
-		if strings.HasPrefix(line, "---") {
-			kind, object, latestName = "", "", ""
-		}
-		key = ""
-		match := yamlKey.FindStringSubmatch(line)
-		if match == nil {
-			continue
-		}
-		switch key = match[1]; {
-		case key == "kind" && kind == "":
-			kind = decoration.ReplaceAllString(line, "")
-		case key == "name":
-			if latestName = "name:" + decoration.ReplaceAllString(match[2], ""); object == "" {
-				object = latestName
-			}
-		case key == "value":
-			key += " " + latestName
-		}
-	}
-	return kind + " " + object + " " + key
 }

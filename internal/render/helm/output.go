@@ -111,9 +111,15 @@ func parseDocument(from origin, text string) ([]manifest.Object, error) {
 				"remove the stray text, or start the file's name with _ if it only holds definitions")
 		}
 		objects[i].Origin.Helm = true
-		objects[i].Source = from.find("kind: " + manifest.Text(object.Tree, "kind"))
+		objects[i].Source = from.head().find("kind: " + manifest.Text(object.Tree, "kind"))
 	}
 	return objects, nil
+}
+
+// head keeps the search for each of a huge template's objects from taking quadratic time.
+func (o origin) head() origin {
+	const searched = 32 << 10
+	return origin{o.name, o.text[:min(len(o.text), searched)]}
 }
 
 // find returns where text first stands in the template, or else the template's start.

@@ -14,8 +14,8 @@ import (
 )
 
 func TestFormat1IsFrozen(t *testing.T) {
-	defer func(local *time.Location) { time.Local = local }(time.Local) //nolint:reassign // Go reads TZ only once
-	time.Local = time.FixedZone("far", -11*3600)                        //nolint:reassign // as above
+	defer func(local *time.Location) { time.Local = local }(time.Local) // Go reads TZ only once
+	time.Local = time.FixedZone("far", -11*3600)
 	dir := rendertest.Unpack(t, rendertest.Read(t, "testdata", "format1.txtar"))
 	got := goldenYAML(t, dir, "{helm: .}")
 	if got != rendertest.Read(t, dir, "want.yaml") {
@@ -39,6 +39,12 @@ data:
   direct: {{ randAlphaNum 16 }}
   helped: {{ include "password" . }}
   again: {{ include "password" . }}
+  file: |
+    token = {{ randAlphaNum 16 }}
+  {{- $_ := set .Values "key" (randAlphaNum 16) }}
+  stored: {{ .Values.key }}
+  nested:
+    password: {{ randAlphaNum 16 }}
   {{- range .Values.users }}
   {{ .name }}: {{ randAlphaNum 16 }}
   {{- end }}
@@ -53,6 +59,7 @@ func TestUnrelatedEditsShiftNoRandomValue(t *testing.T) {
 		object := rendertest.Find(t, objects, "kept")
 		values, env := manifest.Map(object.Tree, "data"), manifest.List(object.Tree, "env")
 		delete(values, "added")
+		_, values["file"], _ = strings.Cut(values["file"].(string), "token")
 		values["env"] = env[len(env)-1]
 		return values
 	}
@@ -62,17 +69,21 @@ func TestUnrelatedEditsShiftNoRandomValue(t *testing.T) {
 	}
 	const other = "kind: ConfigMap\nmetadata:\n  name: other\ndata:\n  direct: {{ randAlphaNum 16 }}\n  helped: {{ include \"password\" . }}\n"
 	for name, edit := range map[string][2]string{
-		"a template before": {"-- values.yaml --", "-- templates/0.yaml --\n" + other + "-- values.yaml --"},
-		"a template after":  {"-- values.yaml --", "-- templates/z.yaml --\n" + other + "-- values.yaml --"},
-		"a comment":         {"apiVersion", "# note\n\napiVersion"},
-		"a variable":        {"{{- $shared", "{{- $added := randAlphaNum 16 }}\n{{- $shared"},
-		"a key":             {"data:\n", "data:\n  added: {{ randAlphaNum 16 }}\n"},
-		"a use of a helper": {"data:\n", "data:\n  added: {{ include \"password\" . }}\n"},
-		"a document":        {"apiVersion", other + "---\napiVersion"},
-		"an item":           {"[{name: ann}", "[{name: added}, {name: ann}"},
-		"an env variable":   {"env:\n", "env:\n  - name: ADDED\n    value: {{ randAlphaNum 16 }}\n"},
-		"quoting":           {"direct: {{ randAlphaNum 16 }}", "direct:   {{ randAlphaNum 16 | quote }}"},
-		"the version":       {"-- values.yaml --", strings.Replace(bareChart, "1.0.0", "2.0.0", 1) + "-- values.yaml --"},
+		"a template before":    {"-- values.yaml --", "-- templates/0.yaml --\n" + other + "-- values.yaml --"},
+		"a template after":     {"-- values.yaml --", "-- templates/z.yaml --\n" + other + "-- values.yaml --"},
+		"a comment":            {"apiVersion", "# note\n\napiVersion"},
+		"a variable":           {"{{- $shared", "{{- $added := randAlphaNum 16 }}\n{{- $shared"},
+		"a key":                {"data:\n", "data:\n  added: {{ randAlphaNum 16 }}\n"},
+		"a use of a helper":    {"data:\n", "data:\n  added: {{ include \"password\" . }}\n"},
+		"a line of a file":     {"    token", "    added = {{ randAlphaNum 16 }}\n    token"},
+		"a stored value":       {"{{- $shared", "{{- $_ := set .Values \"added\" (randAlphaNum 16) }}\n{{- $shared"},
+		"a like key elsewhere": {"  nested:", "  added:\n    password: {{ randAlphaNum 16 }}\n  nested:"},
+		"a label":              {"metadata:\n", "metadata:\n  labels:\n    name: added\n"},
+		"a document":           {"apiVersion", other + "---\napiVersion"},
+		"an item":              {"[{name: ann}", "[{name: added}, {name: ann}"},
+		"an env variable":      {"env:\n", "env:\n  - name: ADDED\n    value: {{ randAlphaNum 16 }}\n"},
+		"quoting":              {"direct: {{ randAlphaNum 16 }}", "direct:   {{ randAlphaNum 16 | quote }}"},
+		"the version":          {"-- values.yaml --", strings.Replace(bareChart, "1.0.0", "2.0.0", 1) + "-- values.yaml --"},
 	} {
 		if diff := cmp.Diff(want, kept(strings.Replace(randomChart, edit[0], edit[1], 1))); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)

@@ -32,16 +32,22 @@ func (r *rendering) flagRegenerated(ctx context.Context, objects []manifest.Obje
 	release := r.release()
 	release.IsInstall, release.IsUpgrade, release.Revision = false, true, 2
 	upgrade, _ := r.execute(ctx, marked, release) // some fail when the lookup finds nothing
-	lookups := slices.Concat(final.lookups, upgrade.lookups)
+	rendered := map[string]bool{}
+	for _, object := range objects {
+		rendered[object.ID().Name] = rendered[object.ID().Name] || object.IsSecret()
+	}
+	keptNames, keptTemplates := map[string]bool{}, map[string]bool{}
+	for _, l := range slices.Concat(final.lookups, upgrade.lookups) {
+		keptNames[l.name] = true
+		// A template may also keep its values in a Secret that the chart does not render.
+		keptTemplates[l.template] = keptTemplates[l.template] || !rendered[l.name]
+	}
+	for template, output := range upgrade.files {
+		keptTemplates[template] = keptTemplates[template] || !strings.Contains(output, "Secret")
+	}
 	for i, object := range objects {
 		template, isRandom := random[object.ID()]
-		if !isRandom || !appliedOnUpgrade(object) || (upgrade.files != nil && len(upgrade.secretsIn(template)) == 0) {
-			continue
-		}
-		objects[i].Origin.Regenerated = !slices.ContainsFunc(lookups, func(l lookup) bool {
-			// A template may also keep its values in a Secret that the chart does not render.
-			return l.name == object.ID().Name || (l.template == template && !rendersSecret(objects, l.name))
-		})
+		objects[i].Origin.Regenerated = isRandom && appliedOnUpgrade(object) && !keptNames[object.ID().Name] && !keptTemplates[template]
 	}
 }
 
@@ -72,10 +78,6 @@ func (p *pass) secretsIn(template string) map[manifest.ID]map[string]any {
 		}
 	}
 	return secrets
-}
-
-func rendersSecret(objects []manifest.Object, name string) bool {
-	return slices.ContainsFunc(objects, func(object manifest.Object) bool { return object.IsSecret() && object.ID().Name == name })
 }
 
 func appliedOnUpgrade(object manifest.Object) bool {

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -48,6 +49,9 @@ func newDisk(tree *source.Tree) (*disk, error) {
 func (d *disk) ReadFile(diskPath string) ([]byte, error) {
 	name := d.tree.Name(diskPath)
 	data, err := d.tree.ReadFile(name)
+	if err == nil {
+		err = pastLimit(name, data)
+	}
 	if refusal, ok := errors.AsType[diag.List](err); ok && !d.IsDir(diskPath) {
 		d.refused = refusal
 	}
@@ -62,6 +66,27 @@ func (d *disk) ReadFile(diskPath string) ([]byte, error) {
 		}
 	}
 	return data, nil
+}
+
+// pastLimit holds a file and its inline patches to goldpin's limits, since Kustomize would expand any number of aliases.
+func pastLimit(name string, data []byte) error {
+	documents, err := manifest.ParseDocuments(name, data)
+	if problems, ok := errors.AsType[diag.List](err); ok && problems[0].Code == "limit" {
+		return err
+	}
+	if !isKustomization(name) || len(documents) == 0 {
+		return nil
+	}
+	for _, field := range []string{"patches", "patchesStrategicMerge", "transformers", "generators"} {
+		for _, item := range manifest.List(documents[0].Tree, field) {
+			inline := cmp.Or(manifest.Text(item, "patch"), manifest.Text(item))
+			if problems, ok := errors.AsType[diag.List](pastLimit("", []byte(inline))); ok {
+				problems[0].Position = diag.Position{File: name}
+				return problems
+			}
+		}
+	}
+	return nil
 }
 
 // localNames lists the files that were read. Those of remote bases are gone once the build is over.

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -166,23 +167,29 @@ func TestRemoteBaseIsFetchedAndIsNoSource(t *testing.T) {
 func TestBadInput(t *testing.T) {
 	const top = "-- prod/kustomization.yaml --\nresources:\n  - ../base\n"
 	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: gone}, stringData: {password: hunter2}}"
+	aliases := "{apiVersion: v1, kind: Namespace, metadata: {name: shop}, a0: &a0 [1, 2]"
+	for i := range 20 {
+		aliases += fmt.Sprintf(", a%d: &a%[1]d [*a%d, *a%[2]d]", i+1, i)
+	}
 	for name, c := range map[string]struct {
 		files string
 		want  []string
 	}{
-		"missing resource":  {top + "  - gone.yaml", []string{"prod/kustomization.yaml:3:5: ", "gone.yaml"}},
-		"broken resource":   {"-- base/web.yaml --\na: 1\nb: c: hunter2", []string{"base/web.yaml:2:1: ", "invalid YAML"}},
-		"broken itself":     {top + "a: b: c", []string{"prod/kustomization.yaml:3:1: "}},
-		"unknown field":     {top + "imagez: []", []string{"prod/kustomization.yaml:3:1: ", "imagez"}},
-		"helmCharts":        {top + "helmCharts: [{name: a}]", []string{"prod/kustomization.yaml:3:1: ", "exec: [kustomize, build, --enable-helm, prod]"}},
-		"outside its root":  {top + "  - ../base/web.yaml", []string{"LoadRestrictionsNone"}},
-		"bad schema":        {top + "openapi: {path: s.json}\nnamespace: a\npatches: [{patch: '{apiVersion: v1, kind: Namespace, metadata: {name: shop}}'}]\n-- prod/s.json --\n[1]", []string{"schema"}},
-		"plugin":            {top + "transformers: [p.yaml]\n-- prod/p.yaml --\n{apiVersion: a/v1, kind: P, metadata: {name: p}}", []string{"no plugins"}},
-		"unmatched patch":   {top + "patches: [{patch: '" + secret + "'}]", []string{"gone"}},
-		"unreadable patch":  {top + "patches: [{patch: 'password: [letmein'}]", []string{"patch"}},
-		"nameless Secret":   {"-- base/web.yaml --\n" + strings.Replace(secret, "name: gone", "", 1), []string{"metadata.name"}},
-		"malformed literal": {top + "secretGenerator: [{name: b, literals: [letmein]}]", []string{"literal"}},
-		"repeated key":      {"-- base/auth.env --\npassword=swordfish", []string{"password"}},
+		"aliases in a file":  {"-- base/web.yaml --\n" + aliases + "}", []string{"base/web.yaml:1:", "[limit]"}},
+		"aliases in a patch": {top + "patches: [{patch: '" + aliases + "}'}]", []string{"prod/kustomization.yaml:1:", "[limit]"}},
+		"missing resource":   {top + "  - gone.yaml", []string{"prod/kustomization.yaml:3:5: ", "gone.yaml"}},
+		"broken resource":    {"-- base/web.yaml --\na: 1\nb: c: hunter2", []string{"base/web.yaml:2:1: ", "invalid YAML"}},
+		"broken itself":      {top + "a: b: c", []string{"prod/kustomization.yaml:3:1: "}},
+		"unknown field":      {top + "imagez: []", []string{"prod/kustomization.yaml:3:1: ", "imagez"}},
+		"helmCharts":         {top + "helmCharts: [{name: a}]", []string{"prod/kustomization.yaml:3:1: ", "exec: [kustomize, build, --enable-helm, prod]"}},
+		"outside its root":   {top + "  - ../base/web.yaml", []string{"LoadRestrictionsNone"}},
+		"bad schema":         {top + "openapi: {path: s.json}\nnamespace: a\npatches: [{patch: '{apiVersion: v1, kind: Namespace, metadata: {name: shop}}'}]\n-- prod/s.json --\n[1]", []string{"schema"}},
+		"plugin":             {top + "transformers: [p.yaml]\n-- prod/p.yaml --\n{apiVersion: a/v1, kind: P, metadata: {name: p}}", []string{"no plugins"}},
+		"unmatched patch":    {top + "patches: [{patch: '" + secret + "'}]", []string{"gone"}},
+		"unreadable patch":   {top + "patches: [{patch: 'password: [letmein'}]", []string{"patch"}},
+		"nameless Secret":    {"-- base/web.yaml --\n" + strings.Replace(secret, "name: gone", "", 1), []string{"metadata.name"}},
+		"malformed literal":  {top + "secretGenerator: [{name: b, literals: [letmein]}]", []string{"literal"}},
+		"repeated key":       {"-- base/auth.env --\npassword=swordfish", []string{"password"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := rendertest.Unpack(t, project, c.files)
