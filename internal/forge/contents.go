@@ -62,6 +62,7 @@ type File struct {
 // Change is one commit to make on a branch.
 type Change struct {
 	Branch string
+	Base   string // the branch that it starts from and merges into
 	// Head is the commit at which the branch was seen, or empty to create the branch.
 	Head string
 	// Parent, from History, is the commit to build on: Head itself or, for a branch that is new or
@@ -71,9 +72,17 @@ type Change struct {
 	// every file in which the result differs from Merge, not from Parent.
 	Merge *Commit
 	// Pull is the branch's open pull request, if any, for forges that can merge only through one.
-	Pull    int
+	Pull int
+	// Undo is for forges that can only make a merge without conflicts, and commit it before Merge.
+	Undo    Undo
 	Message string
 	Files   []File
+}
+
+// Undo is a commit on top of Change.Parent that takes back what stands in the way of Change.Merge.
+type Undo struct {
+	Message string
+	Files   []File // none if there is nothing to take back
 }
 
 // BlobID computes git's id for content, in the hash of the repository that the id like comes from.

@@ -65,6 +65,9 @@ func (w *work) write(ctx context.Context, f Forge, report *Report) (err error) {
 	}
 	if w.change != nil {
 		commit, err := f.CommitFiles(ctx, w.repo, *w.change)
+		if errors.Is(err, forge.ErrCannotMerge) && w.create != nil {
+			return w.mergeThroughPull(ctx, f, report)
+		}
 		if err != nil {
 			return err
 		}
@@ -76,5 +79,17 @@ func (w *work) write(ctx context.Context, f Forge, report *Report) (err error) {
 	case w.edit != nil:
 		report.Pull, err = f.EditPull(ctx, w.repo, w.Pull.Number, *w.edit)
 	}
+	return err
+}
+
+// mergeThroughPull opens the pull request first, for a forge that merges only through one.
+func (w *work) mergeThroughPull(ctx context.Context, f Forge, report *Report) (err error) {
+	if report.Pull, err = f.CreatePull(ctx, w.repo, *w.create); err != nil {
+		return err
+	}
+	change := *w.change
+	change.Pull = report.Pull.Number
+	commit, err := f.CommitFiles(ctx, w.repo, change)
+	report.Commit, report.Pull.Head = commit.SHA, commit.SHA
 	return err
 }

@@ -3,6 +3,7 @@ package proposal
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/goldpin/goldpin/internal/forge"
 )
@@ -36,7 +37,7 @@ func (s *state) prepareOnFork(w *work) error {
 		return err
 	}
 	if err != nil { // the request needs something that only the newer base has
-		s.mergeBase(w, s.goal)
+		s.mergeBase(w, s.goal, b.fork)
 		return nil
 	}
 	next, err := s.withPeoplesChanges(editedFork)
@@ -51,7 +52,8 @@ func (s *state) prepareOnFork(w *work) error {
 	if len(w.Conflicts) > 0 || len(gitConflicts) == 0 && maps.Equal(byGit, wanted) {
 		s.advance(w, next, b.fork)
 	} else {
-		s.mergeBase(w, wanted)
+		withoutEdit, _ := s.base.mergeTrees(editedFork, b.fork, next)
+		s.mergeBase(w, wanted, withoutEdit.with(b.fork, s.request.Generated))
 	}
 	return nil
 }
@@ -62,7 +64,7 @@ func (s *state) withPeoplesChanges(editedFork tree) (next tree, err error) {
 	switch {
 	case !b.shared:
 		return editedFork, nil
-	case b.marker.ours() && b.marker.version.Equal(s.request.Version):
+	case b.marker.ours() && !b.marker.undo && b.marker.version.Equal(s.request.Version):
 		next = maps.Clone(b.tree) // a person may have undone part of this very edit
 	default:
 		theirs := b.fork.with(b.tree, slices.Collect(maps.Keys(b.touched)))
@@ -99,16 +101,40 @@ func (s *state) advance(w *work, next, fork tree) {
 	}
 }
 
-func (s *state) mergeBase(w *work, next tree) {
+// mergeBase plans a merge that gives next. withoutEdit is the branch with only people's changes.
+func (s *state) mergeBase(w *work, next, withoutEdit tree) {
 	w.change = s.change(s.branch.head, s.base.tree, next, s.base.tree)
 	w.change.Head, w.change.Merge = s.branch.head.SHA, &s.base.Commit
 	if s.open != nil {
 		w.change.Pull = s.open.Number
 	}
+	w.change.Undo = s.undo(withoutEdit)
+}
+
+// undo takes our edit back in the files that the base has changed too. It is marked, so that a run
+// which stops after it is finished by the next.
+func (s *state) undo(withoutEdit tree) forge.Undo {
+	b := s.branch
+	undone := b.tree.with(withoutEdit, b.fork.differing(s.base.tree))
+	if _, conflicts := s.base.mergeTrees(b.fork, s.base.tree, undone); len(conflicts) > 0 {
+		return forge.Undo{}
+	}
+	m := s.marker(b.tree, undone, b.fork)
+	m.undo = true
+	message := "Take back the edit, to make it again on top of " + s.base.Branch + lastTrailer.FindString(strings.TrimSpace(s.request.Message))
+	return forge.Undo{Message: s.request.ID.markMessage(message, m), Files: s.base.changes(b.tree, undone)}
 }
 
 // change makes a marked commit that turns the tree start into next, on a branch that leaves the base at fork.
 func (s *state) change(parent forge.Commit, start, next, fork tree) *forge.Change {
+	id := s.request.ID
+	return &forge.Change{
+		Branch: id.Branch(), Base: s.base.Branch, Parent: parent,
+		Message: id.markMessage(s.request.Message, s.marker(start, next, fork)), Files: s.base.changes(start, next),
+	}
+}
+
+func (s *state) marker(start, next, fork tree) marker {
 	m := marker{version: s.request.Version, tree: next.digest(), edit: next.digestOf(start.differing(next))}
 	if s.branch == nil || !s.branch.shared {
 		m.from = fork.digestOf(fork.differing(next))
@@ -116,6 +142,5 @@ func (s *state) change(parent forge.Commit, start, next, fork tree) *forge.Chang
 	for _, path := range s.request.Generated {
 		m.wrote = append(m.wrote, next[path].blob)
 	}
-	id := s.request.ID
-	return &forge.Change{Branch: id.Branch(), Parent: parent, Message: id.markMessage(s.request.Message, m), Files: s.base.changes(start, next)}
+	return m
 }

@@ -83,6 +83,7 @@ type marker struct {
 	edit  string   // a digest of its changes, which survives a rebase
 	from  string   // if the branch is all ours, a digest of the base's side of the files that it changes
 	wrote []string // the blobs of Request.Generated, to tell what an amendment changed
+	undo  bool     // it takes the edit back, and the commit that makes it again is to follow
 }
 
 func (m marker) ours() bool { return m.version != nil }
@@ -98,6 +99,7 @@ func (id ID) find(pattern *regexp.Regexp, text string) marker {
 			return marker{
 				version: version, text: fields["text"], withdrawn: fields["closed"] == "goldpin",
 				tree: fields["tree"], edit: fields["edit"], from: fields["from"], wrote: strings.Split(fields["wrote"], ","),
+				undo: fields["step"] == "undo",
 			}
 		}
 	}
@@ -110,6 +112,9 @@ func (id ID) fields(m marker) string {
 		if field[1] != "" {
 			text += " " + field[0] + "=" + field[1]
 		}
+	}
+	if m.undo {
+		text += " step=undo"
 	}
 	if m.withdrawn {
 		text += " closed=goldpin"

@@ -24,15 +24,7 @@ func (c *Client) CreateComment(ctx context.Context, repo forge.Repo, number int,
 	return write(ctx, c, op, func(ctx context.Context) (forge.Comment, *gh.Response, error) {
 		got, response, err := c.api.Issues.CreateComment(ctx, repo.Owner, repo.Name, number, &gh.IssueComment{Body: &body})
 		return toComment(got), response, err
-	}, func() (forge.Comment, bool, error) {
-		all, err := c.Comments(ctx, repo, number)
-		for _, got := range all {
-			if got.Body == body {
-				return got, true, nil
-			}
-		}
-		return forge.Comment{}, false, err
-	})
+	}, rest.CommentCreated(ctx, c, repo, number, body))
 }
 
 // EditComment implements forge.Comments.

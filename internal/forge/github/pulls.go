@@ -33,15 +33,7 @@ func (c *Client) CreatePull(ctx context.Context, repo forge.Repo, pull forge.New
 		got, response, err := c.api.PullRequests.Create(ctx, repo.Owner, repo.Name,
 			&gh.NewPullRequest{Title: &pull.Title, Body: &pull.Body, Head: &pull.Branch, Base: &pull.Base, Draft: &pull.Draft})
 		return toPull(got), response, err
-	}, func() (forge.Pull, bool, error) {
-		all, err := c.Pulls(ctx, repo, pull.Branch)
-		for _, got := range all {
-			if got.State == forge.Open && got.Base == pull.Base && got.Body == pull.Body {
-				return got, true, nil
-			}
-		}
-		return forge.Pull{}, false, err
-	})
+	}, rest.PullCreated(ctx, c, repo, pull))
 }
 
 // EditPull implements forge.Pulls.

@@ -50,10 +50,7 @@ func (c *Client) CreateRelease(ctx context.Context, repo forge.Repo, release for
 	return write(ctx, c, op, func(ctx context.Context) (forge.Release, *gh.Response, error) {
 		got, response, err := c.api.Repositories.CreateRelease(ctx, repo.Owner, repo.Name, create)
 		return toRelease(got), response, err
-	}, func() (forge.Release, bool, error) {
-		got, exists, err := rest.Found(c.Release(ctx, repo, release.Tag))
-		return got, exists && (release.Draft || !got.Draft), err
-	})
+	}, rest.ReleaseCreated(ctx, c, repo, release))
 }
 
 // PublishRelease implements forge.Releases.

@@ -32,9 +32,6 @@ func Reading(repo forge.Repo, what string) Operation {
 // Request sends one request through Conn.HTTP. If the server refuses it, the error is a Reply.
 type Request[T any] func(context.Context) (T, error)
 
-// ReadBack looks whether a failed write took effect after all, and if so returns its result.
-type ReadBack[T any] func() (result T, landed bool, err error)
-
 // Send sends a request until it gets a definite answer. After an indefinite one it reads back before
 // it tries again; only a request that is harmless to repeat may go without a check.
 func Send[T any](ctx context.Context, c *Conn, op Operation, send Request[T], check ReadBack[T]) (T, error) {
@@ -118,14 +115,6 @@ func List[T any](ctx context.Context, c *Conn, op Operation, page func(ctx conte
 			return all, nil
 		}
 	}
-}
-
-// Found turns the result of a lookup into that of a ReadBack.
-func Found[T any](result T, err error) (T, bool, error) {
-	if errors.Is(err, forge.ErrNotFound) {
-		return result, false, nil
-	}
-	return result, err == nil, err
 }
 
 // Convert maps a list.

@@ -1,0 +1,101 @@
+package gitea
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	sdk "code.gitea.io/sdk/gitea"
+
+	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/forge/rest"
+)
+
+// Gitea knows a draft by the start of its title.
+const draftPrefix = "WIP: "
+
+var draftPrefixes = regexp.MustCompile(`(?i)^(WIP:|\[WIP\])\s*`)
+
+// Pulls implements forge.Pulls. Gitea cannot filter by branch, so it goes through them all.
+func (c *Client) Pulls(ctx context.Context, repo forge.Repo, branch string) ([]forge.Pull, error) {
+	all, err := list(ctx, c, rest.Reading(repo, "the pull requests"), func(api *sdk.Client, page sdk.ListOptions) ([]forge.Pull, *sdk.Response, error) {
+		// Oldest first, so that one which is opened meanwhile shifts no page.
+		got, response, err := api.ListRepoPullRequests(repo.Owner, repo.Name, sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateAll, Sort: "oldest"})
+		return rest.Convert(slices.DeleteFunc(got, func(pull *sdk.PullRequest) bool {
+			return pull == nil || pull.Head == nil || pull.Base == nil || pull.Head.Name != branch || pull.Head.RepoID != pull.Base.RepoID
+		}), toPull), response, err
+	})
+	if errors.Is(err, forge.ErrNotFound) {
+		err = &forge.Error{Kind: forge.ErrNotFound, Problem: err.Error(), Remedy: "turn on pull requests in the repository's settings; a mirror has none"}
+	}
+	slices.SortFunc(all, func(a, b forge.Pull) int { return b.Number - a.Number })
+	return all, err
+}
+
+// CreatePull implements forge.Pulls.
+func (c *Client) CreatePull(ctx context.Context, repo forge.Repo, pull forge.NewPull) (forge.Pull, error) {
+	if pull.Draft {
+		pull.Title = draftPrefix + pull.Title
+	}
+	op := rest.Operation{Repo: repo, What: "open a pull request", Needs: needsRepository}
+	return write(ctx, c, op, func(api *sdk.Client) (forge.Pull, *sdk.Response, error) {
+		got, response, err := api.CreatePullRequest(repo.Owner, repo.Name, sdk.CreatePullRequestOption{Head: pull.Branch, Base: pull.Base, Title: pull.Title, Body: pull.Body})
+		return toPull(got), response, err
+	}, rest.PullCreated(ctx, c, repo, pull))
+}
+
+// EditPull implements forge.Pulls. A draft stays one.
+func (c *Client) EditPull(ctx context.Context, repo forge.Repo, number int, edit forge.PullEdit) (forge.Pull, error) {
+	look := func() (*sdk.PullRequest, error) {
+		return read(ctx, c, rest.Reading(repo, "a pull request"), func(api *sdk.Client) (*sdk.PullRequest, *sdk.Response, error) {
+			return api.GetPullRequest(repo.Owner, repo.Name, int64(number))
+		})
+	}
+	before, err := look()
+	if err != nil {
+		return forge.Pull{}, err
+	}
+	update := sdk.EditPullRequestOption{Title: draftPrefixes.FindString(before.Title) + draftPrefixes.ReplaceAllString(edit.Title, ""), Body: &edit.Body}
+	if edit.Close {
+		update.State = new(sdk.StateClosed)
+	}
+	op := rest.Operation{Repo: repo, What: fmt.Sprintf("update pull request #%d", number), Needs: needsRepository}
+	got, err := write(ctx, c, op, func(api *sdk.Client) (*sdk.PullRequest, *sdk.Response, error) {
+		return api.EditPullRequest(repo.Owner, repo.Name, int64(number), update)
+	}, func() (*sdk.PullRequest, bool, error) {
+		got, err := look()
+		return got, err == nil && got.Title == update.Title && got.Body == edit.Body && (!edit.Close || got.State == sdk.StateClosed), err
+	})
+	return toPull(got), err
+}
+
+func toPull(got *sdk.PullRequest) forge.Pull {
+	if got == nil || got.Head == nil || got.Base == nil {
+		return forge.Pull{}
+	}
+	pull := forge.Pull{
+		Number: int(got.Index), URL: got.HTMLURL, State: forge.PullState(got.State), Draft: got.Draft,
+		Title: draftPrefixes.ReplaceAllString(got.Title, ""), Body: got.Body,
+		Branch: got.Head.Name, Base: got.Base.Name, Head: got.Head.Sha, // Ref no longer names a branch that was deleted
+		Triage: forge.Triage{Labels: rest.Convert(got.Labels, labelName)},
+	}
+	for _, user := range got.RequestedReviewers {
+		if user != nil {
+			pull.Triage.Reviewers = append(pull.Triage.Reviewers, user.UserName)
+		}
+	}
+	for _, team := range got.RequestedReviewersTeams {
+		if team != nil && got.Base.Repository != nil {
+			pull.Triage.Reviewers = append(pull.Triage.Reviewers, toRepository(got.Base.Repository, forge.Repo{}).Repo.Owner+"/"+team.Name)
+		}
+	}
+	if got.HasMerged {
+		pull.State = forge.Merged
+	}
+	if got.HasMerged && got.MergedCommitID != nil {
+		pull.MergeCommit = *got.MergedCommitID
+	}
+	return pull
+}

@@ -1,0 +1,61 @@
+package gitea
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	sdk "code.gitea.io/sdk/gitea"
+
+	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/forge/rest"
+)
+
+// Release implements forge.Releases.
+func (c *Client) Release(ctx context.Context, repo forge.Repo, tag string) (forge.Release, error) {
+	got, err := read(ctx, c, rest.Reading(repo, "the release of "+tag), func(api *sdk.Client) (*sdk.Release, *sdk.Response, error) {
+		return api.GetReleaseByTag(repo.Owner, repo.Name, tag)
+	})
+	return toRelease(got), err
+}
+
+// Releases implements forge.Releases.
+func (c *Client) Releases(ctx context.Context, repo forge.Repo) ([]forge.Release, error) {
+	all, err := list(ctx, c, rest.Reading(repo, "the releases"), func(api *sdk.Client, page sdk.ListOptions) ([]*sdk.Release, *sdk.Response, error) {
+		return api.ListReleases(repo.Owner, repo.Name, sdk.ListReleasesOptions{ListOptions: page})
+	})
+	return slices.DeleteFunc(rest.Convert(all, toRelease), func(release forge.Release) bool { return release.Draft }), err
+}
+
+// CreateRelease implements forge.Releases. Gitea decides by itself which release is the latest.
+func (c *Client) CreateRelease(ctx context.Context, repo forge.Repo, release forge.NewRelease) (forge.Release, error) {
+	op := rest.Operation{Repo: repo, What: "create the release of " + release.Tag, Needs: needsRepository}
+	return write(ctx, c, op, func(api *sdk.Client) (forge.Release, *sdk.Response, error) {
+		got, response, err := api.CreateRelease(repo.Owner, repo.Name, sdk.CreateReleaseOption{
+			TagName: release.Tag, Target: release.Commit, Title: cmp.Or(release.Name, release.Tag), Note: release.Body,
+			IsDraft: release.Draft, IsPrerelease: release.Prerelease,
+		})
+		return toRelease(got), response, err
+	}, rest.ReleaseCreated(ctx, c, repo, release))
+}
+
+// PublishRelease implements forge.Releases.
+func (c *Client) PublishRelease(ctx context.Context, repo forge.Repo, id int64, _ bool) (forge.Release, error) {
+	op := rest.Operation{Repo: repo, What: "publish a release", Needs: needsRepository}
+	got, err := write(ctx, c, op, func(api *sdk.Client) (*sdk.Release, *sdk.Response, error) {
+		return api.EditRelease(repo.Owner, repo.Name, id, sdk.EditReleaseOption{IsDraft: new(false)})
+	}, func() (*sdk.Release, bool, error) {
+		got, err := read(ctx, c, rest.Reading(repo, "a release"), func(api *sdk.Client) (*sdk.Release, *sdk.Response, error) {
+			return api.GetRelease(repo.Owner, repo.Name, id)
+		})
+		return got, err == nil && !got.IsDraft, err
+	})
+	return toRelease(got), err
+}
+
+func toRelease(got *sdk.Release) forge.Release {
+	if got == nil {
+		return forge.Release{}
+	}
+	return forge.Release{ID: got.ID, URL: got.HTMLURL, Tag: got.TagName, Name: got.Title, Body: got.Note, Draft: got.IsDraft, Prerelease: got.IsPrerelease}
+}
