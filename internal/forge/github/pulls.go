@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -63,7 +64,12 @@ func (c *Client) Triage(ctx context.Context, repo forge.Repo, number int, triage
 	if len(triage.Labels) > 0 {
 		op := rest.Operation{Repo: repo, What: fmt.Sprintf("label pull request #%d", number), Needs: needsPulls}
 		if _, err := write(ctx, c, op, func(ctx context.Context) (struct{}, *gh.Response, error) {
-			_, response, err := c.api.Issues.AddLabelsToIssue(ctx, repo.Owner, repo.Name, number, triage.Labels)
+			// go-github sends a bare list, which GitHub's description does not allow.
+			request, err := c.api.NewRequest(http.MethodPost, fmt.Sprintf("repos/%s/issues/%d/labels", repo, number), map[string][]string{"labels": triage.Labels})
+			if err != nil {
+				return struct{}{}, nil, err
+			}
+			response, err := c.api.Do(ctx, request, nil)
 			return struct{}{}, response, err
 		}, landed(forge.Triage{Labels: triage.Labels})); err != nil {
 			return err

@@ -60,6 +60,7 @@ func (c *Client) writeTag(ctx context.Context, repo forge.Repo, verb string, how
 
 func (c *Client) tagRefs(ctx context.Context, repo forge.Repo, prefix string) ([]*gh.Reference, error) {
 	return list(ctx, c, rest.Reading(repo, "the tags"), func(ctx context.Context, page gh.ListOptions) ([]*gh.Reference, *gh.Response, error) {
+		page.PerPage = 0 // GitHub documents no paging here
 		return c.api.Git.ListMatchingRefs(ctx, repo.Owner, repo.Name, &gh.ReferenceListOptions{Ref: "tags/" + prefix, ListOptions: page})
 	})
 }

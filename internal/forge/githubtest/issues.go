@@ -33,9 +33,9 @@ func (c *call) getIssuePart() reply {
 	return notFound()
 }
 
-func (c *call) addLabels(labels []string) reply {
+func (c *call) addLabels(body struct{ Labels []string }) reply {
 	p := c.pull()
-	for _, label := range labels {
+	for _, label := range body.Labels {
 		p.Triage.Labels = addOnce(p.Triage.Labels, label)
 		p.events = append(p.events, object{"event": "labeled", "label": labelJSON(label)})
 	}

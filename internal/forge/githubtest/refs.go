@@ -56,7 +56,7 @@ func (c *call) getRef() reply {
 }
 
 func (c *call) matchingRefs() reply {
-	return ok(page(c, c.repo.refNames(c.ref()), func(rest string) object { return c.repo.refJSON(c.ref() + rest) }))
+	return ok(each(c.repo.refNames(c.ref()), func(rest string) object { return c.repo.refJSON(c.ref() + rest) }))
 }
 
 func (c *call) createRef(body struct{ Ref, SHA string }) reply {

@@ -17,7 +17,6 @@ func (s *Server) releaseRoutes() {
 	s.repoRoute("GET", "/releases", (*call).listReleases)
 	s.repoRoute("POST", "/releases", withBody((*call).createRelease))
 	s.repoRoute("GET", "/releases/tags/{tag...}", func(c *call) reply { return oneRelease(c.repo.published(c.PathValue("tag"))) })
-	s.repoRoute("GET", "/releases/latest", func(c *call) reply { return oneRelease(c.repo.published(c.repo.latest)) })
 	s.repoRoute("GET", "/releases/{id}", func(c *call) reply { return oneRelease(c.release()) })
 	s.repoRoute("PATCH", "/releases/{id}", withBody((*call).editRelease))
 }

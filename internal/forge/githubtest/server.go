@@ -13,6 +13,8 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,6 +22,7 @@ import (
 	"time"
 
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/testtool"
 )
 
 // Options configures a Server. The zero value is a quick GitHub with no limits.
@@ -47,6 +50,9 @@ type Server struct {
 	log       []Request
 	intercept func(Request) *Fault
 	serial    int64 // the last id or commit time given out
+
+	installations []Installation
+	unvisited     map[string]bool // routes
 }
 
 // New starts a server that stops when the test ends.
@@ -54,8 +60,11 @@ func New(tb testing.TB, options Options) *Server {
 	if options.Clock == nil {
 		options.Clock = forge.SystemClock{}
 	}
+	if descriptionFile == "" && os.Getenv("CI") != "" {
+		testtool.Missing(tb, "$"+OpenAPIVariable)
+	}
 	s := &Server{
-		tb: tb, options: options, mux: http.NewServeMux(), names: map[string]*Repo{},
+		tb: tb, options: options, mux: http.NewServeMux(), names: map[string]*Repo{}, unvisited: map[string]bool{},
 		tokens: map[string]*account{
 			"":    {Grant: Grant{Kind: anonymous, ReadOnly: true}},
 			Token: {Grant: Grant{Kind: Classic, Workflows: true}},
@@ -126,6 +135,7 @@ func (r reply) send(w http.ResponseWriter) {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a short body fails as bad JSON
 	r.Body = io.NopCloser(bytes.NewReader(body))
+	s.conform(r, body)
 	time.Sleep(s.options.Latency)
 	request, fault := s.admit(r, body)
 	recorder := httptest.NewRecorder()
@@ -140,6 +150,20 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	maps.Copy(w.Header(), recorder.Header())
 	w.WriteHeader(recorder.Code)
 	_, _ = recorder.Body.WriteTo(w) // as in send
+}
+
+func (s *Server) conform(r *http.Request, body []byte) {
+	path, isAPI := strings.CutPrefix(r.URL.EscapedPath(), s.options.Prefix)
+	if descriptionFile == "" || !isAPI {
+		return
+	}
+	description, err := loadDescription()
+	if err == nil {
+		err = description.check(r.Method, path, r.URL.RawQuery, body)
+	}
+	if err != nil {
+		s.tb.Errorf("%s %s breaks GitHub's OpenAPI description: %v", r.Method, r.URL, err)
+	}
 }
 
 func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
@@ -159,9 +183,23 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
 	s.mux.ServeHTTP(w, r)
 }
 
+func (s *Server) handle(pattern string, handler http.HandlerFunc) {
+	s.unvisited[pattern] = true
+	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		delete(s.unvisited, pattern)
+		handler(w, r)
+	})
+}
+
+// Unvisited lists the endpoints that no request has reached.
+func (s *Server) Unvisited() []string {
+	defer s.locked()()
+	return slices.Sorted(maps.Keys(s.unvisited))
+}
+
 // route adds an endpoint that checks the token and its rate limits first.
 func (s *Server) route(pattern string, handle func(*call) reply) {
-	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+	s.handle(pattern, func(w http.ResponseWriter, r *http.Request) {
 		c := &call{Request: r, server: s, header: w.Header(), account: s.tokens[tokenOf(r)]}
 		if c.account == nil || c.account.expired(s.options.Clock.Now()) {
 			failure(http.StatusUnauthorized, "Bad credentials").send(w)
@@ -200,6 +238,7 @@ func (s *Server) routes() {
 	s.route("GET /orgs/{owner}/repos", (*call).listRepos)
 	s.route("GET /users/{owner}/repos", (*call).listRepos)
 	s.repoRoute("GET", "", func(c *call) reply { return ok(c.repo.json()) })
+	s.appRoutes()
 	s.gitRoutes()
 	s.refRoutes()
 	s.pullRoutes()

@@ -41,6 +41,10 @@ type account struct {
 // NewToken issues a token.
 func (s *Server) NewToken(grant Grant) string {
 	defer s.locked()()
+	return s.issue(grant)
+}
+
+func (s *Server) issue(grant Grant) string {
 	grant.Workflows = grant.Workflows && grant.Kind != Actions
 	token := fmt.Sprintf("%sissued%06d", grant.Kind, s.nextID())
 	s.tokens[token] = &account{Grant: grant}
