@@ -102,6 +102,8 @@ func (a *app) newRoot() *cobra.Command {
 		a.checkCommand(),
 		a.updateCommand(),
 		a.diffCommand(),
+		a.bumpCommand(),
+		a.statusCommand(),
 		a.actionCommand(),
 	)
 	return root

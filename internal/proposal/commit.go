@@ -22,7 +22,7 @@ func (s *state) prepareCommit(w *work) error {
 			w.remove = b.head.SHA
 		}
 	case b.fork == nil:
-		s.advance(w, b.tree.with(s.goal, s.paths), s.base.tree)
+		s.advance(w, b.tree.with(s.goal, s.paths), b.tree.with(s.base.tree, s.paths))
 	default:
 		return s.prepareOnFork(w)
 	}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/release"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// audienceFlags choose among consumers. Here --shard splits consumers, not components.
+type audienceFlags struct {
+	components, only []string
+	local, shard     string
+	maxWait          time.Duration
+}
+
+func addAudience(command *cobra.Command, f *audienceFlags) {
+	flags := command.Flags()
+	flags.StringSliceVar(&f.components, "component", nil, "cover only the component `NAME`; may be repeated")
+	flags.StringSliceVar(&f.only, "only", nil, "cover only the consumer `REPO`; may be repeated")
+	flags.StringVar(&f.local, "local", "", "take the folder `DIR` as the only consumer; needs no token or network")
+	flags.StringVar(&f.shard, "shard", "", "take part `I/N` of the consumers, counting from 1")
+	addMaxWait(command, &f.maxWait)
+}
+
+// audience validates who the consumers of the units are. It sends no request.
+func (a *app) audience(ctx context.Context, config *schema.Config, units []*schema.Config, f audienceFlags) (audience release.Audience, err error) {
+	audience = release.Audience{Config: config, Local: f.local, Only: f.only, Progress: a.out.Progress("consumers done")}
+	if audience.Shard, audience.Total, err = parseShard(f.shard); err != nil {
+		return audience, err
+	}
+	if f.local != "" {
+		if err := requireFolder("--local", f.local); err != nil {
+			return audience, err
+		}
+	}
+	if audience.Producer, err = a.producer(ctx, config); err != nil {
+		return audience, err
+	}
+	if audience.Home, audience.Downstream, err = a.forges(f.maxWait); err != nil {
+		return audience, err
+	}
+	return audience, audience.Validate(units)
+}
+
+func requireFolder(flag, dir string) error {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return usageError(fmt.Sprintf("%s names %q, which is not a folder", flag, dir), "name the top folder of a consumer's checkout")
+	}
+	return nil
+}
+
+func noConsumers(config *schema.Config) error {
+	return diag.New(config.At("downstream"), "no-consumers", "the config lists no consumers", "add them under downstream, or pass --local DIR")
+}
+
+// releaseTags lists the tags of the producer's published releases.
+func releaseTags(ctx context.Context, audience release.Audience) ([]string, error) {
+	releases, err := audience.Home.Releases(ctx, audience.Producer)
+	if errors.Is(err, forge.ErrNotFound) {
+		return nil, fmt.Errorf("%w\n  fix: check GITHUB_REPOSITORY, and that GITHUB_TOKEN can read it", err)
+	}
+	tags := make([]string, len(releases))
+	for i, published := range releases {
+		tags[i] = published.Tag
+	}
+	return tags, err
+}
