@@ -114,7 +114,7 @@ func (a *app) start() error {
 	if err := oneOf("--format", a.common.format, string(report.Text), string(report.JSON), string(report.Markdown)); err != nil {
 		return err
 	}
-	if err := oneOf("--forge", a.common.forge, "github", "gitea"); err != nil {
+	if err := oneOf("--forge", a.common.forge, "github", giteaForge); err != nil {
 		return err
 	}
 	a.out.Format = report.Format(a.common.format)

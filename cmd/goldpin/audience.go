@@ -45,7 +45,7 @@ func (a *app) audience(ctx context.Context, config *schema.Config, units []*sche
 	if audience.Producer, err = a.producer(ctx, config); err != nil {
 		return audience, err
 	}
-	if audience.Home, audience.Downstream, err = a.forges(f.maxWait); err != nil {
+	if audience.Home, audience.Downstream, err = a.forges(audience.Producer, f.maxWait); err != nil {
 		return audience, err
 	}
 	return audience, audience.Validate(units)

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/runner"
@@ -59,6 +60,7 @@ type Printer struct {
 	// Secrets are hidden wherever they appear.
 	Secrets []string
 
+	secretsMu   sync.RWMutex
 	outputs     map[string]string
 	annotations map[runner.Level][]runner.Annotation
 	summary     []string
@@ -170,9 +172,21 @@ func (p *Printer) Flush() error {
 	return err
 }
 
+// Hide adds a secret that came into being during the run. It is safe to call while others print.
+func (p *Printer) Hide(secret string) {
+	p.secretsMu.Lock()
+	defer p.secretsMu.Unlock()
+	p.Secrets = append(p.Secrets, secret)
+	if p.Runner.Active() {
+		p.Runner.Mask(secret)
+	}
+}
+
 // Redact hides the run's secrets in a text.
 func (p *Printer) Redact(text string) string {
 	const shortest = 8 // anything shorter is a dummy, and would match ordinary words
+	p.secretsMu.RLock()
+	defer p.secretsMu.RUnlock()
 	for _, secret := range p.Secrets {
 		if secret = strings.TrimSpace(secret); len(secret) >= shortest {
 			text = strings.ReplaceAll(text, secret, "***")

@@ -143,6 +143,9 @@ func (a *App) mint(ctx context.Context, owner string, in *installation) error {
 
 // Or gives the App's tokens if it is installed on the repository, and the other ones if it is not.
 func (a *App) Or(repo forge.Repo, other forge.Tokens) forge.Tokens {
+	if repo == (forge.Repo{}) {
+		return other
+	}
 	var mu sync.Mutex
 	var chosen forge.Tokens
 	choose := func(ctx context.Context) (forge.Tokens, error) {
