@@ -2,6 +2,7 @@ package proposal
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -98,7 +99,7 @@ func TestTwoRunsAtOnceEndAsOneDoes(t *testing.T) {
 			clean := scene(t, setUp)
 			want := clean.finish()
 			for _, request := range clean.server.Requests() {
-				if name == "after a squash" && request.Method == "DELETE" {
+				if name == "after a squash" && request.Method == http.MethodDelete {
 					continue // see TestARaceToReplaceASpentBranchLeavesOneOpenPull
 				}
 				w := scene(t, setUp)

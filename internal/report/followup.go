@@ -93,11 +93,14 @@ func followUpText(result release.FollowUps) string {
 			text.WriteString("\n" + indented(c.Title+"\n\n"+c.Body))
 		}
 		if c.Diff != "" {
-			text.WriteString("\n" + c.Diff + "\n")
+			text.WriteString("\n" + shownDiff(c) + "\n")
 		}
 	}
 	return text.String() + followUpTotals(result) + "\n"
 }
+
+// shownDiff is for people, to whom a carriage return would show as an escape.
+func shownDiff(c release.Consumer) string { return strings.ReplaceAll(c.Diff, "\r\n", "\n") }
 
 func indented(text string) string {
 	var lines strings.Builder
@@ -164,7 +167,7 @@ func followUpMarkdown(result release.FollowUps) string {
 		remarks = slices.DeleteFunc(remarks, func(remark string) bool { return remark == "" })
 		fmt.Fprintf(&text, "| %s | %s | %s | %s |\n", linked(consumerLabel(c), c.Pull.URL), versionText(c.Version), verb(c), notes.Text(strings.Join(remarks, ". ")))
 		if c.Diff != "" {
-			fmt.Fprintf(&previews, "\n#### %s\n\n%s", notes.Code(consumerLabel(c)), notes.Fence("diff", c.Diff))
+			fmt.Fprintf(&previews, "\n#### %s\n\n%s", notes.Code(consumerLabel(c)), notes.Fence("diff", shownDiff(c)))
 		}
 		if c.Title != "" {
 			fmt.Fprintf(&previews, "\n<details><summary>The pull request</summary>\n\n**%s**\n\n%s\n</details>\n", notes.Text(c.Title), c.Body)

@@ -30,7 +30,7 @@ type Repo struct {
 // Files is file contents by path.
 type Files map[string]string
 
-// Deleted, as a value in Files, removes the file.
+// Deleted is the value in Files that removes a file.
 const Deleted = "\x00deleted"
 
 // AddRepo creates the public repository OWNER/NAME, with files as the first commit on main.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func (f Folder) Tree(ctx context.Context, _ forge.Repo, _ forge.Commit) (forge.T
 		switch {
 		case err != nil:
 			return err
-		case item.IsDir() && (item.Name() == ".git" || item.Name() == "node_modules" || ignored[path+"/"]):
+		case item.IsDir() && path != "." && (ignored[path+"/"] || isSomeoneElses(root, path)):
 			return fs.SkipDir
 		case !item.Type().IsRegular() || ignored[path] || item.Name() == ".git" || atomicfile.IsLeftover(item.Name()):
 			return nil
@@ -55,6 +56,13 @@ func (f Folder) Tree(ctx context.Context, _ forge.Repo, _ forge.Commit) (forge.T
 	}
 	slices.SortFunc(tree.Entries, func(a, b forge.Entry) int { return strings.Compare(a.Path, b.Path) })
 	return tree, nil
+}
+
+// isSomeoneElses is true of git's own folder, of installed packages, and of a submodule or nested checkout.
+func isSomeoneElses(root *os.Root, folder string) bool {
+	_, noCheckout := root.Lstat(folder + "/.git")
+	name := filepath.Base(folder)
+	return name == ".git" || name == "node_modules" || noCheckout == nil
 }
 
 // gitIgnored asks git for the untracked files it ignores; folders end in a slash. Outside a

@@ -41,7 +41,7 @@ func wantListed(t *testing.T, dir string, want ...string) {
 }
 
 func TestTreeSkipsWhatGitWould(t *testing.T) {
-	dir := folderWith(t, "a b.yaml", "out/x.yaml", "out/deep/y.yaml", "sub/local.yaml", "sub/kept.yaml", "tracked/z.yaml", "web/node_modules/p/action.yml")
+	dir := folderWith(t, "a b.yaml", "out/x.yaml", "out/deep/y.yaml", "sub/local.yaml", "sub/kept.yaml", "tracked/z.yaml", "web/node_modules/p/action.yml", "module/.git", "module/m.yaml")
 	wantListed(t, dir, "a b.yaml", "out/deep/y.yaml", "out/x.yaml", "sub/kept.yaml", "sub/local.yaml", "tracked/z.yaml")
 
 	must(t, atomicfile.Write(dir, ".gitignore", []byte("out/\nlocal.yaml\ntracked/\n")))
