@@ -93,6 +93,7 @@ runs:
         "$GOLDPIN_BINARY" action
       env:
         GOLDPIN_BINARY: ${{ steps.install.outputs.binary }}
+        GOLDPIN_TOKEN_IS_JOB_TOKEN: ${{ inputs.token == github.token }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}

@@ -39,6 +39,16 @@ type Audience struct {
 	Only         []string // consumers, as the config or discovery names them
 	Shard, Total int      // part Shard, from 1, of Total; zero for all
 	Progress     func(done, total int)
+	// Signer is the "Name <address>" for Signed-off-by lines, where the config asks for them.
+	Signer string
+}
+
+// signed adds the sign-off that a unit's config may ask for to a commit message.
+func (a Audience) signed(unit *schema.Config, message string) string {
+	if !unit.Release.Signoff {
+		return message
+	}
+	return message + "\n\nSigned-off-by: " + a.Signer
 }
 
 // FollowUpRequest asks for releases to be carried to their consumers.

@@ -140,7 +140,7 @@ func (r *followUpRun) describe(ctx context.Context, at *site, t task, result pin
 	fill := strings.NewReplacer("{name}", text.Name, "{producer}", r.Producer.String(), "{component}", t.Unit.Name,
 		"{version}", text.To, "{tag}", t.Tag(), "{from}", text.From, "{consumer}", at.name).Replace
 	title := cmp.Or(strings.TrimSpace(config.Title), defaultFollowUpTitle)
-	request.Title, request.Body, request.Message = fill(title), text.Body(), fill(cmp.Or(strings.TrimSpace(config.Commit), title))
+	request.Title, request.Body, request.Message = fill(title), text.Body(), r.signed(t.Unit, fill(cmp.Or(strings.TrimSpace(config.Commit), title)))
 	return request
 }
 

@@ -102,7 +102,9 @@ func (a *app) newRoot() *cobra.Command {
 		a.checkCommand(),
 		a.updateCommand(),
 		a.diffCommand(),
+		a.planCommand(),
 		a.bumpCommand(),
+		a.releaseCommand(),
 		a.statusCommand(),
 		a.actionCommand(),
 	)

@@ -1,19 +1,25 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/release"
 	"github.com/goldpin/goldpin/schema"
 )
+
+// actionsBot is the author of the commits that a workflow's own token makes.
+const actionsBot = "github-actions[bot] <41898282+github-actions[bot]@users.noreply.github.com>"
 
 // audienceFlags choose among consumers. Here --shard splits consumers, not components.
 type audienceFlags struct {
@@ -44,6 +50,9 @@ func (a *app) audience(ctx context.Context, config *schema.Config, units []*sche
 	}
 	if audience.Producer, err = a.producer(ctx, config); err != nil {
 		return audience, err
+	}
+	if slices.ContainsFunc(slices.Concat(units, []*schema.Config{config}), func(unit *schema.Config) bool { return unit.Release.Signoff }) {
+		audience.Signer = cmp.Or(git.Identity(ctx, config.Dir), actionsBot)
 	}
 	if audience.Home, audience.Downstream, err = a.forges(audience.Producer, f.maxWait); err != nil {
 		return audience, err

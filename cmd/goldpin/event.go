@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/publish"
 	"github.com/goldpin/goldpin/internal/runner"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -61,7 +62,7 @@ func (a *app) commandsForRelease(event runner.Event, config *schema.Config) [][]
 		if version == nil {
 			continue
 		}
-		if strings.Contains(published.Body, "<!-- goldpin") && unit.Release.StopAfter == schema.StopAfterFollowUps {
+		if publish.Owns(published.Body) && unit.Release.StopAfter == schema.StopAfterFollowUps {
 			a.out.Note("nothing to do: goldpin made this release, and that run opens the follow-ups")
 			return nil
 		}

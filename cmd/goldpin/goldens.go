@@ -34,11 +34,16 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 func (a *app) updateCommand() *cobra.Command {
-	var dryRun bool
+	var dryRun, commit bool
 	command := a.goldenCommand("update", "Rewrite the goldens", func(ctx context.Context, request golden.Request) error {
 		update, err := golden.Prepare(ctx, request)
 		if err != nil {
 			return err
+		}
+		if commit && len(update.Writes)+len(update.Removals) > 0 {
+			if err := a.commitGoldens(ctx, request.Config, update, dryRun); err != nil {
+				return err
+			}
 		}
 		if dryRun {
 			return a.out.Update(update, false)
@@ -49,6 +54,7 @@ func (a *app) updateCommand() *cobra.Command {
 		return a.out.Update(update, true)
 	})
 	addDryRun(command, &dryRun)
+	command.Flags().BoolVar(&commit, "commit", false, "also add the goldens to the pull request's branch")
 	return command
 }
 

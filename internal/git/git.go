@@ -62,6 +62,17 @@ func (r *Repo) RemoteName(ctx context.Context) string {
 	return ""
 }
 
+// Identity returns "Name <address>" from git's configuration as seen in dir, or "" if it lacks either.
+func Identity(ctx context.Context, dir string) string {
+	repo := &Repo{Top: dir}
+	name, _ := repo.text(ctx, "config", "--get", "user.name") // unset is no error here
+	address, _ := repo.text(ctx, "config", "--get", "user.email")
+	if name == "" || address == "" {
+		return ""
+	}
+	return name + " <" + address + ">"
+}
+
 // remote is origin, or else the first remote there is.
 func (r *Repo) remote(ctx context.Context) string {
 	out, _ := r.text(ctx, "remote") // fetch reports a remote that is absent

@@ -10,7 +10,7 @@ import (
 type Commit struct {
 	SHA     string
 	Message string
-	// Files are the paths it changed, from the top of the checkout. A merge has none.
+	// Files are the paths it changed, from the top of the checkout.
 	Files []string
 }
 
@@ -49,10 +49,10 @@ func (r *Repo) Tags(ctx context.Context) (map[string]string, error) {
 	return tags, err
 }
 
-// Log returns the commits that head has and base lacks, newest first. An empty base means all of them.
+// Log returns the commits that head has and base lacks, newest first and without merges. An empty base means all of them.
 func (r *Repo) Log(ctx context.Context, base, head string) ([]Commit, error) {
 	// No path is empty or starts with a slash, so one before the id marks where a commit starts.
-	args := []string{"log", "-z", "--format=/%H%n%B", "--name-only", "--no-renames", "--no-show-signature", "--root", "--encoding=UTF-8", head}
+	args := []string{"log", "-z", "--no-merges", "--format=/%H%n%B", "--name-only", "--no-renames", "--no-show-signature", "--root", "--encoding=UTF-8", head}
 	if base != "" {
 		args = append(args, "^"+base)
 	}

@@ -28,16 +28,20 @@ func SourcesOf(ctx context.Context, unit *schema.Config) Sources {
 	if unit.Folder != "" {
 		sources = append(sources, []string{glob.Escape(unit.Folder)})
 	}
+	charts := map[string][]string{}
 	for _, target := range unit.Targets {
 		var names []string
 		switch {
 		case target.Workload != "":
 			names = []string{target.Workload}
 		case target.Helm != "":
-			names = helm.Sources(tree, target)
+			if charts[target.Helm] == nil {
+				charts[target.Helm] = helm.Sources(tree, schema.Target{Helm: target.Helm})
+			}
+			names = slices.Concat(charts[target.Helm], target.Values)
 		case target.Kustomize != "":
 			output, _ := kustomize.Render(ctx, tree, target) // a failure is reported when the target is rendered
-			names = append(output.Sources, path.Join(target.Kustomize, "kustomization.yaml"))
+			names = append(slices.Clone(output.Sources), path.Join(target.Kustomize, "kustomization.yaml"))
 		}
 		for _, argument := range target.Exec {
 			if name := path.Join(target.Folder, argument); name != "." {
@@ -53,4 +57,11 @@ func SourcesOf(ctx context.Context, unit *schema.Config) Sources {
 		sources[i] = append(sources[i], exclusionsIn(unit.Release.Paths)...)
 	}
 	return append(sources, unit.Release.Paths)
+}
+
+// Exist reports whether any of the sources is in dir.
+func (s Sources) Exist(dir string) bool {
+	return slices.ContainsFunc(s, func(patterns []string) bool {
+		return len(glob.Files(dir, patterns))+len(glob.Folders(dir, patterns)) > 0
+	})
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"path"
 	"slices"
 	"sync"
 
@@ -50,7 +51,10 @@ func newTree(config *schema.Config, rules []schema.Pin, standIn string) (*source
 	return tree, err
 }
 
+// VersionFile is where a release PR records the version if it has nothing else to change.
+func VersionFile(config *schema.Config) string { return path.Join(config.Folder, ".goldpin-version") }
+
 // Generated names what goldpin itself reads or writes in a repository, which no render may depend on.
 func Generated(config *schema.Config) []string {
-	return slices.DeleteFunc([]string{config.Golden.Dir, config.Release.Changelog, config.At("").File}, func(name string) bool { return name == "" })
+	return slices.DeleteFunc([]string{config.Golden.Dir, config.Release.Changelog, VersionFile(config), config.At("").File}, func(name string) bool { return name == "" })
 }

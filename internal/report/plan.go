@@ -7,15 +7,13 @@ import (
 	"github.com/goldpin/goldpin/internal/notes"
 )
 
-// PlanJSON is the JSON form of a plan. Only the plan command has versions to add.
+// PlanJSON is the JSON form of a plan's impact.
 type PlanJSON struct {
 	Bump    impact.Bump     `json:"bump"`
-	Current string          `json:"current,omitempty"`
-	Next    string          `json:"next,omitempty"`
 	Changes []impact.Change `json:"changes"`
 }
 
-// NewPlanJSON returns a plan's JSON form, without versions.
+// NewPlanJSON returns a plan's JSON form.
 func NewPlanJSON(plan impact.Plan) PlanJSON {
 	return PlanJSON{Bump: plan.Bump(), Changes: append([]impact.Change{}, plan.Changes...)}
 }

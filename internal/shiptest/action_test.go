@@ -30,7 +30,10 @@ func readAction(t *testing.T) actionFile {
 // act hands inputs to a composite's steps and GitHub does not, so only the file can show this.
 func TestEveryInputAndOutputIsMapped(t *testing.T) {
 	action := readAction(t)
-	want := map[string]string{"GOLDPIN_BINARY": "${{ steps.install.outputs.binary }}"}
+	want := map[string]string{
+		"GOLDPIN_BINARY":             "${{ steps.install.outputs.binary }}",
+		"GOLDPIN_TOKEN_IS_JOB_TOKEN": "${{ inputs.token == github.token }}",
+	}
 	for name := range action.Inputs {
 		want[runner.InputVariable(name)] = "${{ inputs." + name + " }}"
 	}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/goldpin/goldpin/golden"
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/forge/github"
+	"github.com/goldpin/goldpin/release"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// commitGoldens adds an update to the pull request's branch. If it may not, the goldens stay stale and it fails as check does.
+func (a *app) commitGoldens(ctx context.Context, config *schema.Config, update golden.Update, dryRun bool) error {
+	request := release.GoldenCommit{Update: update, DryRun: dryRun}
+	var err error
+	if request.Checkout, err = a.checkout(ctx, config); err != nil {
+		return err
+	}
+	if request.Audience, err = a.audience(ctx, config, nil, audienceFlags{maxWait: github.DefaultMaxWait}); err != nil {
+		return err
+	}
+	if err := a.requireProducer(request.Producer); err != nil {
+		return err
+	}
+	event, err := a.out.Runner.Event()
+	if err != nil {
+		return err
+	}
+	request.Branch, request.Head = a.branch(ctx, request.Checkout), request.Checkout.Resolve(ctx, "HEAD")
+	if pull := event.PullRequest; pull != nil {
+		if pull.FromFork() {
+			return a.leaveStale(update, "the pull request comes from a fork")
+		}
+		request.Branch, request.Head = pull.Head.Ref, pull.Head.SHA
+	}
+	commit, why, err := request.Commit(ctx)
+	if err != nil {
+		return err
+	}
+	if why != "" {
+		return a.leaveStale(update, why)
+	}
+	if dryRun {
+		a.out.Note("would commit the goldens to " + request.Branch)
+	} else if commit.SHA != "" {
+		a.out.Note(fmt.Sprintf("committed the goldens to %s as %s", request.Branch, commit.SHA))
+	}
+	return nil
+}
+
+func (a *app) leaveStale(update golden.Update, why string) error {
+	a.out.Warn(diag.Diagnostic{Code: "no-commit", Problem: "the goldens are not committed: " + why, Remedy: "update them by hand"})
+	return a.showCheck(update.Result)
+}

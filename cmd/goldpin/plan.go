@@ -1,0 +1,148 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/forge/github"
+	"github.com/goldpin/goldpin/internal/notes"
+	"github.com/goldpin/goldpin/internal/report"
+	"github.com/goldpin/goldpin/release"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// overrideFlags set the next version by hand.
+type overrideFlags struct {
+	to         string
+	allowLower bool
+}
+
+func addOverride(command *cobra.Command, f *overrideFlags) {
+	command.Flags().StringVar(&f.to, "to", "", "make `VERSION` the next one")
+	command.Flags().BoolVar(&f.allowLower, "allow-lower", false, "accept a --to or Release-As version below what the impact needs")
+}
+
+func (f overrideFlags) version(units []*schema.Config) (*semver.Version, error) {
+	switch {
+	case f.to == "" || len(units) == 0:
+		return nil, nil
+	case len(units) > 1:
+		return nil, usageError("--to does not say which component that version is of", "add --component NAME")
+	case versionIn(f.to, units[0]) == nil:
+		return nil, usageError(fmt.Sprintf("--to cannot be %q", f.to), "give a full version, such as 1.2.3, or its tag")
+	}
+	return versionIn(f.to, units[0]), nil
+}
+
+type planFlags struct {
+	selection
+	overrideFlags
+	failOn       gate
+	checkVersion bool
+}
+
+func (a *app) planCommand() *cobra.Command {
+	var f planFlags
+	command := &cobra.Command{
+		Use: "plan", Short: "Say what the changes since the last release do to a cluster, and the next version", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return a.plan(command.Context(), f) },
+	}
+	addSelection(command, &f.selection)
+	addOverride(command, &f.overrideFlags)
+	f.failOn.addTo(command)
+	command.Flags().BoolVar(&f.checkVersion, "check-version", false, "exit 1 if the version in the files is below the next one")
+	return command
+}
+
+func (a *app) plan(ctx context.Context, f planFlags) error {
+	config, units, err := a.load(ctx, f.selection)
+	if err != nil {
+		return err
+	}
+	request := release.PlanRequest{
+		Config: config, Units: units, Base: cmp.Or(f.base, a.pullRequestBase()),
+		AllowLower: f.allowLower, ByHand: f.checkVersion, Progress: a.out.Progress("components planned"),
+	}
+	if request.To, err = f.version(units); err != nil {
+		return err
+	}
+	if request.Checkout, err = a.checkout(ctx, config); err != nil {
+		return err
+	}
+	plans, err := release.MakePlans(ctx, request)
+	if err != nil {
+		return err
+	}
+	var understated diag.List
+	if f.checkVersion {
+		if understated, err = checkVersions(config, plans); err != nil {
+			return err
+		}
+	}
+	if err := a.out.Plans(plans); err != nil {
+		return err
+	}
+	if err := a.commentOnPull(ctx, config, f, plans, understated); err != nil {
+		return err
+	}
+	finding := f.failOn.check(a.out, report.Joined(plans))
+	if len(understated) > 0 {
+		a.out.Fail(understated)
+		return errFinding
+	}
+	return finding
+}
+
+func checkVersions(config *schema.Config, plans []release.Plan) (diag.List, error) {
+	var understated diag.List
+	anyStated := len(plans) == 0
+	for _, plan := range plans {
+		anyStated = anyStated || plan.Stated != nil
+		if problem := plan.Understated(); problem != nil {
+			understated = append(understated, *problem)
+		}
+	}
+	if !anyStated {
+		return nil, diag.New(config.At("version"), "no-version", "--check-version finds no version in the files", "say where it is, under `version:`")
+	}
+	return understated, nil
+}
+
+// commentOnPull keeps the action's one comment current. The step summary has the same text, so a token that may not write loses nothing.
+func (a *app) commentOnPull(ctx context.Context, config *schema.Config, f planFlags, plans []release.Plan, understated diag.List) error {
+	if !a.inAction || a.out.Runner.Input("dry-run") == "true" {
+		return nil
+	}
+	event, err := a.out.Runner.Event()
+	if err != nil || event.PullRequest == nil || a.token() == "" {
+		return err
+	}
+	producer, err := a.producer(ctx, config)
+	if err != nil {
+		return err
+	}
+	home, _, err := a.forges(producer, github.DefaultMaxWait)
+	if err != nil {
+		return err
+	}
+	text := report.PlansMarkdown(plans)
+	for _, problem := range understated {
+		text = "> [!CAUTION]\n> " + notes.Code(a.out.Path(problem.File)) + ": " + notes.Text(problem.Problem) + "\n\n" + text
+	}
+	topic := strings.TrimSpace(strings.Join(append([]string{path.Join(a.stepDir, a.configFile()), f.shard}, f.components...), " "))
+	_, err = release.KeepComment(ctx, home, producer, event.PullRequest.Number, topic, a.out.Redact(text))
+	if errors.Is(err, forge.ErrPermission) || errors.Is(err, forge.ErrNotFound) {
+		a.out.Note("the token may not comment on this pull request, so the plan is in the step summary alone")
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,62 @@
+// Package conventional reads commit messages written as Conventional Commits. A plain message asks for nothing.
+package conventional
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/impact"
+)
+
+// Commit is what one message says.
+type Commit struct {
+	SHA string
+	// Subject is the whole first line, and Summary the part of it after the type and scope.
+	Subject, Summary string
+	Type, Scope      string
+	Breaking         bool
+	// BreakingNote is the text of a BREAKING CHANGE footer.
+	BreakingNote string
+	// ReleaseAs is the value of a Release-As footer.
+	ReleaseAs string
+}
+
+var (
+	subjectForm    = regexp.MustCompile(`^([A-Za-z]+)(?:\(([^()]*)\))?(!)?:\s+(\S.*)$`)
+	breakingFooter = regexp.MustCompile(`(?m)^BREAKING[ -]CHANGE(?::[ \t]*|$)\n?((?:.+\n?)*)`)
+	nextFooter     = regexp.MustCompile(`(?m)^[\w-]+: `)
+	releaseAs      = regexp.MustCompile(`(?mi)^Release-As:[ \t]*(\S+)[ \t]*$`)
+)
+
+// Parse reads one commit's message.
+func Parse(sha, message string) Commit {
+	subject, body, _ := strings.Cut(strings.ReplaceAll(message, "\r\n", "\n"), "\n")
+	subject = strings.TrimSpace(subject)
+	commit := Commit{SHA: sha, Subject: subject, Summary: subject}
+	if found := subjectForm.FindStringSubmatch(subject); found != nil {
+		commit.Type, commit.Scope, commit.Breaking, commit.Summary = strings.ToLower(found[1]), found[2], found[3] != "", found[4]
+	}
+	if found := breakingFooter.FindStringSubmatch(body); found != nil {
+		commit.Breaking, commit.BreakingNote = true, strings.TrimSpace(nextFooter.Split(found[1], 2)[0])
+	}
+	if found := releaseAs.FindStringSubmatch(body); found != nil {
+		commit.ReleaseAs = found[1]
+	}
+	return commit
+}
+
+// Bump returns the step that the commit asks for.
+func (c Commit) Bump() impact.Bump {
+	switch {
+	case c.Breaking:
+		return impact.Major
+	case c.Type == "feat":
+		return impact.Minor
+	case c.Type == "fix":
+		return impact.Patch
+	}
+	return impact.NoBump
+}
+
+// Short returns the commit's id as people quote it.
+func (c Commit) Short() string { return c.SHA[:min(len(c.SHA), 7)] }

@@ -1,0 +1,98 @@
+package notes
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/conventional"
+	"github.com/goldpin/goldpin/internal/impact"
+)
+
+// ReleaseNotes is the text of one release, without a heading: what an upgrade does, then the commits, oldest first.
+func ReleaseNotes(plan impact.Plan, commits []conventional.Commit, first bool) string {
+	var parts []string
+	switch {
+	case first:
+		parts = append(parts, "The first release.")
+	case len(plan.Changes) == 0:
+		parts = append(parts, "### Upgrade notes\n\nNo rendered object changes.")
+	default:
+		parts = append(parts, strings.TrimSpace("### Upgrade notes\n\n"+PlanSummary(plan)+".\n\n"+UpgradeNotes(plan)))
+	}
+	for _, section := range []struct {
+		bump  impact.Bump
+		title string
+	}{{impact.Major, "Breaking changes"}, {impact.Minor, "Features"}, {impact.Patch, "Fixes"}, {impact.NoBump, "Other changes"}} {
+		var lines []string
+		for _, commit := range slices.Backward(commits) {
+			if commit.Bump() == section.bump {
+				lines = append(lines, commitLine(commit))
+			}
+		}
+		if len(lines) > 0 {
+			parts = append(parts, "### "+section.title+"\n\n"+strings.Join(lines, "\n"))
+		}
+	}
+	return strings.Join(parts, "\n\n") + "\n"
+}
+
+// closingKeyword would close an issue when the release PR that quotes it is merged.
+var closingKeyword = regexp.MustCompile(`(?i)\b(clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)(:?\s+(?:\S+/\S+)?#\d|:?\s+https?://)`)
+
+// Quoted is Text for words from a commit message.
+func Quoted(text string) string { return closingKeyword.ReplaceAllString(Text(text), "$1&#8203;$2") }
+
+func commitLine(commit conventional.Commit) string {
+	text := commit.Subject
+	if commit.Bump() != impact.NoBump {
+		text = strings.TrimPrefix(commit.Scope+": "+commit.Summary, ": ")
+	}
+	line := fmt.Sprintf("- %s (%s)", Quoted(text), commit.Short())
+	if commit.BreakingNote != "" {
+		line += ": " + Quoted(commit.BreakingNote)
+	}
+	return line
+}
+
+// entryHeading matches the headings that changelogs give to versions, such as "## 1.2.3" and "# [v1.2.3](…) - 2026-01-02".
+var entryHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?(#{1,3} +(?:\S+ )?\[?(?:[\w.-]+?[-/])??v?(\d+\.\d+\.\d+[\w.+-]*))`)
+
+// WithEntry adds a version's entry above the newest one, in the file's own line ends. An entry that is there already stays.
+func WithEntry(changelog []byte, version, notes string) []byte {
+	if _, found := Entry(changelog, version); found {
+		return changelog
+	}
+	newline := "\n"
+	if bytes.Contains(changelog, []byte("\r\n")) {
+		newline = "\r\n"
+	}
+	entry := strings.ReplaceAll("## "+version+"\n\n"+notes, "\n", newline)
+	if newest := entryHeading.FindSubmatchIndex(changelog); newest != nil {
+		return slices.Concat(changelog[:newest[2]], []byte(entry+newline), changelog[newest[2]:])
+	}
+	head := strings.TrimRight(string(changelog), "\r\n")
+	if strings.Trim(head, "\ufeff \t") == "" {
+		head += "# Changelog"
+	}
+	return []byte(head + newline + newline + entry)
+}
+
+// Entry returns the text under a version's heading.
+func Entry(changelog []byte, version string) (notes string, found bool) {
+	headings := entryHeading.FindAllSubmatchIndex(changelog, -1)
+	for i, heading := range headings {
+		if string(changelog[heading[4]:heading[5]]) != version {
+			continue
+		}
+		end := len(changelog)
+		if i+1 < len(headings) {
+			end = headings[i+1][0]
+		}
+		_, body, _ := strings.Cut(string(changelog[heading[1]:end]), "\n")
+		return strings.TrimSpace(strings.ReplaceAll(body, "\r\n", "\n")), true
+	}
+	return "", false
+}

@@ -1,0 +1,147 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/notes"
+	"github.com/goldpin/goldpin/release"
+)
+
+// versionJSON is one unit's part of a plan's JSON.
+type versionJSON struct {
+	Component string           `json:"component,omitempty"`
+	Bump      impact.Bump      `json:"bump"`
+	Current   string           `json:"current"`
+	Next      string           `json:"next"`
+	Due       bool             `json:"due"`
+	Base      string           `json:"base"`
+	Reasons   []release.Reason `json:"reasons"`
+}
+
+func versionAsJSON(plan release.Plan) versionJSON {
+	return versionJSON{
+		Component: plan.Component, Bump: plan.Impact.Bump(), Current: versionText(plan.Current), Next: versionText(plan.Next),
+		Due: plan.Due, Base: plan.Base, Reasons: append([]release.Reason{}, plan.Reasons...),
+	}
+}
+
+// plansJSON has the versions at the top for a single unit, and under components in a repository that has those.
+type plansJSON struct {
+	versionJSON
+	Changes    []impact.Change `json:"changes"`
+	Components []versionJSON   `json:"components,omitempty"`
+	Warnings   diag.List       `json:"warnings,omitempty"`
+}
+
+// Plans prints each unit's impact and next version.
+func (p *Printer) Plans(plans []release.Plan) error {
+	whole := plansJSON{versionJSON: versionJSON{Reasons: []release.Reason{}}}
+	for _, plan := range plans {
+		p.Warn(plan.Warnings...)
+		part := versionAsJSON(plan)
+		if len(plans) == 1 {
+			whole.versionJSON = part
+		}
+		if len(plans) > 1 || plan.Component != "" {
+			whole.Components = append(whole.Components, part)
+		}
+		whole.Due, whole.Warnings = whole.Due || plan.Due, append(whole.Warnings, plan.Warnings...)
+	}
+	all := NewPlanJSON(Joined(plans))
+	whole.Bump, whole.Changes = all.Bump, all.Changes
+	p.Output("version", whole.Next)
+	p.Output("bump", whole.Bump.String())
+	p.Flag("changed", whole.Due)
+	return p.Show(View{
+		Text:     func(color bool) string { return plansText(plans, color) },
+		Markdown: func() string { return PlansMarkdown(plans) },
+		JSON:     AsJSON(whole),
+	})
+}
+
+// Joined returns the changes of all plans as one.
+func Joined(plans []release.Plan) impact.Plan {
+	parts := make([]impact.Plan, len(plans))
+	for i, plan := range plans {
+		parts[i] = plan.Impact
+	}
+	return impact.Join(parts...)
+}
+
+const noComponentChanged = "No component has changed.\n"
+
+// withNews leaves out the components in which nothing happened, unless there is only one.
+func withNews(plans []release.Plan) (shown []release.Plan, quiet string) {
+	for _, plan := range plans {
+		if plan.Due || plan.Impact.Due() || len(plans) == 1 {
+			shown = append(shown, plan)
+		}
+	}
+	if left := len(plans) - len(shown); len(shown) == 0 {
+		quiet = noComponentChanged
+	} else if left > 0 {
+		quiet = fmt.Sprintf("Nothing is due in %s.\n", count(left, "other component"))
+	}
+	return shown, quiet
+}
+
+func plansText(plans []release.Plan, color bool) string {
+	shown, quiet := withNews(plans)
+	var parts []string
+	for _, plan := range shown {
+		text := PlanText(plan.Impact, color) + versionLine(plan, notes.Printable) + "\n"
+		for _, reason := range plan.Reasons {
+			text += "  " + reasonLine(reason, notes.Printable) + "\n"
+		}
+		parts = append(parts, text)
+	}
+	if quiet != "" {
+		parts = append(parts, quiet)
+	}
+	return strings.Join(parts, "\n")
+}
+
+// PlansMarkdown is the plans as a step summary or a pull request's comment.
+func PlansMarkdown(plans []release.Plan) string {
+	shown, quiet := withNews(plans)
+	var text strings.Builder
+	for _, plan := range shown {
+		fmt.Fprintf(&text, "### %s\n\n", versionLine(plan, notes.Text))
+		for _, reason := range plan.Reasons {
+			fmt.Fprintf(&text, "- %s\n", reasonLine(reason, notes.Text))
+		}
+		for _, warning := range plan.Warnings {
+			fmt.Fprintf(&text, "- warning: %s\n", notes.Text(warning.Problem))
+		}
+		text.WriteString("\n" + notes.Plan(plan.Impact) + "\n")
+	}
+	return text.String() + quiet
+}
+
+var fullCommitID = regexp.MustCompile(`^([0-9a-f]{7})[0-9a-f]{33,}$`)
+
+func versionLine(plan release.Plan, quote func(string) string) string {
+	subject := "Next version"
+	if plan.Component != "" {
+		subject += " of " + quote(plan.Component)
+	}
+	base := fullCommitID.ReplaceAllString(plan.Base, "$1")
+	switch {
+	case plan.Current == nil:
+		return fmt.Sprintf("%s: %s", subject, plan.Next)
+	case !plan.Due:
+		return fmt.Sprintf("%s: none is due; %s stands (compared with %s)", subject, plan.Current, quote(base))
+	}
+	return fmt.Sprintf("%s: %s -> %s (compared with %s)", subject, plan.Current, plan.Next, quote(base))
+}
+
+func reasonLine(reason release.Reason, quote func(string) string) string {
+	if reason.Bump == impact.NoBump {
+		return "because " + quote(reason.Why)
+	}
+	return reason.Bump.String() + ", because " + quote(reason.Why)
+}
