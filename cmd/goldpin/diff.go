@@ -15,7 +15,7 @@ import (
 )
 
 // diffMemory is a soft limit. Left alone, the collector lets the heap grow to twice what both sides need.
-const diffMemory = 800 << 20
+const diffMemory = 850 << 20
 
 func (a *app) diffCommand() *cobra.Command {
 	var failOn gate

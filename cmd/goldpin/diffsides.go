@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"sync"
 
 	"github.com/goldpin/goldpin/internal/diag"
@@ -21,8 +23,9 @@ const stdinName = "-"
 func readSides(old, next string) (sides [2][]manifest.Object, err error) {
 	var errs [2]error
 	var reading sync.WaitGroup
+	var pool manifest.Pool
 	for i, name := range []string{old, next} {
-		reading.Go(func() { sides[i], errs[i] = readSide(name) })
+		reading.Go(func() { sides[i], errs[i] = readSide(&pool, name) })
 	}
 	reading.Wait()
 	var problems diag.List
@@ -32,22 +35,22 @@ func readSides(old, next string) (sides [2][]manifest.Object, err error) {
 	return sides, problems.Err()
 }
 
-func readSide(name string) ([]manifest.Object, error) {
+func readSide(pool *manifest.Pool, name string) ([]manifest.Object, error) {
 	if info, err := os.Stat(name); name != stdinName && err == nil && info.IsDir() {
-		return readFolder(name)
+		return readFolder(pool, name)
 	}
-	objects, err := readManifests(name, readStream)
+	objects, err := readManifests(pool, name, readStream)
 	if err != nil {
 		return nil, err
 	}
 	return objects, manifest.Duplicates(objects).Err()
 }
 
-func readFolder(dir string) ([]manifest.Object, error) {
+func readFolder(pool *manifest.Pool, dir string) ([]manifest.Object, error) {
 	var objects []manifest.Object
 	var problems diag.List
 	for _, file := range glob.Files(dir, []string{"**/*.{yaml,yml,json}"}) {
-		found, err := readManifests(path.Join(filepath.ToSlash(dir), file), func(name string) ([]byte, error) { return manifest.ReadFile(name, name) })
+		found, err := readManifests(pool, path.Join(filepath.ToSlash(dir), file), func(name string) ([]byte, error) { return manifest.ReadFile(name, name) })
 		if err := problems.Collect(err); err != nil {
 			return nil, err
 		}
@@ -64,7 +67,7 @@ func readFolder(dir string) ([]manifest.Object, error) {
 	return objects, append(problems, manifest.Duplicates(objects)...).Err()
 }
 
-func readManifests(name string, read func(name string) ([]byte, error)) ([]manifest.Object, error) {
+func readManifests(pool *manifest.Pool, name string, read func(name string) ([]byte, error)) ([]manifest.Object, error) {
 	data, err := read(name)
 	var unreachable *fs.PathError
 	if errors.As(err, &unreachable) && unreachable.Op != "read" {
@@ -73,7 +76,24 @@ func readManifests(name string, read func(name string) ([]byte, error)) ([]manif
 	} else if err != nil {
 		return nil, err
 	}
-	return manifest.Parse(name, data)
+	objects, err := pool.Parse(name, data)
+	markHelmCRDs(objects, data)
+	return objects, err
+}
+
+var crdsFolder = regexp.MustCompile(`^([^/]+/charts/)*[^/]+/crds/`)
+
+// markHelmCRDs finds the objects of a chart's crds/ by the comments that `helm template` puts before each file.
+func markHelmCRDs(objects []manifest.Object, data []byte) {
+	inCRDs, number := false, 0
+	for line := range bytes.Lines(data) {
+		if file, ok := bytes.CutPrefix(line, []byte("# Source: ")); ok {
+			inCRDs = crdsFolder.Match(file)
+		}
+		for number++; len(objects) > 0 && objects[0].Source.Line <= number; objects = objects[1:] {
+			objects[0].Origin.HelmCRD = inCRDs
+		}
+	}
 }
 
 // readStream also takes a pipe, as from <(helm template ...). It reads just far enough for Parse to see one past the limit.

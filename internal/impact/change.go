@@ -99,8 +99,10 @@ func (c Change) Severity() Action {
 
 // OnlyByVersion reports whether nothing but the version changes the object.
 func (c Change) OnlyByVersion() bool {
-	return c.CausedByVersion && !slices.ContainsFunc(c.Fields, func(field Field) bool { return !field.CausedByVersion })
+	return c.CausedByVersion && !slices.ContainsFunc(c.Fields, isOwn)
 }
+
+func isOwn(field Field) bool { return !field.CausedByVersion }
 
 // Bump returns the least bump that the change needs.
 func (c Change) Bump() Bump {
@@ -124,6 +126,9 @@ func (c Change) Reason() string {
 		return object + " changes"
 	}
 	field := c.Fields[0]
+	if own := slices.IndexFunc(c.Fields, isOwn); c.Action == Restart && own > 0 {
+		field = c.Fields[own] // a restart by the version needs no bump, so it is not the reason for one
+	}
 	reason := cmp.Or(field.Subject, field.Path) + " of " + object + " changes"
 	if field.CausedByVersion {
 		reason += " with the version"

@@ -257,8 +257,8 @@ func TestVersion(t *testing.T) {
 	notStale := at(scenario{name: "restarts a reader", want: "restart Deployment web (version); update ConfigMap conf", bump: Patch, warns: "every release", spares: "stale"}, reading)
 	notStale.old = strings.Replace(reading, "a: new", "a: old", 1)
 	run(t, labelled, created, notStale)
-	if !labelled.plan(t).Due() {
-		t.Error("a change beside the version's makes no release due")
+	if plan := labelled.plan(t); !plan.Due() || plan.Reason() != "metadata.labels.a of Deployment/web changes" {
+		t.Errorf("a change beside the version's: due is %t, because %s", plan.Due(), plan.Reason())
 	}
 }
 

@@ -98,6 +98,9 @@ func (u *upgrade) violatedRules(change *Change, kind *kube.Type, differences []k
 			change.warn("Not checked: goldpin cannot evaluate the CRD's rule %q, which may refuse this change.", violation.Rule)
 			continue
 		}
+		if violation.Rule == "" {
+			change.warn("Only server-side apply refuses this. A client-side apply, as Helm 3 does it, accepts it.")
+		}
 		for _, path := range u.culprits(violation, differences) {
 			rules = append(rules, rule{path: path, action: Replace, why: violation.Why})
 		}

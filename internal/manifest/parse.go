@@ -17,8 +17,13 @@ import (
 
 // Parse reads a stream of YAML or JSON documents as kubectl does: `on` is true and 0755 is octal.
 // Empty documents are dropped and Lists are opened. The error is a diag.List.
-func Parse(file string, data []byte) ([]Object, error) {
-	documents, err := ParseDocuments(file, data)
+func Parse(file string, data []byte) ([]Object, error) { return parse(file, data, asItIs) }
+
+func asItIs(tree any) any { return tree }
+
+// parse passes each document through keep as soon as it is read.
+func parse(file string, data []byte, keep func(tree any) any) ([]Object, error) {
+	documents, err := parseDocuments(file, data, keep)
 	if err != nil {
 		return nil, err
 	}
@@ -34,6 +39,10 @@ func Parse(file string, data []byte) ([]Object, error) {
 
 // ParseDocuments is Parse, but leaves Lists whole.
 func ParseDocuments(file string, data []byte) ([]Object, error) {
+	return parseDocuments(file, data, asItIs)
+}
+
+func parseDocuments(file string, data []byte, keep func(tree any) any) ([]Object, error) {
 	if len(data) > MaxFileBytes {
 		return nil, TooLarge(file)
 	}
@@ -42,10 +51,10 @@ func ParseDocuments(file string, data []byte) ([]Object, error) {
 		return nil, TooManyObjects(diag.Position{File: file})
 	}
 	// JSON is not quite YAML: it has surrogate escapes, and documents follow each other with no marker.
-	if documents, err := parseJSON(file, data); !errors.Is(err, errNotJSON) {
+	if documents, err := parseJSON(file, data, keep); !errors.Is(err, errNotJSON) {
 		return documents, err
 	}
-	return parseYAML(file, data)
+	return parseYAML(file, data, keep)
 }
 
 // Decode returns a text file's content as UTF-8 with no byte order mark.
@@ -54,7 +63,7 @@ func Decode(data []byte) []byte {
 	return decoded
 }
 
-func parseYAML(file string, data []byte) ([]Object, error) {
+func parseYAML(file string, data []byte, keep func(tree any) any) ([]Object, error) {
 	var documents []Object
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	reader := NodeReader{File: file}
@@ -71,14 +80,14 @@ func parseYAML(file string, data []byte) ([]Object, error) {
 			return nil, err
 		}
 		if tree != nil {
-			documents = append(documents, Object{Tree: tree, Source: reader.Position(root)})
+			documents = append(documents, Object{Tree: keep(tree), Source: reader.Position(root)})
 		}
 	}
 }
 
 var errNotJSON = errors.New("not JSON")
 
-func parseJSON(file string, data []byte) ([]Object, error) {
+func parseJSON(file string, data []byte, keep func(tree any) any) ([]Object, error) {
 	const space = " \t\r\n"
 	if start := bytes.TrimLeft(data, space); len(start) == 0 || (start[0] != '{' && start[0] != '[') {
 		return nil, errNotJSON
@@ -101,7 +110,7 @@ func parseJSON(file string, data []byte) ([]Object, error) {
 			return nil, TooDeep(at)
 		}
 		if tree != nil {
-			documents = append(documents, Object{Tree: tree, Source: at})
+			documents = append(documents, Object{Tree: keep(tree), Source: at})
 		}
 	}
 	return nil, TooManyObjects(diag.Position{File: file})

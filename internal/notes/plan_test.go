@@ -1,0 +1,84 @@
+package notes
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/goldpin/goldpin/internal/impact"
+)
+
+func samplePlan() impact.Plan {
+	restart := []impact.Field{{Path: "spec.template.metadata.labels.v", Old: "0", New: "1", Action: impact.Restart, Why: "pods are replaced", CausedByVersion: true}}
+	return impact.Plan{Changes: []impact.Change{
+		{Kind: "Service", Name: "old", Action: impact.Delete, RenamedTo: "new"},
+		{Target: "a", Kind: "StatefulSet", Namespace: "db", Name: "pg", Action: impact.Replace, Warnings: []string{"Its claims stay."},
+			Fields: []impact.Field{{Path: "spec.serviceName", Old: "pg", New: "db", Action: impact.Replace, Why: "this field is immutable"}}},
+		{Kind: "Service", Name: "new", Action: impact.Create, RenamedFrom: "old"},
+		{Target: "a", Kind: "Deployment", Name: "web", Action: impact.Restart, CausedByVersion: true, Fields: restart},
+		{Target: "b", Kind: "Deployment", Name: "web", Action: impact.Restart, CausedByVersion: true, Fields: restart},
+		{Kind: "Job", Name: "hook", Action: impact.Replace, Handled: "Helm recreates its hooks"},
+		{Kind: "Widget", Name: "w", Action: impact.Update, NotChecked: true},
+	}}
+}
+
+func TestUpgradeNotes(t *testing.T) {
+	want := strings.ReplaceAll(`- **Deleted:** 'Service old', and created anew as 'new'
+- **Must be recreated:** 'StatefulSet db/pg', because 'spec.serviceName' changes: this field is immutable
+  - Its claims stay.
+- **Restarts:** 'Deployment web'
+- **Recreated for you:** 'Job hook', since Helm recreates its hooks
+`, "'", "`")
+	if diff := cmp.Diff(want, UpgradeNotes(samplePlan())); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestPlanSummary(t *testing.T) {
+	changes := samplePlan().Changes
+	for want, changes := range map[string][]impact.Change{
+		"nothing changes":                            nil,
+		"nothing restarts, nothing is replaced":      changes[5:6],
+		"1 Deployment restarts, nothing is replaced": changes[3:4],
+		"2 Deployments restart, 1 StatefulSet is replaced, 1 Service is deleted, 1 object not checked": changes,
+		"nothing restarts, nothing is replaced, 2 Ingresses and 1 Job are deleted": {
+			{Kind: "Job", Action: impact.Delete}, {Kind: "Ingress", Action: impact.Delete}, {Kind: "Ingress", Action: impact.Delete}},
+	} {
+		if got := PlanSummary(impact.Plan{Changes: changes}); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestPlanMarkdown(t *testing.T) {
+	got := Plan(samplePlan())
+	for _, want := range []string{
+		"**Plan: 1 to delete, 1 to replace, 1 to create, 2 to restart, 1 to update, 1 handled by the deployer; 1 warning.**\n",
+		"`-/+ Service old (renamed to new: delete, then create)`\n",
+		"`+/- StatefulSet db/pg (replace)` in `a`\n\n- **Warning:** Its claims stay.\n\n```diff\n~ spec.serviceName: \"pg\" -> \"db\"  # replace: this field is immutable\n```\n",
+		"(restart, caused by the version)", "labels.v: (changes with every version)",
+		"(replace, handled: Helm recreates its hooks)", "(update, not checked)",
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in:\n%s", want, got)
+		}
+	}
+	if strings.Contains(got, "Service new") {
+		t.Errorf("the rename is shown twice:\n%s", got)
+	}
+}
+
+func TestPlanKeepsUsersTextAsText(t *testing.T) {
+	const hostile = "@everyone\n```\n# <b>\x1b[2J"
+	plan := impact.Plan{Changes: []impact.Change{{Target: hostile, Kind: hostile, Name: hostile, Action: impact.Replace, Warnings: []string{hostile},
+		Fields: []impact.Field{{Path: hostile, Old: hostile, New: "b\nc", Action: impact.Replace, Why: hostile}}}}}
+	for _, markdown := range []string{Plan(plan), UpgradeNotes(plan), PlanSummary(plan)} {
+		if strings.Contains(markdown, "\x1b") || strings.Contains(markdown, "\n```\n") || strings.Contains(markdown, "\n# ") {
+			t.Errorf("text breaks out of:\n%s", markdown)
+		}
+	}
+	if summary := PlanSummary(plan); strings.Contains(summary, "@everyone") || strings.Contains(summary, "<b>") {
+		t.Errorf("the summary mentions people or holds HTML: %s", summary)
+	}
+}
