@@ -95,7 +95,7 @@ func TestBumpPreviewsOpensAndRests(t *testing.T) {
 	p := newBumpConfig(t, usesPlatform+"downstream: [acme/app]")
 	app := p.server.AddRepo("acme/app", pinning("v1.2.0"))
 	preview := p.goldpin(exitDone, "bump", "--to", "v1.3.0", "--dry-run")
-	p.contains(preview, "would create acme/app\n", "  | chore(deps): bump acme/platform to 1.3.0\n", "-      - uses: acme/platform@v1.2.0\n+      - uses: acme/platform@v1.3.0\n")
+	p.contains(preview, "would create acme/app\n", "  > chore(deps): bump acme/platform to 1.3.0\n", "-      - uses: acme/platform@v1.2.0\n+      - uses: acme/platform@v1.3.0\n")
 	p.contains(p.stderr, "no tag v1.3.0")
 	p.equal(len(p.server.Writes()), 0)
 
@@ -160,7 +160,7 @@ func TestBumpFoldersNeedNothing(t *testing.T) {
 	})
 	p.env = map[string]string{"GITHUB_API_URL": p.server.URL}
 	args := []string{"bump", "--config", "producer/goldpin.yaml", "--to", "1.3.0"}
-	p.contains(p.goldpin(exitFailure, append(args, "--dry-run")...), "would edit ../my app\n", "| Moves `producer` from `1.2.0` to `1.3.0`.", "+      - uses: acme/platform@v1.3.0")
+	p.contains(p.goldpin(exitFailure, append(args, "--dry-run")...), "would edit ../my app\n", "> Moves `producer` from `1.2.0` to `1.3.0`.", "+      - uses: acme/platform@v1.3.0")
 	p.contains(p.read("my app/"+pinningWorkflow), "v1.2.0")
 	p.contains(p.goldpin(exitFailure, args...), "edited ../my app\n", "no-pins ../bare\n", "unreachable ../gone\n")
 	p.contains(p.stderr, "warning: ../bare: no pin was found", "warning: ../my app/.github/workflows/b.yml:")

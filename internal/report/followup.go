@@ -105,7 +105,7 @@ func shownDiff(c release.Consumer) string { return strings.ReplaceAll(c.Diff, "\
 func indented(text string) string {
 	var lines strings.Builder
 	for line := range strings.Lines(text) {
-		lines.WriteString(strings.TrimRight("  | "+line, " \n") + "\n")
+		lines.WriteString(strings.TrimRight("  > "+line, " \n") + "\n")
 	}
 	return lines.String()
 }
