@@ -22,7 +22,7 @@ archives:
       - {goos: windows, formats: [zip]}
     files:
       - LICENSE
-      - README.md
+      - README*
       - {src: .release/completions/*, dst: completions}
 
 checksum:

@@ -65,7 +65,7 @@ outputs:
     description: "`true` if the command found or made a change."
     value: ${{ steps.goldpin.outputs.changed }}
   pull-requests:
-    description: The pull requests that the run opened or found, as a JSON array.
+    description: The open pull requests, as a JSON array of objects with `repository`, `number`, `url` and `outcome`.
     value: ${{ steps.goldpin.outputs.pull-requests }}
   version:
     description: The version that was planned, released or bumped to.
