@@ -110,8 +110,8 @@ func TestDiffReadsAPipe(t *testing.T) {
 		t.Fatal(err)
 	}
 	stdin := os.Stdin
-	t.Cleanup(func() { os.Stdin = stdin }) //nolint:reassign // puts it back
-	os.Stdin = reader                      //nolint:reassign // the command reads the process's own
+	t.Cleanup(func() { os.Stdin = stdin })
+	os.Stdin = reader
 	if _, stdout, stderr := runDiff(t, dir, "old side/job.yaml", "-"); !strings.Contains(stdout, "Plan: 1 to update.") {
 		t.Error(stdout, stderr)
 	}

@@ -23,7 +23,7 @@ func (u *upgrade) warnOfIgnored(change *Change, kind *kube.Type) {
 		if row := u.firstMatch(u.rules, difference); row != nil && row.action == None {
 			continue
 		}
-		if u.hides(difference.Path) {
+		if u.now.IsSecret() {
 			change.warn("The server silently ignores the removal: %s stays in the live Secret. Under server-side apply only a key written in data can be removed.", difference.Path)
 			continue
 		}

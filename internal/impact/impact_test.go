@@ -282,6 +282,14 @@ func TestSecretsStayHidden(t *testing.T) {
 	}
 }
 
+func TestChecksumsOfSecretsStayHidden(t *testing.T) {
+	annotated := workload("Deployment", "web", "annotations: {checksum/config: old, checksum/secret-db: old}", "", "")
+	fields := scenario{}.edited(annotated, "old", "new").plan(t).Changes[0].Fields
+	if fields[0].New != "new" || fields[1].Old != Mask || fields[1].New != Mask || fields[1].Action != Restart {
+		t.Errorf("got %+v", fields)
+	}
+}
+
 func TestFieldsOfAChange(t *testing.T) {
 	old := workload("Deployment", "web", "", "image: a:1, args: [x], env: [{name: A}, {name: B}]", "")
 	next := workload("Deployment", "web, labels: {a.b/c: d}", "", "image: a:2, env: [{name: B}, {name: A}, {name: C}]", "serviceAccountName: runner")

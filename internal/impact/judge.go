@@ -167,21 +167,6 @@ func (u *upgrade) addField(change *Change, difference kube.Difference, row *rule
 	}
 }
 
-// hides reports whether a value may be secret. Annotations are, since tools keep copies and checksums of the data in them.
-func (p pair) hides(path manifest.Path) bool {
-	if !p.was.IsSecret() && !p.now.IsSecret() {
-		return false
-	}
-	return !under(path, "type") && !under(path, "immutable") && !under(path, "metadata", "labels")
-}
-
-func masked(value any) any {
-	if value == nil {
-		return nil
-	}
-	return Mask
-}
-
 // echoes maps a field that the server copies from another to that other.
 var echoes = map[string]string{"serviceAccount": "serviceAccountName", "clusterIPs": "clusterIP", "dataSourceRef": "dataSource"}
 

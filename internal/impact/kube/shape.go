@@ -2,6 +2,7 @@ package kube
 
 import (
 	"encoding/json"
+	"maps"
 	"path"
 	"reflect"
 	"slices"
@@ -185,6 +186,11 @@ func fieldShape(field reflect.StructField, name string) *shape {
 	s := shapeOf(field.Type)
 	s.atomic = (s.atomic || slices.Contains(atomicShapes, name)) && !slices.Contains(granularShapes, name)
 	s.gate = gatedFields[name]
+	if name == "core.PodSpec.containers" { // an init container's restart policy needs no gate
+		policy := *s.item.fields["restartPolicy"]
+		policy.gate, s.item.fields = "ContainerRestartRules", maps.Clone(s.item.fields)
+		s.item.fields["restartPolicy"] = &policy
+	}
 	merges, key := strings.Contains(field.Tag.Get("patchStrategy"), "merge"), field.Tag.Get("patchMergeKey")
 	switch {
 	case s.form != list:

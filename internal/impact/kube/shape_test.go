@@ -83,8 +83,8 @@ func (s server) get(path string) (tree any) {
 }
 
 func TestShapesMatchTheServer(t *testing.T) {
-	real, schemas := server{t, testtool.ControlPlane(t)}, fields{}
-	for api := range manifest.Map(real.get("/openapi/v3"), "paths") {
+	cluster, schemas := server{t, testtool.ControlPlane(t)}, fields{}
+	for api := range manifest.Map(cluster.get("/openapi/v3"), "paths") {
 		if api != "api/v1" && strings.Count(api, "/") != 2 || api == "apis/autoscaling/v1" {
 			continue
 		}
@@ -92,14 +92,14 @@ func TestShapesMatchTheServer(t *testing.T) {
 		if api == "api/v1" {
 			group = ""
 		}
-		for _, resource := range items(real.get("/"+api), "resources") {
+		for _, resource := range items(cluster.get("/"+api), "resources") {
 			writable := !strings.Contains(manifest.Text(resource, "name"), "/") && slices.Contains(manifest.List(resource, "verbs"), "patch")
 			kind := GroupKind{group, manifest.Text(resource, "kind")}
 			if writable && (Builtin(kind) == nil || ClusterScoped(kind) == resource["namespaced"]) {
 				t.Errorf("%v is missing, or has the wrong scope", kind)
 			}
 		}
-		for name, schema := range manifest.Map(real.get("/openapi/v3/"+api), "components", "schemas") {
+		for name, schema := range manifest.Map(cluster.get("/openapi/v3/"+api), "components", "schemas") {
 			parts := strings.Split(name, ".")
 			schemas[parts[len(parts)-3]+"."+parts[len(parts)-1]] = schema
 		}
