@@ -74,10 +74,10 @@ outputs:
     description: The least bump that the change needs, `none`, `patch`, `minor` or `major`.
     value: ${{ steps.goldpin.outputs.bump }}
   released:
-    description: "`true` if this run made a release."
+    description: "`true` if this run tagged or made a release."
     value: ${{ steps.goldpin.outputs.released }}
   tag:
-    description: That release's tag.
+    description: That release's tag, or with components their tags, separated by spaces.
     value: ${{ steps.goldpin.outputs.tag }}
 
 runs:

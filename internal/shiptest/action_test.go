@@ -1,13 +1,16 @@
 package shiptest
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/goldpin/goldpin/internal/runner"
+	"github.com/goldpin/goldpin/internal/testtool"
 )
 
 type actionFile struct {
@@ -45,6 +48,25 @@ func TestEveryInputAndOutputIsMapped(t *testing.T) {
 		if want := "${{ steps." + last.ID + ".outputs." + name + " }}"; output.Value != want {
 			t.Errorf("output %s is %s, want %s", name, output.Value, want)
 		}
+	}
+}
+
+func TestTheInputsAreTheFlags(t *testing.T) {
+	completions := func(pattern string, args ...string) []string {
+		out := shell{}.run(t, testtool.Binary(t), append([]string{"__complete"}, args...)...)
+		return regexp.MustCompile("(?m)^"+pattern+`\b`).FindAllString(strings.Split(out, "\n:")[0], -1)
+	}
+	want := []string{"command", "args", "token", "downstream-token", "app-id", "app-private-key"}
+	for _, command := range completions("[a-z]+", "") {
+		for _, flag := range completions("--[a-z-]+", command, "--") {
+			if flag != "--help" {
+				want = append(want, strings.TrimPrefix(flag, "--"))
+			}
+		}
+	}
+	slices.Sort(want)
+	if diff := cmp.Diff(slices.Compact(want), slices.Sorted(maps.Keys(readAction(t).Inputs))); diff != "" {
+		t.Errorf("(-flags +inputs):\n%s", diff)
 	}
 }
 
