@@ -15,7 +15,7 @@ inputs:
   downstream-token:
     description: The token for consumers, if it differs.
   app-id:
-    description: The ID of a GitHub App to use for consumers.
+    description: The ID of a GitHub App to use for consumers, and for this repository if it is installed here.
   app-private-key:
     description: That App's private key.
   config:

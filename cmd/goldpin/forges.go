@@ -3,10 +3,12 @@ package main
 import (
 	"cmp"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/gitea"
 	"github.com/goldpin/goldpin/internal/forge/github"
@@ -32,6 +34,9 @@ func (a *app) forges(producer forge.Repo, maxWait time.Duration) (home, downstre
 	}
 	if a.common.forge != giteaForge { // whose token must never go to GitHub
 		options.URL = cmp.Or(options.URL, github.DefaultURL)
+	}
+	if a.common.forge != giteaForge && strings.HasSuffix(strings.TrimRight(options.URL, "/ "), "/api/v1") {
+		a.out.Warn(diag.Diagnostic{Code: "forge", Problem: "GITHUB_API_URL ends in /api/v1, as that of Gitea or Forgejo does", Remedy: "pass --forge gitea"})
 	}
 	forHome, forConsumers, err := a.credentials(options, producer)
 	if err != nil {

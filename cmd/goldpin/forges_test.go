@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"maps"
 	"net/http"
 	"strings"
@@ -102,4 +103,17 @@ func TestBadCredentialsAreRefusedBeforeAnyRequest(t *testing.T) {
 			p.equal(len(p.server.Requests()), 0)
 		})
 	}
+}
+
+func TestGiteasAddressNeedsTheFlag(t *testing.T) {
+	p := newBumpConfig(t, usesPlatform+"downstream: [acme/app]")
+	p.env["GITHUB_API_URL"] = strings.Replace(p.server.URL, "/v3", "/v1", 1)
+	p.goldpin(exitFailure, "bump")
+	p.contains(p.stderr, "pass --forge gitea")
+
+	delete(p.env, "GITHUB_API_URL")
+	a := newApp(func(name string) string { return p.env[name] }, io.Discard, io.Discard)
+	a.common.forge = giteaForge
+	_, _, err := a.forges(forge.Repo{}, 0)
+	p.equal(exitCode(err), exitBadInput)
 }

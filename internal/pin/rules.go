@@ -101,7 +101,11 @@ var (
 
 func isYAML(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".yml" }
 
-func isWorkflow(name string) bool { return path.Dir(name) == ".github/workflows" && isYAML(name) }
+var workflowFolders = []string{".github/workflows", ".gitea/workflows", ".forgejo/workflows"}
+
+func isWorkflow(name string) bool {
+	return slices.Contains(workflowFolders, path.Dir(name)) && isYAML(name)
+}
 
 func isWorkflowOrAction(name string) bool {
 	return isWorkflow(name) || path.Base(name) == "action.yml" || path.Base(name) == "action.yaml"

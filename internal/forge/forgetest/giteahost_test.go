@@ -3,6 +3,7 @@ package forgetest
 import (
 	"bytes"
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -77,7 +78,7 @@ func newGiteaHost(t *testing.T) host {
 
 type object = map[string]any
 
-// try sends a request as the administrator, who alone may act on the tokens of others.
+// try signs in with basic authentication, which Gitea demands for making tokens.
 func try(method, path string, body object) (object, error) {
 	request := got(http.NewRequest(method, server.url+"/api/v1/"+path, bytes.NewReader(got(json.Marshal(body)))))
 	request.Header.Set("Content-Type", "application/json")
@@ -110,8 +111,10 @@ func eventually(attempt func() error) {
 func (*giteaHost) address() string { return server.url + "/api/v1" }
 func (*giteaHost) token() string   { return server.token }
 
-func (h *giteaHost) readOnlyToken() string {
-	return api("POST", "users/tester/tokens", object{"name": fmt.Sprint("reader", owners.Add(1)), "scopes": []string{"read:repository"}})["sha1"].(string)
+func (*giteaHost) readOnlyToken() string { return newToken("read:repository") }
+
+func newToken(scopes ...string) string {
+	return api("POST", "users/tester/tokens", object{"name": rand.Text(), "scopes": scopes})["sha1"].(string)
 }
 
 func (h *giteaHost) addRepo(name forge.Repo, content files) person {
