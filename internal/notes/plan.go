@@ -14,24 +14,17 @@ import (
 func Plan(plan impact.Plan) string {
 	var out strings.Builder
 	out.WriteString("**" + PlanTotals(plan) + "**\n")
-	for _, change := range ShownChanges(plan) {
-		out.WriteString("\n" + Code(ChangeHeading(change)) + inTarget(change) + "\n")
+	for _, change := range FoldedChanges(plan) {
+		out.WriteString("\n" + Code(ChangeHeading(change.Change)) + change.InTargets(Code) + "\n")
 		if len(change.Warnings) > 0 {
 			out.WriteString("\n")
 		}
 		for _, warning := range change.Warnings {
 			out.WriteString("- **Warning:** " + Text(warning) + "\n")
 		}
-		out.WriteString(fieldsBlock(change))
+		out.WriteString(fieldsBlock(change.Change))
 	}
 	return out.String()
-}
-
-func inTarget(change impact.Change) string {
-	if change.Target == "" {
-		return ""
-	}
-	return " in " + Code(change.Target)
 }
 
 func fieldsBlock(change impact.Change) string {

@@ -35,13 +35,9 @@ func PlanText(plan impact.Plan, colour bool) string {
 		}
 		out.WriteString(indent + text + "\n")
 	}
-	for _, change := range notes.ShownChanges(plan) {
-		heading := notes.ChangeHeading(change)
-		if change.Target != "" {
-			heading += " in " + notes.Printable(change.Target)
-		}
-		write("", actionColours[change.Severity()], heading)
-		for _, line := range notes.FieldLines(change) {
+	for _, change := range notes.FoldedChanges(plan) {
+		write("", actionColours[change.Severity()], notes.ChangeHeading(change.Change)+change.InTargets(notes.Printable))
+		for _, line := range notes.FieldLines(change.Change) {
 			indent := "    "
 			if line.Role >= notes.AddedLine {
 				indent += indent
