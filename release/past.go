@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/atomicfile"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -27,7 +28,11 @@ type past struct {
 	borrowed bool
 	// partial is set if only the folders that today's charts read were taken out.
 	partial bool
-	top     string
+	// lent is set if it has subcharts or libraries of the working tree.
+	lent bool
+	// retested names the targets that have today's test values in place of the commit's.
+	retested []string
+	top      string
 }
 
 func (p *past) Close() {
@@ -55,8 +60,12 @@ func openPast(ctx context.Context, repo *git.Repo, root, unit *schema.Config, co
 	if err = repo.Extract(ctx, entries, top); err == nil {
 		err = p.load(repo, root, unit.Name)
 	}
+	if err == nil && p.partial && p.unit == nil && p.has(repo.FromTop(unit.Folder)) { // the config needs files that were left out
+		p.Close()
+		return openPast(ctx, repo, root, unit, commit, true)
+	}
 	if err == nil && p.unit != nil {
-		err = p.linkIgnored(ctx, repo)
+		err = errors.Join(p.takeTestValues(repo, unit), p.linkIgnored(ctx, repo))
 	}
 	if err != nil {
 		p.Close()
@@ -108,6 +117,37 @@ func (p *past) load(repo *git.Repo, root *schema.Config, name string) error {
 	return nil
 }
 
+// takeTestValues gives the commit's charts today's files under ci/. Nobody deploys those, so adding, editing or
+// removing one is no change to a cluster; they serve to show what the chart's own changes do.
+func (p *past) takeTestValues(repo *git.Repo, today *schema.Config) error {
+	for name, target := range p.unit.Targets {
+		if _, kept := today.Targets[name]; !kept && target.TestValues() != "" {
+			delete(p.unit.Targets, name)
+		}
+	}
+	for name, target := range today.Targets {
+		file := repo.FromTop(target.TestValues())
+		if target.TestValues() == "" || !filepath.IsLocal(file) || !p.has(repo.FromTop(target.Helm)) {
+			continue
+		}
+		values, err := os.ReadFile(filepath.Join(repo.Top, file))
+		if err != nil {
+			return err
+		}
+		old, _ := os.ReadFile(filepath.Join(p.top, file)) // a new file differs too
+		if _, had := p.unit.Targets[name]; !had {
+			p.unit.Targets[name] = target
+		} else if bytes.Equal(old, values) {
+			continue
+		}
+		if err := atomicfile.Write(p.top, file, values); err != nil {
+			return err
+		}
+		p.retested = append(p.retested, name)
+	}
+	return nil
+}
+
 // linkIgnored lends the commit what git ignores and a render needs: fetched subcharts, and a program's libraries.
 // Ignored manifests are not lent: the base would then equal the working tree, and hide a change.
 func (p *past) linkIgnored(ctx context.Context, repo *git.Repo) error {
@@ -123,7 +163,7 @@ func (p *past) linkIgnored(ctx context.Context, repo *git.Repo) error {
 		info, statErr := os.Stat(filepath.Join(repo.Top, name))
 		chart, isSubchart := p.chartHolding(name)
 		if isSubchart && p.sameLock(repo, chart) || !isSubchart && runsProgram && statErr == nil && info.IsDir() && p.has(path.Dir(name)) {
-			err = errors.Join(err, repo.Link(name, p.top))
+			p.lent, err = true, errors.Join(err, repo.Link(name, p.top))
 		}
 	}
 	return err

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,7 +80,7 @@ func (c *comparison) renderBase(ctx context.Context, base *past) (diag.List, err
 	// Subcharts lent by the working tree may not be the ones that the base asks for.
 	for name, output := range c.old {
 		for _, warning := range output.Warnings {
-			if warning.Code == "dependency-version" && !slices.ContainsFunc(c.warnings, func(w diag.Diagnostic) bool { return w.Problem == warning.Problem }) {
+			if base.lent && warning.Code == "dependency-version" && !slices.ContainsFunc(c.warnings, func(w diag.Diagnostic) bool { return w.Problem == warning.Problem }) {
 				failures = append(failures, warning)
 				delete(c.old, name)
 			}
@@ -97,9 +98,13 @@ func (c *comparison) fallBack(ctx context.Context, base *past, label string, fai
 	}
 	var problems diag.List
 	for _, name := range base.unit.TargetNames() {
-		target, at := base.unit.Targets[name], c.unit.Targets[name].At("")
+		target, at := base.unit.Targets[name], cmp.Or(c.unit.Targets[name].At(""), c.unit.At(""))
 		switch _, rendered := c.old[name]; {
 		case rendered, stored[name] == nil && base.borrowed && base.lacks(ctx, target):
+		case slices.Contains(base.retested, name):
+			delete(c.now, name)
+			c.warnings.Add(at, "base-values", fmt.Sprintf("the plan leaves out target %q: the chart at %s does not render with today's %s", c.unit.Label(name), label, target.TestValues()),
+				"none is needed; once the base renders, so will the plan")
 		case stored[name] == nil:
 			problems.Add(at, "base", fmt.Sprintf("target %q cannot be rendered at %s (%s), and has no goldens there", c.unit.Label(name), label, cause),
 				"compare with a commit at which it renders, with --base; or keep goldens, so that there is something to fall back on")

@@ -5,6 +5,7 @@ package schema
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -59,6 +60,16 @@ type Target struct {
 	Name string
 	// Folder is where Exec runs, as a slash path from Config.Dir. It is empty except in a component.
 	Folder string
+
+	each string // the file of EachValues that this target stands for
+}
+
+// TestValues returns the file under the chart's ci/ that the target was made for, by eachValues or by implication; or "".
+func (t Target) TestValues() string {
+	if path.Dir(t.each) != path.Join(t.Helm, "ci") {
+		return ""
+	}
+	return t.each
 }
 
 // Tree is a mapping of free-form values, read as Kubernetes' tools read them.

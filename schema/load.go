@@ -152,7 +152,7 @@ func (c *Config) expand(v *validator, name string, target Target) []Target {
 		stem := strings.TrimSuffix(strings.TrimSuffix(path.Base(file), path.Ext(file)), "-values")
 		targets[i] = target
 		targets[i].Name = strings.TrimRight(name+"."+notInTargetName.ReplaceAllString(stem, "-"), ".-")
-		targets[i].Values, targets[i].EachValues = append(slices.Clip(target.Values), file), nil
+		targets[i].Values, targets[i].EachValues, targets[i].each = append(slices.Clip(target.Values), file), nil, file
 	}
 	return targets
 }
