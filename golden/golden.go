@@ -4,6 +4,7 @@ package golden
 import (
 	"context"
 	"path"
+	"slices"
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/pin"
@@ -17,6 +18,8 @@ type Request struct {
 	Config *schema.Config
 	// Units, unless nil, narrows the run to some of Config.Units.
 	Units []*schema.Config
+	// Gone keeps the goldens of components that are gone in a run that Units narrows.
+	Gone bool
 	// Targets, if any, narrows it to these names. The goldens of targets that are gone are then left alone.
 	Targets []string
 	// Within is the folder outside which nothing is written. Empty means the config's.
@@ -90,13 +93,14 @@ func Hash(ctx context.Context, request Request) (Result, error) {
 }
 
 // Check renders the targets and compares them with their goldens. It writes nothing.
+// With an error for bad input, the result still holds the targets that did render.
 func Check(ctx context.Context, request Request) (Result, error) {
 	outcomes, err := request.each(ctx, func(job render.Job, output source.Output) (outcome, error) {
 		examined, _, _, err := examine(job, output)
 		return examined, err
 	})
 	if err != nil {
-		return Result{}, err
+		return resultOf(slices.DeleteFunc(outcomes, func(o outcome) bool { return o.target.Name == "" })), err
 	}
 	gone, err := request.orphans(false)
 	return resultOf(append(outcomes, gone...)), err

@@ -54,11 +54,14 @@ func (r Request) targetFolders() ([]string, error) {
 	for _, unit := range r.units() {
 		parents = append(parents, unit.Golden.Dir)
 	}
-	if len(r.Config.Components) > 0 && len(r.units()) == len(r.Config.Units()) {
+	if len(r.Config.Components) > 0 && (r.Gone || len(r.units()) == len(r.Config.Units())) {
 		components, err := r.subfolders(r.Config.Golden.Dir)
 		if err != nil {
 			return nil, err
 		}
+		components = slices.DeleteFunc(components, func(folder string) bool {
+			return slices.ContainsFunc(r.Config.Units(), func(unit *schema.Config) bool { return unit.Golden.Dir == folder })
+		})
 		parents = append(append(parents, r.Config.Golden.Dir), components...)
 	}
 	slices.Sort(parents)

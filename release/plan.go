@@ -67,6 +67,7 @@ func (p Plan) Understated() *diag.Diagnostic {
 }
 
 // MakePlans plans each unit. It fetches history if the checkout is shallow, and writes nothing else.
+// Bad input in one unit is an error that comes with the plans of the others.
 func MakePlans(ctx context.Context, request PlanRequest) ([]Plan, error) {
 	if request.Checkout.Resolve(ctx, "HEAD") == "" {
 		return nil, diag.New(diag.Position{}, "no-base", "the repository has no commit to compare with", "commit first")
@@ -93,7 +94,10 @@ func MakePlans(ctx context.Context, request PlanRequest) ([]Plan, error) {
 		if err := problems.Collect(err); err != nil {
 			return nil, err
 		}
-		if plans = append(plans, plan); request.Progress != nil {
+		if err == nil {
+			plans = append(plans, plan)
+		}
+		if request.Progress != nil {
 			request.Progress(i+1, len(request.Units))
 		}
 	}

@@ -172,7 +172,7 @@ func (u *unitPass) findExternal(ctx context.Context) error {
 		for _, tag := range u.tags.tags {
 			names = append(names, tag.name)
 		}
-	} else if u.HasConsumers(u.Units) {
+	} else {
 		published, err := u.published()
 		if err != nil {
 			return err

@@ -97,7 +97,18 @@ type releaseRun struct {
 	bareBase  func() (*proposal.Base, error)
 }
 
+// ReleasedElsewhere is Outcome.Skipped for a unit under `by: external`.
+const ReleasedElsewhere = "another tool releases"
+
+// idle reports whether a unit leaves nothing to do: another tool releases it, and nobody pins it.
+func (r *releaseRun) idle(unit *schema.Config) bool {
+	return unit.Release.By == schema.ByExternal && !r.HasConsumers([]*schema.Config{unit})
+}
+
 func (r *releaseRun) start(ctx context.Context) error {
+	if !slices.ContainsFunc(r.Units, func(unit *schema.Config) bool { return !r.idle(unit) }) {
+		return nil
+	}
 	checkedOut := r.Checkout.Resolve(ctx, "HEAD")
 	if checkedOut == "" {
 		return diag.New(diag.Position{}, "no-base", "the repository has no commit to release", "commit first")
@@ -168,11 +179,15 @@ func (u *unitPass) id() proposal.ID {
 }
 
 func (u *unitPass) run(ctx context.Context) error {
+	if u.idle(u.unit) {
+		u.outcome.Skipped = ReleasedElsewhere
+		return nil
+	}
 	if err := u.read(ctx); err != nil {
 		return err
 	}
 	if u.unit.Release.By == schema.ByExternal {
-		u.outcome.Skipped = "another tool releases"
+		u.outcome.Skipped = ReleasedElsewhere
 		return u.findExternal(ctx)
 	}
 	if err := u.finishMerged(ctx); err != nil {

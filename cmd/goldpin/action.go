@@ -53,11 +53,17 @@ func (a *app) action(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if worst = max(worst, a.execute(ctx, args)); worst >= exitBadInput {
+		if worst = max(worst, a.execute(ctx, args)); worst >= exitBadInput && !a.hasComponents() {
 			break
 		}
 	}
 	return exitStatus(worst)
+}
+
+// hasComponents tells whether a command that failed on one component leaves the next one work to do.
+func (a *app) hasComponents() bool {
+	config, err := a.loadConfig()
+	return err == nil && len(config.Units()) > 1
 }
 
 // connectToStep takes the credentials from the inputs and gives each output its resting value.

@@ -3,10 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/goldpin/goldpin/golden"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge/github"
+	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/release"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -33,7 +37,14 @@ func (a *app) commitGoldens(ctx context.Context, config *schema.Config, update g
 		if pull.FromFork() {
 			return a.leaveStale(update, "the pull request comes from a fork")
 		}
+		if request.Head != pull.Head.SHA && !slices.Contains(request.Checkout.Parents(ctx, "HEAD"), pull.Head.SHA) {
+			return a.leaveStale(update, "the checkout is neither the pull request's head nor its merge")
+		}
 		request.Branch, request.Head = pull.Head.Ref, pull.Head.SHA
+	} else if name, err := uncommittedSource(ctx, request.Checkout, config); err != nil {
+		return err
+	} else if name != "" {
+		return a.leaveStale(update, name+" has changes that are not committed")
 	}
 	commit, why, err := request.Commit(ctx)
 	if err != nil {
@@ -46,8 +57,28 @@ func (a *app) commitGoldens(ctx context.Context, config *schema.Config, update g
 		a.out.Note("would commit the goldens to " + request.Branch)
 	} else if commit.SHA != "" {
 		a.out.Note(fmt.Sprintf("committed the goldens to %s as %s", request.Branch, commit.SHA))
+		if a.usesJobToken() {
+			a.out.Warn(diag.Diagnostic{
+				Code: "job-token", Problem: "the checks of that commit will not run by themselves, as it was made with the workflow's GITHUB_TOKEN",
+				Remedy: "approve them on the pull request, or give goldpin a personal access token or a GitHub App",
+			})
+		}
 	}
 	return nil
+}
+
+// uncommittedSource names a file that went into the goldens and is not on the branch as it is here, or returns "".
+func uncommittedSource(ctx context.Context, checkout *git.Repo, config *schema.Config) (string, error) {
+	changed, err := checkout.Changed(ctx, "HEAD")
+	for _, unit := range config.Units() {
+		sources := append(render.SourcesOf(ctx, unit), []string{glob.Escape(config.At("").File)})
+		for _, file := range changed {
+			if name := checkout.FromFolder(file); sources.Covers(name) && !glob.Covers([]string{glob.Escape(unit.Golden.Dir)}, name) {
+				return name, err
+			}
+		}
+	}
+	return "", err
 }
 
 func (a *app) leaveStale(update golden.Update, why string) error {

@@ -51,9 +51,14 @@ func (a *app) checkout(ctx context.Context, config *schema.Config) (*git.Repo, e
 }
 
 // pullRequestBase returns the revision that the pull request being run is based on, or "" outside one.
-func (a *app) pullRequestBase() string {
-	if event, err := a.out.Runner.Event(); err == nil && event.PullRequest != nil && event.PullRequest.Base.SHA != "" {
-		return event.PullRequest.Base.SHA
+func (a *app) pullRequestBase(ctx context.Context, checkout *git.Repo) string {
+	event, err := a.out.Runner.Event()
+	if err != nil || event.PullRequest == nil {
+		return a.getenv("GITHUB_BASE_REF")
 	}
-	return a.getenv("GITHUB_BASE_REF")
+	// The event's base can be older than the one in the merge that is checked out, and others' changes would then count.
+	if parents := checkout.Parents(ctx, "HEAD"); len(parents) == 2 && parents[1] == event.PullRequest.Head.SHA {
+		return parents[0]
+	}
+	return cmp.Or(event.PullRequest.Base.SHA, a.getenv("GITHUB_BASE_REF"))
 }

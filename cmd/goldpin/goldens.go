@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,7 +29,7 @@ func (a *app) checkCommand() *cobra.Command {
 	return a.goldenCommand("check", "Verify that the goldens match what the targets render", func(ctx context.Context, request golden.Request) error {
 		result, err := golden.Check(ctx, request)
 		if err != nil {
-			return err
+			return a.showDespite(err, request.Config, result)
 		}
 		return a.showCheck(result)
 	})
@@ -69,7 +71,9 @@ func (a *app) goldenCommand(name, short string, run func(context.Context, golden
 		if err := needTargets(config); err != nil && name != "update" {
 			return err
 		}
-		return run(command.Context(), a.goldenRequest(config, units, targets...))
+		request := a.goldenRequest(config, units, targets...)
+		request.Gone = chosen.coversGone()
+		return run(command.Context(), request)
 	}}
 	addSelection(command, &chosen)
 	return command
@@ -101,7 +105,56 @@ func (a *app) requireCurrentGoldens(ctx context.Context, config *schema.Config, 
 	return nil
 }
 
+// currentUnits is requireCurrentGoldens for a run in which one component does not stop the others.
+// It returns the units whose goldens hold, and the exit status that the rest call for, having printed why.
+func (a *app) currentUnits(ctx context.Context, config *schema.Config, units []*schema.Config) ([]*schema.Config, int, error) {
+	if len(units) <= 1 {
+		return units, exitDone, a.requireCurrentGoldens(ctx, config, units)
+	}
+	result, unrendered := golden.Check(ctx, a.goldenRequest(config, units))
+	a.out.GoldenOutputs(result)
+	holds, stale := map[string]bool{}, diag.List{}
+	for _, target := range result.Targets {
+		if holds[target.Name] = len(target.Differences) == 0; !holds[target.Name] {
+			stale.Add(target.Differences[0].At, "stale-golden", "the goldens of "+target.Name+" are stale", "run `"+a.mendCommand()+"` and commit the result")
+		}
+	}
+	current := slices.DeleteFunc(slices.Clone(units), func(unit *schema.Config) bool {
+		return slices.ContainsFunc(unit.TargetNames(), func(name string) bool { return !holds[unit.Label(name)] })
+	})
+	switch {
+	case len(current) == 0 && unrendered == nil:
+		return nil, exitFinding, a.showCheck(result)
+	case len(current) == 0 || exitCode(unrendered) == exitFailure:
+		return nil, exitCode(unrendered), unrendered
+	}
+	status := exitCode(unrendered)
+	if unrendered != nil {
+		a.out.Fail(unrendered)
+	}
+	if len(stale) > 0 {
+		a.out.Fail(stale)
+		status = max(status, exitFinding)
+	}
+	return current, status, nil
+}
+
+// showDespite keeps a component that does not render from hiding the stale goldens of the others.
+func (a *app) showDespite(unrendered error, config *schema.Config, result golden.Result) error {
+	if len(config.Components) > 0 && result.Stale() {
+		return errors.Join(unrendered, a.out.Check(result, a.mendCommand()))
+	}
+	return unrendered
+}
+
 func (a *app) showCheck(result golden.Result) error {
+	if err := a.out.Check(result, a.mendCommand()); err != nil || !result.Stale() {
+		return err
+	}
+	return errFinding
+}
+
+func (a *app) mendCommand() string {
 	mend := "goldpin"
 	if dir := cmp.Or(a.common.dir, a.stepDir, "."); dir != "." {
 		mend += " -C " + shellWord(dir)
@@ -109,10 +162,7 @@ func (a *app) showCheck(result golden.Result) error {
 	if a.common.config != "" {
 		mend += " --config " + shellWord(a.common.config)
 	}
-	if err := a.out.Check(result, mend+" update"); err != nil || !result.Stale() {
-		return err
-	}
-	return errFinding
+	return mend + " update"
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:-]+$`)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -69,7 +70,7 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 		return err
 	}
 	request := release.PlanRequest{
-		Config: config, Units: units, Base: cmp.Or(f.base, a.pullRequestBase()),
+		Config: config, Units: units,
 		AllowLower: f.allowLower, ByHand: f.checkVersion, Progress: a.out.Progress("components planned"),
 	}
 	if request.To, err = f.version(units); err != nil {
@@ -78,10 +79,20 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 	if request.Checkout, err = a.checkout(ctx, config); err != nil {
 		return err
 	}
-	plans, err := release.MakePlans(ctx, request)
-	if err != nil {
-		return err
+	request.Base = cmp.Or(f.base, a.pullRequestBase(ctx, request.Checkout))
+	plans, unplanned := release.MakePlans(ctx, request)
+	if unplanned != nil && len(plans) == 0 {
+		return unplanned
 	}
+	err = a.showPlans(ctx, config, f, plans, unplanned)
+	if unplanned != nil && err != nil && !errors.Is(err, errFinding) {
+		a.out.Fail(err)
+	}
+	return cmp.Or(unplanned, err)
+}
+
+// showPlans prints and judges the plans. unplanned tells why other components have none.
+func (a *app) showPlans(ctx context.Context, config *schema.Config, f planFlags, plans []release.Plan, unplanned error) (err error) {
 	var understated diag.List
 	if f.checkVersion {
 		if understated, err = checkVersions(config, plans); err != nil {
@@ -91,7 +102,11 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 	if err := a.out.Plans(plans); err != nil {
 		return err
 	}
-	if err := a.commentOnPull(ctx, config, f, plans, understated); err != nil {
+	cautions := slices.Clone(understated)
+	if err := cautions.Collect(unplanned); err != nil {
+		return err
+	}
+	if err := a.commentOnPull(ctx, config, f, plans, cautions); err != nil {
 		return err
 	}
 	finding := f.failOn.check(a.out, report.Joined(plans))
@@ -118,7 +133,7 @@ func checkVersions(config *schema.Config, plans []release.Plan) (diag.List, erro
 }
 
 // commentOnPull keeps the action's one comment current. The step summary has the same text, so a token that may not write loses nothing.
-func (a *app) commentOnPull(ctx context.Context, config *schema.Config, f planFlags, plans []release.Plan, understated diag.List) error {
+func (a *app) commentOnPull(ctx context.Context, config *schema.Config, f planFlags, plans []release.Plan, cautions diag.List) error {
 	if !a.inAction || a.out.Runner.Input("dry-run") == "true" {
 		return nil
 	}
@@ -135,7 +150,7 @@ func (a *app) commentOnPull(ctx context.Context, config *schema.Config, f planFl
 		return err
 	}
 	text := report.PlansMarkdown(plans)
-	for _, problem := range understated {
+	for _, problem := range cautions {
 		text = "> [!CAUTION]\n> " + notes.Code(a.out.Path(problem.File)) + ": " + notes.Text(problem.Problem) + "\n\n" + text
 	}
 	topic := strings.TrimSpace(strings.Join(append([]string{path.Join(a.stepDir, a.configFile()), f.shard}, f.components...), " "))

@@ -46,7 +46,8 @@ func (a *app) release(ctx context.Context, f releaseFlags) error {
 	if err != nil {
 		return err
 	}
-	if err := a.requireCurrentGoldens(ctx, request.Config, request.Units); err != nil {
+	var status int
+	if request.Units, status, err = a.currentUnits(ctx, request.Config, request.Units); err != nil {
 		return err
 	}
 	result, err := release.Run(ctx, request)
@@ -57,7 +58,6 @@ func (a *app) release(ctx context.Context, f releaseFlags) error {
 	if err := a.out.Release(result); err != nil {
 		return err
 	}
-	status := exitDone
 	for _, unit := range result.Units {
 		status = max(status, exitCode(unit.Err))
 	}

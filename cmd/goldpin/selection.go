@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/schema"
@@ -29,6 +30,12 @@ func addSelection(command *cobra.Command, s *selection) {
 	flags.BoolVar(&s.changed, "changed", false, "cover only the components that differ from the base, and their file:// dependents")
 	flags.StringVar(&s.base, "base", "", "compare with the git `REF`")
 	flags.StringVar(&s.shard, "shard", "", "take part `I/N` of the work, counting from 1")
+}
+
+// coversGone reports whether components that are gone are this run's business. Of several shards, they are the first's.
+func (s selection) coversGone() bool {
+	part, _, _ := parseShard(s.shard) // load reports a bad one
+	return len(s.components) == 0 && part == 1
 }
 
 // load reads the config and chooses its units. The list is never nil, though it may be empty.
@@ -88,14 +95,31 @@ func namedUnits(config *schema.Config, wanted []string) ([]*schema.Config, error
 	}), problems.Err()
 }
 
+// baseOutsidePull says what --changed compares with where there is no pull request. The default branch never differs
+// from itself, so a workflow there takes what was pushed or, with nothing to go by, all.
+func (a *app) baseOutsidePull(ctx context.Context, repo *git.Repo) (base string, all bool, err error) {
+	event, err := a.out.Runner.Event()
+	branch, isBranch := strings.CutPrefix(event.Ref, "refs/heads/")
+	switch {
+	case err != nil || event.DefaultBranch == "":
+		return repo.DefaultBranch(ctx), false, err
+	case isBranch && branch != event.DefaultBranch && event.Name != "merge_group":
+		return event.DefaultBranch, false, nil
+	}
+	return event.Before, !isBranch || event.Before == "" || repo.Find(ctx, event.Before) == "", nil
+}
+
 // changedUnits keeps the units whose sources, goldens or config differ from where the branch left the base.
 func (a *app) changedUnits(ctx context.Context, config *schema.Config, units []*schema.Config, base string) ([]*schema.Config, error) {
 	repo, err := a.checkout(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	if base = cmp.Or(base, a.pullRequestBase()); base == "" {
-		base = repo.DefaultBranch(ctx)
+	if base = cmp.Or(base, a.pullRequestBase(ctx, repo)); base == "" {
+		var all bool
+		if base, all, err = a.baseOutsidePull(ctx, repo); all || err != nil {
+			return units, err
+		}
 	}
 	commit, err := repo.ForkPoint(ctx, base)
 	if err != nil {

@@ -26,6 +26,19 @@ func (r *Repo) Branch(ctx context.Context) string {
 	return name
 }
 
+// Parents returns the parents of a commit, also where a shallow checkout lacks them.
+func (r *Repo) Parents(ctx context.Context, commit string) []string {
+	text, _ := r.text(ctx, "cat-file", "commit", commit) // what is no commit has none
+	header, _, _ := strings.Cut(text, "\n\n")
+	var parents []string
+	for line := range strings.Lines(header) {
+		if sha, isParent := strings.CutPrefix(line, "parent "); isParent {
+			parents = append(parents, strings.TrimSpace(sha))
+		}
+	}
+	return parents
+}
+
 // MergeBase returns the last commit that two share, or "" if they share none.
 func (r *Repo) MergeBase(ctx context.Context, a, b string) string {
 	sha, _ := r.text(ctx, "merge-base", a, b)

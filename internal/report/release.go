@@ -125,6 +125,8 @@ func proposalLines(unit release.Outcome, units int) []releaseLine {
 	}
 	pr := unit.Proposal
 	switch {
+	case unit.Skipped == release.ReleasedElsewhere && units > 1:
+		return nil
 	case unit.Skipped != "":
 		return []releaseLine{{text: "skipped " + subject + ": " + unit.Skipped}}
 	case unit.Plan == nil:

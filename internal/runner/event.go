@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 )
 
 // Event is what started the workflow.
@@ -14,6 +15,7 @@ type Event struct {
 	Action        string       // such as "opened" or "published"
 	Ref           string       // such as "refs/heads/main"
 	DefaultBranch string       // empty if the payload has no repository
+	Before        string       // the commit that a push or a merge group builds on; empty for a new ref
 	PullRequest   *PullRequest // nil unless the event is about one
 	Release       *Release     // nil unless the event is about one
 }
@@ -62,7 +64,11 @@ func (r *Runner) Event() (Event, error) {
 		Action      string       `json:"action"`
 		PullRequest *PullRequest `json:"pull_request"`
 		Release     *Release     `json:"release"`
-		Repository  struct {
+		Before      string       `json:"before"`
+		MergeGroup  struct {
+			Base string `json:"base_sha"`
+		} `json:"merge_group"`
+		Repository struct {
 			DefaultBranch string `json:"default_branch"`
 		} `json:"repository"`
 	}
@@ -73,6 +79,9 @@ func (r *Runner) Event() (Event, error) {
 		return Event{}, fmt.Errorf("read the event in %s: %w", path, err)
 	}
 	event.Action, event.DefaultBranch = payload.Action, payload.Repository.DefaultBranch
+	if event.Before = payload.MergeGroup.Base; event.Name == "push" && strings.Trim(payload.Before, "0") != "" {
+		event.Before = payload.Before
+	}
 	event.PullRequest, event.Release = payload.PullRequest, payload.Release
 	return event, nil
 }

@@ -159,7 +159,7 @@ func chartSources(tree *source.Tree, dir string, seen []string) []string {
 		}
 	}
 	for _, dependency := range slices.DeleteFunc(metadata.Dependencies, func(d *chart.Dependency) bool { return d == nil }) {
-		if folder, ok := localFolder(tree, dir, dependency); ok {
+		if folder, _ := localFolder(tree, dir, dependency); folder != "" { // also one that is gone, which is a change too
 			seen = chartSources(tree, folder, seen)
 		}
 	}
