@@ -243,7 +243,7 @@ func TestAFailedWriteIsReadBackAndTakesEffectOnce(t *testing.T) {
 			w.onWrites(func(_ int, out http.ResponseWriter, r *http.Request, next http.Handler) {
 				body := got(io.ReadAll(r.Body))
 				r.Body = io.NopCloser(bytes.NewReader(body))
-				key := fmt.Sprint(r.Method, r.URL, body)
+				key := fmt.Sprint(r.Method, r.URL, string(body))
 				if failed[key] {
 					next.ServeHTTP(out, r)
 					return
