@@ -8,7 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 )
+
+var leftover = regexp.MustCompile(`^\.goldpin-[A-Z2-7]{12}\.tmp$`)
 
 // Write puts data at the slash path name inside dir, creating folders as needed. An existing file keeps its mode.
 // Nothing outside dir is written, whatever name or the symlinks on the way to it say.
@@ -35,6 +38,7 @@ func WriteAll(dir string, files map[string][]byte) error {
 		}
 		_ = root.Close()
 	}()
+	sweep(root, files)
 	for name, data := range files {
 		staged[name] = path.Join(path.Dir(name), ".goldpin-"+rand.Text()[:12]+".tmp")
 		if err := stage(root, name, staged[name], data); err != nil {
@@ -50,10 +54,25 @@ func WriteAll(dir string, files map[string][]byte) error {
 	return nil
 }
 
-// IsLeftover reports whether a file name is one that a killed Write leaves behind.
-func IsLeftover(base string) bool {
-	matched, _ := path.Match(".goldpin-????????????.tmp", base)
-	return matched
+// IsLeftover reports whether a file's name is one that a killed write leaves behind.
+func IsLeftover(base string) bool { return leftover.MatchString(base) }
+
+// sweep removes what a killed write left in the folders that are written now.
+func sweep(root *os.Root, files map[string][]byte) {
+	swept := map[string]bool{}
+	for name := range files {
+		folder := path.Dir(name)
+		if swept[folder] {
+			continue
+		}
+		swept[folder] = true
+		listing, _ := fs.ReadDir(root.FS(), folder) // the write reports a folder that cannot be used
+		for _, item := range listing {
+			if IsLeftover(item.Name()) {
+				_ = root.Remove(path.Join(folder, item.Name()))
+			}
+		}
+	}
 }
 
 func stage(root *os.Root, name, temporary string, data []byte) error {

@@ -20,7 +20,7 @@ func ReleaseNotes(plan impact.Plan, commits []conventional.Commit, first bool) s
 	case len(plan.Changes) == 0:
 		parts = append(parts, "### Upgrade notes\n\nNo rendered object changes.")
 	default:
-		parts = append(parts, strings.TrimSpace("### Upgrade notes\n\n"+PlanSummary(plan)+".\n\n"+UpgradeNotes(plan)))
+		parts = append(parts, strings.TrimSpace("### Upgrade notes\n\nOn upgrade, "+PlanSummary(plan)+".\n\n"+UpgradeNotes(plan)))
 	}
 	for _, section := range []struct {
 		bump  impact.Bump

@@ -81,7 +81,7 @@ func readNamed(tree *source.Tree, name string, namedAt diag.Position) ([]byte, e
 	data, err := tree.ReadFile(name)
 	var unreachable *fs.PathError
 	if errors.As(err, &unreachable) && unreachable.Op != "read" {
-		return nil, diag.New(namedAt, "no-file", fmt.Sprintf("%s cannot be opened: %v", name, unreachable.Err), "mend the path, which starts from the config's folder")
+		return nil, diag.New(namedAt, "missing-file", fmt.Sprintf("%s cannot be opened: %v", name, unreachable.Err), "mend the path, which starts from the config's folder")
 	}
 	return data, err
 }

@@ -131,15 +131,10 @@ func proposalLines(unit release.Outcome, units int) []releaseLine {
 		return []releaseLine{{text: "skipped " + subject + ": " + unit.Skipped}}
 	case unit.Plan == nil:
 		return nil
-	case !unit.Plan.Due && (pr == nil || pr.Outcome == proposal.UpToDate):
-		if units > 1 {
-			return nil
-		}
-		return []releaseLine{{text: fmt.Sprintf("no release is due: %s stands", unit.Plan.Current)}}
+	case !unit.Plan.Due && (pr == nil || pr.Pull.Number == 0):
+		return restingLines(unit, subject, units)
 	case pr == nil:
 		return nil
-	case !unit.Plan.Due && pr.Pull.Number == 0:
-		subject = "the branch of " + subject
 	}
 	text := proposalVerb(pr) + " " + subject
 	if pr.Pull.Number != 0 {
@@ -149,6 +144,19 @@ func proposalLines(unit release.Outcome, units int) []releaseLine {
 		text += " for " + unit.Plan.Next.String()
 	}
 	return []releaseLine{{strings.TrimSuffix(text+": "+pr.Reason, ": "), pr.Pull.URL}}
+}
+
+// restingLines are for a unit with no release due and no pull request open.
+func restingLines(unit release.Outcome, subject string, units int) (lines []releaseLine) {
+	if pr := unit.Proposal; pr != nil && pr.Outcome == proposal.Withdrawn && pr.Applied() {
+		lines = append(lines, releaseLine{text: "removed the spent branch of " + subject})
+	} else if pr != nil && pr.Outcome == proposal.Withdrawn {
+		lines = append(lines, releaseLine{text: "would remove the spent branch of " + subject})
+	}
+	if units == 1 {
+		lines = append(lines, releaseLine{text: fmt.Sprintf("no release is due: %s stands", unit.Plan.Current)})
+	}
+	return lines
 }
 
 const nothingDue = "no release is due\n"

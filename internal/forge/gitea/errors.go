@@ -18,7 +18,8 @@ const (
 
 const (
 	tokenRemedy = "use an access token with the scopes write:repository and write:issue (and, to discover consumers, read:organization " +
-		"and read:user), of an account that may write to %s. Pass it as GITHUB_TOKEN or, for consumers only, as GOLDPIN_DOWNSTREAM_TOKEN"
+		"and read:user), of an account that may write to %s. Pass it as GITHUB_TOKEN or, for consumers only, as GOLDPIN_DOWNSTREAM_TOKEN " +
+		"(in the action, token and downstream-token)"
 	rerunRemedy = "run again"
 	localRemedy = "check the repository out and run goldpin bump --local on it"
 	mergeRemedy = "merge the base into the branch by hand, then run again"

@@ -20,7 +20,8 @@ const (
 )
 
 const tokenRemedy = "use a GitHub App, or a fine-grained personal access token, with write access to %s in %s " +
-	"(a classic token needs %s). Pass it as GITHUB_TOKEN or, for consumers only, as GOLDPIN_DOWNSTREAM_TOKEN"
+	"(a classic token needs %s). Pass it as GITHUB_TOKEN or, for consumers only, as GOLDPIN_DOWNSTREAM_TOKEN " +
+	"(in the action, token and downstream-token)"
 
 // replyOf turns go-github's error for an answer of the server into a rest.Reply.
 func replyOf(err error) error {

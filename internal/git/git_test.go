@@ -1,0 +1,79 @@
+package git_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/render/rendertest"
+)
+
+func newRepo(t *testing.T) *git.Repo {
+	dir := rendertest.Unpack(t, "-- a b/größe/x.yaml --\nx: 1\n-- run.sh --\n#!/bin/sh\n-- .gitattributes --\n* export-ignore\n")
+	rendertest.Run(t, dir, "git", "init", "-q", "-b", "main")
+	rendertest.Run(t, dir, "git", "add", ".")
+	rendertest.Run(t, dir, "git", "commit", "-qm", "/first\n\n/body")
+	rendertest.Run(t, dir, "git", "commit", "-q", "--allow-empty", "-m", "second")
+	repo, err := git.Open(t.Context(), filepath.Join(dir, "a b", "größe"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return repo
+}
+
+func TestLogAndExtract(t *testing.T) {
+	repo := newRepo(t)
+	log, err := repo.Log(t.Context(), "", "HEAD")
+	want := []git.Commit{
+		{SHA: repo.Resolve(t.Context(), "HEAD"), Message: "second"},
+		{SHA: repo.Resolve(t.Context(), "HEAD~"), Message: "/first\n\n/body", Files: []string{".gitattributes", "a b/größe/x.yaml", "run.sh"}},
+	}
+	if diff := cmp.Diff(want, log); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+	if got := [2]string{repo.FromFolder("a b/größe/x.yaml"), repo.FromFolder("run.sh")}; got != [2]string{"x.yaml", "../../run.sh"} {
+		t.Error(got)
+	}
+	dir := t.TempDir()
+	entries, err := repo.List(t.Context(), "HEAD")
+	if err != nil || repo.Extract(t.Context(), entries, dir) != nil {
+		t.Fatal(err)
+	}
+	if info, err := os.Stat(filepath.Join(dir, "run.sh")); err != nil || info.Mode()&0o100 == 0 || rendertest.Read(t, dir, "a b/größe/x.yaml") != "x: 1\n" {
+		t.Error(info, err)
+	}
+}
+
+func TestRemoteName(t *testing.T) {
+	repo := newRepo(t)
+	for address, want := range map[string]string{
+		"https://user:secret@github.test/acme/platform.git": "acme/platform", "git@github.test:acme/platform.js.git": "acme/platform.js",
+		"ssh://git@git.test:2222/sub/acme/platform/": "acme/platform", "/srv/acme/platform.git": "", "file:///srv/acme/platform": "",
+	} {
+		rendertest.Run(t, repo.Top, "git", "config", "remote.origin.url", address)
+		if got := repo.RemoteName(t.Context()); got != want {
+			t.Errorf("%s: got %q, want %q", address, got, want)
+		}
+	}
+}
+
+func TestAShallowCheckoutFindsAnotherBranchAndWritesNone(t *testing.T) {
+	remote, dir := newRepo(t), t.TempDir()
+	rendertest.Run(t, remote.Top, "git", "branch", "base", "HEAD~")
+	rendertest.Run(t, dir, "git", "clone", "-q", "--depth=1", "file://"+remote.Top, ".")
+	repo, err := git.Open(t.Context(), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := repo.ForkPoint(t.Context(), "origin/base"); err != nil || got != remote.Resolve(t.Context(), "base") {
+		t.Error(got, err)
+	}
+	for _, revision := range []string{"base:made", "--upload-pack=false"} {
+		if _, err := repo.ForkPoint(t.Context(), revision); err == nil || repo.Resolve(t.Context(), "made") != "" {
+			t.Errorf("%s was taken for a revision", revision)
+		}
+	}
+}
