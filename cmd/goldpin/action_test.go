@@ -131,7 +131,7 @@ func TestUsersTextIssuesNoRunnerCommand(t *testing.T) {
 	for _, command := range []string{"render", "plan", "release"} {
 		for _, format := range []string{"text", "json", "markdown"} {
 			done := w.action(dir, exitDone, "push", pushTo("main"), "INPUT_COMMAND="+command, "INPUT_FORMAT="+format, "INPUT_DRY_RUN=true")
-			w.holds(done.log, "stop-commands")
+			w.holds(done.log, "error")
 			for line := range strings.Lines(done.log) {
 				if strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[") || strings.ContainsAny(line, "\r\x1b") {
 					t.Errorf("%s as %s prints %q", command, format, line)

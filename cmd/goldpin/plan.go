@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -106,7 +105,7 @@ func (a *app) showPlans(ctx context.Context, config *schema.Config, f planFlags,
 	if err := cautions.Collect(unplanned); err != nil {
 		return err
 	}
-	if err := a.commentOnPull(ctx, config, f, plans, cautions); err != nil {
+	if err := a.commentOnPull(ctx, request, f, plans, cautions); err != nil {
 		return err
 	}
 	finding := f.failOn.check(a.out, report.Joined(plans))
@@ -133,7 +132,7 @@ func checkVersions(config *schema.Config, plans []release.Plan) (diag.List, erro
 }
 
 // commentOnPull keeps the action's one comment current. The step summary has the same text, so a token that may not write loses nothing.
-func (a *app) commentOnPull(ctx context.Context, config *schema.Config, f planFlags, plans []release.Plan, cautions diag.List) error {
+func (a *app) commentOnPull(ctx context.Context, request release.PlanRequest, f planFlags, plans []release.Plan, cautions diag.List) error {
 	if !a.inAction || a.out.Runner.Input("dry-run") == "true" {
 		return nil
 	}
@@ -141,7 +140,7 @@ func (a *app) commentOnPull(ctx context.Context, config *schema.Config, f planFl
 	if err != nil || event.PullRequest == nil || a.token() == "" {
 		return err
 	}
-	producer, err := a.producer(ctx, config)
+	producer, err := a.producer(ctx, request.Config)
 	if err != nil {
 		return err
 	}
@@ -153,7 +152,7 @@ func (a *app) commentOnPull(ctx context.Context, config *schema.Config, f planFl
 	for _, problem := range cautions {
 		text = "> [!CAUTION]\n> " + notes.Code(a.out.Path(problem.File)) + ": " + notes.Text(problem.Problem) + "\n\n" + text
 	}
-	topic := strings.TrimSpace(strings.Join(append([]string{path.Join(a.stepDir, a.configFile()), f.shard}, f.components...), " "))
+	topic := strings.TrimSpace(strings.Join(append([]string{request.Checkout.FromTop(request.Config.At("").File), f.shard}, f.components...), " "))
 	_, err = release.KeepComment(ctx, home, producer, event.PullRequest.Number, topic, a.out.Redact(text))
 	if errors.Is(err, forge.ErrPermission) || errors.Is(err, forge.ErrNotFound) {
 		a.out.Note("the token may not comment on this pull request, so the plan is in the step summary alone")
