@@ -10,6 +10,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/proposal"
 	"github.com/goldpin/goldpin/schema"
@@ -23,6 +24,8 @@ type Released struct {
 	SHA     string // the tag's commit; without it, commit pins stay
 	// Floating names short tags to take as present, for a dry run that has not made them.
 	Floating []string
+
+	upcomingNotes string // in a dry run, of a release that has not been made
 }
 
 // Tag is the version's tag.
@@ -57,18 +60,10 @@ type FollowUpRequest struct {
 	Releases []Released
 	Prune    []string // former consumers, as OWNER/NAME or OWNER/NAME@BASE
 	DryRun   bool
-	// Notes, if set, gives the Markdown that leads a pull request's body. It is called concurrently,
-	// and must give the same text for the same pins, or each run would edit the pull request.
-	Notes func(context.Context, Pinned) string
-}
+	// Checkout is the producer's, for upgrade notes. Without it, they come from the changelog and the releases alone.
+	Checkout *git.Repo
 
-// Pinned is how one consumer pins a release that it does not have yet.
-type Pinned struct {
-	Released
-	Consumer string
-	From     *semver.Version // the lowest version among the pins that move
-	Pins     []pin.Pin       // all that were found, moving or not
-	Files    pin.Files       // the candidate files, before the edit
+	offline bool // see Request.Offline
 }
 
 // The outcomes of a consumer, besides those of its proposal.
@@ -136,14 +131,17 @@ func FollowUp(ctx context.Context, request FollowUpRequest) (FollowUps, error) {
 		s.tasks = slices.DeleteFunc(s.tasks, func(t task) bool { return t.Version == nil && !t.prune })
 		return len(s.tasks) == 0
 	})
-	run := &followUpRun{FollowUpRequest: request}
+	run := &followUpRun{FollowUpRequest: request, upgrades: &upgrades{
+		Audience: request.Audience, history: &history{root: request.Config, checkout: request.Checkout, dryRun: request.DryRun},
+	}}
 	consumers := request.visitAll(ctx, stops, run.visit)
+	warnings := append(roster.warnings, run.upgrades.close()...)
 	if request.Local != "" && len(consumers) > 0 {
 		if refused, isBadInput := errors.AsType[diag.List](consumers[0].Err); isBadInput {
 			return FollowUps{}, refused
 		}
 	}
-	return FollowUps{DryRun: request.DryRun, Consumers: append(roster.failures, consumers...), Warnings: roster.warnings}, nil
+	return FollowUps{DryRun: request.DryRun, Consumers: append(roster.failures, consumers...), Warnings: warnings}, nil
 }
 
 // Validate finds the bad input that FollowUp and Status would, as far as that needs no request.
@@ -176,7 +174,8 @@ func unreleased(units []*schema.Config) []Released {
 
 type followUpRun struct {
 	FollowUpRequest
-	turn sync.Mutex
+	upgrades *upgrades
+	turn     sync.Mutex
 }
 
 func (r *followUpRun) visit(ctx context.Context, at *site, t task, c *Consumer) error {

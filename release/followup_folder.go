@@ -52,9 +52,10 @@ func (r *followUpRun) bumpFolder(ctx context.Context, at *site, t task, c *Consu
 			c.Diff += proposal.Diff(name, at.files[name], result.Edited[name])
 		}
 	}
-	if r.DryRun && r.Local == "" {
+	if r.DryRun && r.Local == "" && len(result.Edited) > 0 {
 		request := r.describe(ctx, at, t, result)
-		c.Title, c.Body = request.Title, request.Body
+		c.Title = request.Title
+		c.Body, _ = request.Detail()
 	}
 	if !r.DryRun {
 		if _, err := at.folder.CommitFiles(ctx, forge.Repo{}, change); err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -129,13 +128,16 @@ func (r *followUpRun) describe(ctx context.Context, at *site, t task, result pin
 	if len(result.Edited) == 0 {
 		return request
 	}
-	text, from := pinsAsText(result)
+	text := pinsAsText(result)
 	text.Name, text.To = r.productName(t.Unit), t.Version.String()
 	if server, known := strings.CutSuffix(at.repository.URL, at.repository.Repo.String()); known {
 		text.ReleaseURL = server + r.Producer.String() + "/releases/tag/" + (&url.URL{Path: t.Tag()}).EscapedPath()
 	}
-	if r.Notes != nil {
-		text.Notes = r.Notes(ctx, Pinned{Released: t.Released, Consumer: at.name, From: from, Pins: result.Pins, Files: maps.Clone(at.files)})
+	to := destination{t.product, at.folder == "" && !r.offline}
+	request.Inputs, request.Detail = valuesDigest(result.Pins), func() (body string, gaps int) {
+		full := text
+		full.Notes, gaps = r.upgrades.notes(ctx, to, result.Pins)
+		return full.Body(), gaps
 	}
 	fill := strings.NewReplacer("{name}", text.Name, "{producer}", r.Producer.String(), "{component}", t.Unit.Name,
 		"{version}", text.To, "{tag}", t.Tag(), "{from}", text.From, "{consumer}", at.name).Replace
@@ -159,7 +161,8 @@ func (a Audience) productName(unit *schema.Config) string {
 	return cmp.Or(unit.Name, filepath.Base(unit.Dir))
 }
 
-func pinsAsText(result pin.Result) (text notes.FollowUp, from *semver.Version) {
+func pinsAsText(result pin.Result) (text notes.FollowUp) {
+	var from *semver.Version
 	for _, p := range result.Pins {
 		switch {
 		case p.Moved():
@@ -174,5 +177,5 @@ func pinsAsText(result pin.Result) (text notes.FollowUp, from *semver.Version) {
 	for _, problem := range slices.Concat(result.Problems, result.Warnings).Sorted() {
 		text.Warnings = append(text.Warnings, strings.TrimPrefix(problem.File+": "+problem.Problem+"; "+problem.Remedy, ": "))
 	}
-	return text, from
+	return text
 }

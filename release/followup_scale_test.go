@@ -13,6 +13,9 @@ import (
 
 const workflowsEach = 5
 
+// releaseListings is what the notes cost a whole run.
+const releaseListings = 1
+
 // newLargeFleet lists consumers by name, which costs one read more than discovering them.
 func newLargeFleet(tb testing.TB, consumers int, options githubtest.Options) *fleet {
 	config := usesRule + "downstream:\n"
@@ -39,7 +42,7 @@ func (f *fleet) wantCost(result FollowUps, outcome proposal.Outcome, writesEach 
 		}
 	}
 	consumers, reads, writes := len(result.Consumers), len(f.server.Reads()), len(f.server.Writes())
-	if reads > consumers*(6+workflowsEach) || writes > consumers*writesEach || f.server.Limited() > 0 {
+	if reads > consumers*(6+workflowsEach)+releaseListings || writes > consumers*writesEach || f.server.Limited() > 0 {
 		f.Errorf("%d consumers %s: %d reads, %d writes, %d refused", consumers, outcome, reads, writes, f.server.Limited())
 	}
 }
@@ -59,7 +62,7 @@ func TestRequestsPerConsumer(t *testing.T) {
 	repo.MergePull(3, githubtest.Squash)
 	f.expect("1.5.0", "created acme/r0")
 	// The branch that the squash left behind is checked and deleted first.
-	f.equal([]int{len(f.server.Reads()), len(f.server.Writes())}, []int{7 + workflowsEach, 5})
+	f.equal([]int{len(f.server.Reads()), len(f.server.Writes())}, []int{7 + workflowsEach + releaseListings, 5})
 }
 
 func TestARunOutOfBudgetIsContinuedByTheNext(t *testing.T) {

@@ -1,7 +1,6 @@
 package release
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -140,13 +139,9 @@ downstream:
 	a, b := f.server.AddRepo("acme/a", using("v1.0.0")).Topics("platform"), f.server.AddRepo("acme/b", using("v1.0.0")).Topics("platform")
 	f.server.AddRepo("acme/c", using("v1.0.0"))
 	b.Commit("stable/1", "Older", using("v0.9.0"))
-	f.request.Notes = func(_ context.Context, p Pinned) string {
-		return fmt.Sprintf("Notes for %s from %s in %d file.", p.Consumer, p.From, len(p.Files))
-	}
 	f.expect("1.1.0", "created acme/b", "created acme/b", "created acme/a")
 	pull := a.Pull(1)
 	f.equal([]any{pull.Title, pull.Draft, pull.Triage}, []any{"acme/a: acme/platform 1.0.0 to 1.1.0", true, forge.Triage{Labels: []string{"deps"}, Reviewers: []string{"acme/ops"}}})
-	f.equal(strings.Split(pull.Body, "\n")[2], "Notes for acme/a from 1.0.0 in 1 file.")
 	f.equal(strings.HasPrefix(a.Log("main", bumpBranch)[0].Message, "build: take v1.1.0\n\nRefs: none\nGoldpin-Proposal: v1 id=bump:acme/platform version=1.1.0 "), true)
 	byBase := map[string]forge.Pull{}
 	for _, pull := range b.Pulls() {
@@ -224,6 +219,7 @@ func TestShardsCoverEachConsumerOnce(t *testing.T) {
 func TestDiscoveryThatFailsOrFindsNothingIsTold(t *testing.T) {
 	f := newFleet(t, githubtest.Options{}, usesRule+"downstream: [{org: absent}, {org: acme, topic: typo}, acme/a]")
 	f.server.AddRepo("acme/a", using("v1.0.0"))
+	f.server.AddRepo("acme/platform", githubtest.Files{"README.md": "x"})
 	result := f.expect("1.1.0", "unreachable absent/*", "created acme/a")
 	f.equal([]any{result.Failed(), len(result.Warnings)}, []any{true, 1})
 }

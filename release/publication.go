@@ -23,8 +23,9 @@ type Publication struct {
 	Tag     string
 	publish.Summary
 
-	applied  bool
-	floating []string
+	applied       bool
+	floating      []string
+	upcomingNotes string
 }
 
 // Applied reports whether the steps are facts, from the forge's replies, and not a dry run's forecast.

@@ -71,7 +71,7 @@ func (u *unitPass) proposeNext(ctx context.Context) error {
 	}
 	request := u.publishRequest(plan.Next, "")
 	prepared, err := publish.Prepare(request, publish.State{})
-	u.outcome.AfterMerge = &Publication{Version: plan.Next, Tag: request.Tag, floating: request.Floating}
+	u.outcome.AfterMerge = &Publication{Version: plan.Next, Tag: request.Tag, floating: request.Floating, upcomingNotes: change.notes}
 	u.outcome.AfterMerge.Summary, _ = prepared.Plan() // with nothing in the way, only Prepare can fail
 	return err
 }

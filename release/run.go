@@ -68,7 +68,7 @@ func Run(ctx context.Context, request Request) (Result, error) {
 		pass.outcome.Err = pass.run(ctx)
 		result.Units = append(result.Units, pass.outcome)
 		if due := pass.toFollowUp(); due != nil {
-			releases = append(releases, Released{Unit: unit, Version: due.Version, SHA: due.Commit, Floating: due.floating})
+			releases = append(releases, Released{Unit: unit, Version: due.Version, SHA: due.Commit, Floating: due.floating, upcomingNotes: due.upcomingNotes})
 		}
 		if errors.Is(pass.outcome.Err, forge.ErrBudget) {
 			return result, nil
@@ -78,7 +78,8 @@ func Run(ctx context.Context, request Request) (Result, error) {
 		return result, nil
 	}
 	var err error
-	if result.FollowUps, err = FollowUp(ctx, FollowUpRequest{Audience: r.Audience, Releases: releases, DryRun: r.DryRun}); err != nil {
+	followUps := FollowUpRequest{Audience: r.Audience, Releases: releases, DryRun: r.DryRun, Checkout: r.Checkout, offline: r.Offline}
+	if result.FollowUps, err = FollowUp(ctx, followUps); err != nil {
 		result.Units[0].Err = errors.Join(result.Units[0].Err, err)
 	}
 	return result, nil

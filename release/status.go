@@ -120,15 +120,22 @@ func standingOf(c Consumer, versions []*semver.Version) Standing {
 	return s
 }
 
+// admits reports whether a short pin or a range stands for a version.
+func admits(p pin.Pin, version *semver.Version) bool {
+	if !p.Floats {
+		return false
+	}
+	constraint, notARange := semver.NewConstraint(p.Old)
+	return notARange == nil && constraint.Check(version)
+}
+
 func releasesSince(p pin.Pin, versions []*semver.Version) int {
 	if p.Reason == pin.Current || p.Reason == pin.Admitted {
 		return 0
 	}
-	admits, notARange := semver.NewConstraint(p.Old)
 	since := 0
 	for _, version := range versions {
-		admitted := p.Floats && notARange == nil && admits.Check(version)
-		if version.GreaterThan(p.Version) && !admitted && (version.Prerelease() == "" || p.Version.Prerelease() != "") {
+		if version.GreaterThan(p.Version) && !admits(p, version) && (version.Prerelease() == "" || p.Version.Prerelease() != "") {
 			since++
 		}
 	}

@@ -75,7 +75,8 @@ func (a *app) bump(ctx context.Context, f bumpFlags) error {
 	if err := a.completeReleases(ctx, audience, releases, onForge); err != nil {
 		return err
 	}
-	result, err := release.FollowUp(ctx, release.FollowUpRequest{Audience: audience, Releases: releases, Prune: f.prune, DryRun: f.dryRun})
+	checkout, _ := a.checkout(ctx, config) // without one, the follow-ups say that their notes are incomplete
+	result, err := release.FollowUp(ctx, release.FollowUpRequest{Audience: audience, Releases: releases, Prune: f.prune, DryRun: f.dryRun, Checkout: checkout})
 	if err != nil {
 		return err
 	}

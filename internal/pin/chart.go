@@ -1,10 +1,7 @@
 package pin
 
 import (
-	"bytes"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -25,14 +22,16 @@ func (s *search) charts(root value) {
 			}
 		case object.isObject(fluxHelm, "HelmRelease"):
 			if found := s.fluxChart(object, object.get("spec", "chart", "spec")); found != nil {
-				found.release = fluxRelease(object)
+				found.releases = append(found.releases, fluxRelease(object, s.name))
 			}
 		case object.isObject(fluxSource, "HelmChart"):
-			s.fluxChart(object, object.get("spec"))
+			if found := s.fluxChart(object, object.get("spec")); found != nil {
+				found.releases = s.referrers(object)
+			}
 		case object.inGroup(argo):
 			for _, source := range argoSources(object) {
 				if found := s.chart(source.get("chart"), source.get("targetRevision"), source.get("repoURL").text()); found != nil {
-					found.release = source.release()
+					found.releases = append(found.releases, source.release(s.name))
 				}
 			}
 		case s.isKustomization(object):
@@ -169,22 +168,10 @@ func (r *run) helmRepositories() []helmRepository {
 		return r.sources
 	}
 	r.sources = []helmRepository{}
-	for _, name := range slices.Sorted(maps.Keys(r.files)) {
-		file, err := newText(name, r.files[name])
-		if err != nil || !r.rules.Wants(name) || !bytes.Contains(file.data, []byte("HelmRepository")) {
-			continue
-		}
-		roots, err := file.parse()
-		if err != nil {
-			continue // the releases that refer to it stay, and say why
-		}
-		for _, root := range roots {
-			for _, object := range valueOf(root).objects() {
-				if object.isObject(fluxSource, "HelmRepository") {
-					r.sources = append(r.sources, helmRepository{name, object.get("metadata", "name").text(),
-						object.get("metadata", "namespace").text(), address(object.get("spec", "url").text())})
-				}
-			}
+	for _, object := range r.fluxObjects() {
+		if object.isObject(fluxSource, "HelmRepository") {
+			r.sources = append(r.sources, helmRepository{object.file, object.get("metadata", "name").text(),
+				object.get("metadata", "namespace").text(), address(object.get("spec", "url").text())})
 		}
 	}
 	return r.sources

@@ -29,8 +29,8 @@ type Pin struct {
 	New string
 	// Reason says why the pin stays. Find gives only the reasons that hold for every goal.
 	Reason Reason
-	// Release is set where the pin chooses the chart of a Flux HelmRelease or an Argo CD source.
-	Release *Release
+	// Releases lists the Flux HelmReleases and Argo CD sources whose chart the pin chooses.
+	Releases []*Release
 }
 
 // Moved reports whether the pin was edited.
@@ -74,6 +74,7 @@ type run struct {
 	tag     tagPattern
 	judge   func(*site) verdict
 	sources []helmRepository // nil until a repository filter needs them
+	flux    []fluxObject     // nil until a pin in a Flux source needs them
 }
 
 func (r *Rules) run(files Files, tag string, judge func(*site) verdict) Result {
@@ -124,7 +125,7 @@ func (r *run) write(found *search, sites []*site) error {
 }
 
 func (r *run) record(found *search, s *site) {
-	pin := Pin{Position: found.position(s.start), Rule: s.rule, Old: s.before + s.text + s.after, Reason: s.verdict.reason, Release: s.release}
+	pin := Pin{Position: found.position(s.start), Rule: s.rule, Old: s.before + s.text + s.after, Reason: s.verdict.reason, Releases: s.releases}
 	if s.version != nil {
 		pin.Version, pin.Floats = s.version.least, s.version.floats()
 	}

@@ -156,9 +156,12 @@ spec:
 		{Kind: "Application", Chart: "platform", Name: "own", Namespace: "web", Values: []byte("b: 2\n")},
 		{Kind: "ApplicationSet", Chart: "platform", Unreadable: []string{"values that the generators fill in"}},
 	}
+	for _, release := range want {
+		release.File = "a.yaml"
+	}
 	var got []*Release
 	for _, pin := range compile(t, "{chart: platform}").Find(Files{"a.yaml": []byte(releases)}, "").Pins {
-		got = append(got, pin.Release)
+		got = append(got, pin.Releases...)
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

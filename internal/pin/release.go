@@ -10,6 +10,8 @@ import (
 
 // Release is how a consumer installs the chart that a pin chooses.
 type Release struct {
+	// File declares it. Releases that differ in nothing else encode alike.
+	File string `json:"-"`
 	// Kind is HelmRelease, Application or ApplicationSet.
 	Kind string
 	// Chart is the chart's name, or its folder in a git source.
@@ -30,13 +32,14 @@ type Parameter struct {
 	ForceString bool
 }
 
-func fluxRelease(object value) *Release {
+func fluxRelease(object value, file string) *Release {
 	spec := object.get("spec")
 	name, target := object.get("metadata", "name").text(), spec.get("targetNamespace").text()
 	if target != "" {
 		name = target + "-" + name
 	}
 	release := &Release{
+		File:      file,
 		Kind:      "HelmRelease",
 		Chart:     spec.get("chart", "spec", "chart").text(),
 		Name:      literal(cmp.Or(spec.get("releaseName").text(), name)),
@@ -83,13 +86,14 @@ func argoSources(object value) []argoSource {
 	return sources
 }
 
-func (s argoSource) release() *Release {
+func (s argoSource) release(file string) *Release {
 	const generated = "values that the generators fill in"
 	helm, placeholder := s.get("helm"), ""
 	if s.kind == "ApplicationSet" {
 		placeholder = "{{"
 	}
 	release := &Release{
+		File:      file,
 		Kind:      s.kind,
 		Chart:     cmp.Or(s.get("chart").text(), s.get("path").text()),
 		Name:      literal(cmp.Or(helm.get("releaseName").text(), s.application.get("metadata", "name").text())),

@@ -24,7 +24,7 @@ type site struct {
 	// plain is set where the version is a whole scalar with no quotes or tag; unquotable, where match finds the like.
 	plain, unquotable bool
 	options           []string
-	release           *Release
+	releases          []*Release
 	locked            *semver.Version
 	verdict           verdict
 }
@@ -167,7 +167,9 @@ func mergeSites(same []*site) (merged *site, rules []int) {
 		if merged.options == nil {
 			merged.options = other.options
 		}
-		merged.release = cmp.Or(merged.release, other.release)
+		if other != merged {
+			merged.releases = append(merged.releases, other.releases...)
+		}
 		if !slices.Contains(rules, other.rule) {
 			rules = append(rules, other.rule)
 		}

@@ -42,9 +42,9 @@ func (s *search) sources(root value) {
 	for _, object := range root.objects() {
 		switch {
 		case object.isObject(fluxSource, "GitRepository"):
-			s.fluxRef(object.get("spec"), want, gitRef)
+			s.fluxRef(object, want, gitRef)
 		case object.isObject(fluxSource, "OCIRepository"):
-			s.fluxRef(object.get("spec"), want, artifactTag)
+			s.fluxRef(object, want, artifactTag)
 		case object.inGroup(argo):
 			for _, source := range argoSources(object) {
 				s.argoRevision(source, want)
@@ -88,7 +88,8 @@ func (s *search) addRef(v value, from, to int, k kind) *site {
 	return s.addPart(v, to-len(ref), to, k)
 }
 
-func (s *search) fluxRef(spec value, want string, k kind) {
+func (s *search) fluxRef(object value, want string, k kind) {
+	spec := object.get("spec")
 	if address(spec.get("url").text()) != want {
 		return
 	}
@@ -105,7 +106,9 @@ func (s *search) fluxRef(spec value, want string, k kind) {
 		case v.text() == "":
 			continue
 		case field.reason == "":
-			s.addRef(v, 0, len(v.text()), k).hold(overriding)
+			found := s.addRef(v, 0, len(v.text()), k)
+			found.hold(overriding)
+			found.releases = s.referrers(object)
 		case !pinned && ref.get("tag").text() == "":
 			found := s.add(v, k)
 			found.version, found.reason = nil, field.reason
@@ -139,6 +142,6 @@ func (s *search) argoRevision(source argoSource, want string) {
 		found = s.addRef(revision, 0, len(revision.text()), argoRevision)
 	}
 	if chart != "" || source.get("helm").node != nil {
-		found.release = source.release()
+		found.releases = append(found.releases, source.release(s.name))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -76,6 +77,7 @@ type marker struct {
 
 	// In a pull request:
 	text      string // a digest of the title and body as we wrote them, so that people's edits can stay
+	gaps      int    // see Request.Detail
 	withdrawn bool   // we closed it, so it is no refusal
 
 	// In a commit:
@@ -96,8 +98,9 @@ func (id ID) find(pattern *regexp.Regexp, text string) marker {
 			fields[key] = value
 		}
 		if version, err := semver.StrictNewVersion(fields["version"]); err == nil && fields["id"] == id.String() {
+			gaps, _ := strconv.Atoi(fields["gaps"]) // absent if there are none
 			return marker{
-				version: version, text: fields["text"], withdrawn: fields["closed"] == "goldpin",
+				version: version, text: fields["text"], gaps: gaps, withdrawn: fields["closed"] == "goldpin",
 				tree: fields["tree"], edit: fields["edit"], from: fields["from"], wrote: strings.Split(fields["wrote"], ","),
 				undo: fields["step"] == "undo",
 			}
@@ -112,6 +115,9 @@ func (id ID) fields(m marker) string {
 		if field[1] != "" {
 			text += " " + field[0] + "=" + field[1]
 		}
+	}
+	if m.gaps > 0 {
+		text += " gaps=" + strconv.Itoa(m.gaps)
 	}
 	if m.undo {
 		text += " step=undo"

@@ -1,8 +1,8 @@
 package proposal
 
 import (
-	"bytes"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -89,15 +89,15 @@ func (s *state) preparePull(w *work) {
 	if letters := []rune(title); len(letters) > forge.MaxTitle {
 		title = string(letters[:forge.MaxTitle-1]) + "…"
 	}
-	body := notes.Cut(s.request.Body, forge.MaxBody-markerRoom, "Cut to fit. The release notes hold the rest.")
-	m := marker{version: s.request.Version, text: digest(title, body)}
+	body := notes.Cut(s.body, forge.MaxBody-markerRoom, "Cut to fit. The release notes hold the rest.")
+	m := marker{version: s.request.Version, text: s.request.digest(), gaps: s.gaps}
 	marked := s.request.ID.markBody(body, m)
 	w.triage, w.Outcome = s.triage, Updated
 	switch open := s.open; {
 	case open == nil:
 		w.Outcome = Created
 		w.create = &forge.NewPull{Branch: w.Branch, Base: w.Base, Title: title, Body: marked, Draft: s.request.Draft}
-	case open.text != m.text || open.withdrawn || !open.version.Equal(m.version):
+	case !s.openIsCurrent() || s.gaps < open.gaps:
 		w.edit = &forge.PullEdit{Title: title, Body: marked}
 	case w.change == nil && w.triage.Empty():
 		w.Outcome = Unchanged
@@ -147,13 +147,16 @@ func (s *state) reasonToKeep() string {
 	return ""
 }
 
+// holdsValues finds the files in which the lines near a change may be a Secret's values, or a chart's.
+var holdsValues = regexp.MustCompile(`Secret|HelmRelease|argoproj\.io`)
+
 // Diff is a unified diff of one file, which is new if before is nil.
 func Diff(path string, before, after []byte) string {
 	from, context := "a/"+path, udiff.DefaultContextLines
 	if before == nil {
 		from = "/dev/null"
 	}
-	if bytes.Contains(before, []byte("Secret")) { // the lines nearby may be its values
+	if holdsValues.Match(before) {
 		context = 0
 	}
 	diff, _ := udiff.ToUnified(from, "b/"+path, string(before), udiff.Lines(string(before), string(after)), context) // its own edits are consistent

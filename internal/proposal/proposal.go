@@ -34,6 +34,13 @@ type Request struct {
 	Draft       bool
 	Triage      forge.Triage
 
+	// Detail, if set, makes a fuller body that takes Body's place. Since that is costly, it is called only if there is
+	// something to propose, and not for a pull request that has the whole of it. gaps counts what it had to leave out.
+	// While Title, Body and Inputs stay the same, a body gives way only to one with fewer gaps.
+	Detail func() (body string, gaps int)
+	// Inputs stands for what Detail depends on, besides what Title and Body say.
+	Inputs string
+
 	// Edit returns the files that change or are new. It gets the wanted files of the base, and may be
 	// called again with those of an older base, or with files that hold people's changes and an
 	// earlier Edit. It must not do I/O or change its argument.

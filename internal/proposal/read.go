@@ -21,6 +21,8 @@ type state struct {
 	foreign *forge.Pull  // an open pull request from the branch that is not ours
 	triage  forge.Triage // what the open pull request has never had
 	branch  *branch      // nil if there is none, or if the pull requests settle the matter
+	body    string
+	gaps    int
 }
 
 type ownPull struct {
@@ -55,8 +57,31 @@ func Read(ctx context.Context, f Forge, base *Base, request Request) (State, err
 	if err := s.readTriage(ctx, f); err != nil {
 		return State{}, err
 	}
+	s.chooseBody()
 	return State{s}, nil
 }
+
+// chooseBody keeps a passing failure of Detail from spoiling a body that was better.
+func (s *state) chooseBody() {
+	s.body = s.request.Body
+	if b := s.branch; s.request.Detail == nil || len(s.paths) == 0 || b != nil && (!b.owned || !b.spent && s.isHigher(b.marker)) {
+		return
+	}
+	current := s.openIsCurrent()
+	if !current || s.open.gaps > 0 {
+		s.body, s.gaps = s.request.Detail()
+	}
+	if current && s.gaps >= s.open.gaps {
+		s.body, s.gaps = Unmarked(s.open.Body), s.open.gaps
+	}
+}
+
+// openIsCurrent reports whether there is an open pull request whose text was written for this very request.
+func (s *state) openIsCurrent() bool {
+	return s.open != nil && s.open.text == s.request.digest() && !s.open.withdrawn && s.open.version.Equal(s.request.Version)
+}
+
+func (r Request) digest() string { return digest(r.Title, r.Body, r.Inputs) }
 
 func (s *state) readPulls(ctx context.Context, f Forge) error {
 	pulls, err := f.Pulls(ctx, s.base.Repo, s.request.ID.Branch())

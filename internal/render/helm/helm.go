@@ -30,6 +30,9 @@ func init() {
 // Renderer loads each chart once, however many targets use it. It lives for one run, as it never looks at
 // a chart's files again. The zero value is ready, and safe for concurrent use. Close it when done.
 type Renderer struct {
+	// Values, if set, gives each render its values, in place of the target's.
+	Values func() (map[string]any, error)
+
 	charts  sync.Map // chartKey → func() (*loaded, error)
 	engines warmEngines
 }
@@ -73,7 +76,7 @@ func (h *Renderer) Render(ctx context.Context, tree *source.Tree, target schema.
 		return source.Output{}, err
 	}
 	r := &rendering{loaded: l, target: target, chart: copyChart(l.root), warnings: slices.Clone(l.warnings)}
-	if err := r.prepare(); err != nil {
+	if err := r.prepare(h.Values); err != nil {
 		return source.Output{}, err
 	}
 	r.warm = h.engines.take(r)
@@ -100,7 +103,7 @@ func isChart(tree *source.Tree, name string) bool {
 }
 
 // prepare makes the checks that `helm install` makes, and settles which subcharts are on.
-func (r *rendering) prepare() (err error) {
+func (r *rendering) prepare(values func() (map[string]any, error)) (err error) {
 	at, metadata := r.target.At("helm"), r.chart.Metadata
 	if metadata.Type == "library" {
 		return diag.New(at, "chart", metadata.Name+" is a library chart, which renders nothing", "make a chart that uses it the target")
@@ -115,7 +118,10 @@ func (r *rendering) prepare() (err error) {
 		return diag.New(at, "chart", fmt.Sprintf("the chart needs Kubernetes %s, and is rendered for %s", metadata.KubeVersion, r.caps.KubeVersion.Version),
 			"set kubeVersion on the target")
 	}
-	if r.values, err = userValues(r.tree, r.target); err != nil {
+	if values == nil {
+		values = func() (map[string]any, error) { return userValues(r.tree, r.target) }
+	}
+	if r.values, err = values(); err != nil {
 		return err
 	}
 	if err := chartutil.ProcessDependencies(r.chart, r.values); err != nil {

@@ -1,0 +1,157 @@
+package installation
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"regexp"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"slices"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/impact/kube"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/internal/render/helm"
+	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/schema"
+)
+
+const subcommand = "goldpin-render-values"
+
+// The child's exit codes, clear of the Go runtime's.
+const (
+	exitFailed = 10 + iota
+	exitMemory
+	exitSubcharts
+)
+
+// The subcommand is served before main, so that any program that can call Compare, a test included, can be its child.
+func init() {
+	if len(os.Args) == 2 && os.Args[1] == subcommand {
+		os.Exit(serve())
+	}
+}
+
+func serve() int {
+	var request Request
+	if restrain() != nil || json.NewDecoder(os.Stdin).Decode(&request) != nil {
+		return exitFailed
+	}
+	result, err := compare(request)
+	switch {
+	case errors.Is(err, ErrSubcharts):
+		return exitSubcharts
+	case err != nil || json.NewEncoder(os.Stdout).Encode(result) != nil:
+		return exitFailed
+	}
+	return 0
+}
+
+func restrain() error {
+	runtime.GOMAXPROCS(2) // one renders, one watches
+	debug.SetMemoryLimit(memoryLimit * 3 / 4)
+	debug.SetMaxStack(memoryLimit / 4)
+	// The parent keeps the time. This is for a child whose parent was killed.
+	time.AfterFunc(2*TimeLimit, func() { os.Exit(exitFailed) })
+	go func() {
+		used := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+		for range time.Tick(5 * time.Millisecond) {
+			if metrics.Read(used); used[0].Value.Uint64()-used[1].Value.Uint64() > memoryLimit {
+				os.Exit(exitMemory)
+			}
+		}
+	}()
+	// One allocation can outrun the watch. The room to spare is for addresses that are reserved and never used.
+	return limitAddressSpace(2 * memoryLimit)
+}
+
+func compare(request Request) (Result, error) {
+	var sides [2][]manifest.Object
+	for i, chart := range []Chart{request.Old, request.New} {
+		output, err := chart.render(request.Release)
+		var problems diag.List
+		if err := problems.Collect(err); err != nil {
+			return Result{}, err
+		}
+		if slices.ContainsFunc(slices.Concat(problems, output.Warnings), func(d diag.Diagnostic) bool {
+			return d.Code == "missing-dependency" || d.Code == "dependency-version"
+		}) {
+			return Result{}, ErrSubcharts
+		}
+		if len(problems) > 0 {
+			refusal := &Refusal{New: i == 1, File: problems[0].File}
+			if problems[0].Code == "values-schema" {
+				refusal.File = "values.schema.json"
+			}
+			return Result{Refusal: refusal}, nil
+		}
+		sides[i] = output.Objects
+	}
+	plan := impact.Compare([]impact.Input{{Old: sides[0], New: sides[1]}}, request.Rules)
+	for i, change := range plan.Changes {
+		plan.Changes[i] = anonymous(change)
+	}
+	return Result{Plan: plan}, nil
+}
+
+func (c Chart) render(release pin.Release) (source.Output, error) {
+	renderer := helm.Renderer{Values: func() (map[string]any, error) { return valuesOf(release) }}
+	defer renderer.Close()
+	// The real version as the stand-in gives repeatable randomness, and hides nothing that the version causes.
+	tree := &source.Tree{Root: c.Root, Overlay: c.Overlay, Generated: c.Generated, Version: c.Version, StandIn: true}
+	return renderer.Render(context.Background(), tree, schema.Target{
+		Helm: c.Folder, Release: release.Name, Namespace: release.Namespace, KubeVersion: c.KubeVersion, APIVersions: c.APIVersions,
+	})
+}
+
+var unescapedComma = regexp.MustCompile(`\\?,`)
+
+func valuesOf(release pin.Release) (map[string]any, error) {
+	values, err := loader.LoadValues(bytes.NewReader(release.Values))
+	for _, parameter := range release.Parameters {
+		if err != nil {
+			break
+		}
+		set, text := strvals.ParseInto, parameter.Value
+		if parameter.ForceString {
+			set = strvals.ParseIntoString
+		}
+		// Argo CD keeps Helm from splitting at commas, except in a {list}.
+		if !strings.HasPrefix(text, "{") || !strings.HasSuffix(text, "}") {
+			text = unescapedComma.ReplaceAllString(text, `\,`)
+		}
+		err = set(parameter.Name+"="+text, values)
+	}
+	if err != nil {
+		return nil, diag.New(diag.Position{}, "values", "Helm cannot read the values", "mend them")
+	}
+	return values, nil
+}
+
+var specField = regexp.MustCompile(`^spec\.[a-zA-Z]+`)
+
+// anonymous keeps only words that Kubernetes defines: any name, key or custom kind may have been made from a value.
+func anonymous(change impact.Change) impact.Change {
+	kept := impact.Change{Kind: "custom resource", Action: change.Action, NotChecked: change.NotChecked}
+	if change.Handled != "" {
+		kept.Handled = "the deployer handles it"
+	}
+	if kube.Builtin(kube.GroupKind{Group: change.Group, Kind: change.Kind}) != nil {
+		kept.Kind = change.Kind
+		if change.Action == impact.Replace && len(change.Fields) > 0 {
+			kept.Fields = []impact.Field{{Path: specField.FindString(change.Fields[0].Path)}}
+		}
+	}
+	return kept
+}

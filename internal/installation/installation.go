@@ -1,0 +1,126 @@
+// Package installation works out what a new version of a chart does to one consumer's Helm release.
+//
+// A chart's tpl calls execute the consumer's values, so the work is done by a child process that has no environment and
+// is held to limits. What comes back names kinds, actions and the producer's files, and nothing that a value can shape.
+package installation
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"time"
+
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// TimeLimit is how long one comparison may take. Only tests change it.
+var TimeLimit = 30 * time.Second
+
+const (
+	memoryLimit = 512 << 20
+	outputLimit = 1 << 20
+)
+
+// Chart is the producer's chart at one version.
+type Chart struct {
+	// Root is a folder on disk, and Folder the chart's slash path from there.
+	Root, Folder string
+	Version      string
+	// Overlay and Generated are as in source.Tree.
+	Overlay   map[string][]byte
+	Generated []string
+
+	KubeVersion string
+	APIVersions []string
+}
+
+// Request is one release and the two charts.
+type Request struct {
+	Old, New Chart
+	Release  pin.Release
+	Rules    []schema.ImpactRule
+}
+
+// Result is a plan without names, values or warnings, or else a Refusal.
+type Result struct {
+	Plan    impact.Plan
+	Refusal *Refusal
+}
+
+// Refusal tells that a chart does not render with the values.
+type Refusal struct {
+	// New is set if the old chart did.
+	New bool
+	// File is the chart's file that objects, if that is known.
+	File string
+}
+
+// The errors of Compare. Each is a clause that is safe to show.
+var (
+	ErrTime      = errors.New("rendering them passed the limit on time")
+	ErrMemory    = fmt.Errorf("rendering them passed the limit of %d MiB of memory", memoryLimit>>20)
+	ErrOutput    = errors.New("rendering them passed the limit on output")
+	ErrSubcharts = errors.New("the checkout lacks the chart's dependencies at one of the two versions")
+	ErrFailed    = errors.New("the process that renders them failed")
+)
+
+// turns bounds the memory of all children together, and keeps them from spending their time waiting for a processor.
+var turns = make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))
+
+var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|stack overflow|pthread_create failed`)
+
+// Compare renders both charts for the release in a child process, and judges the difference.
+func Compare(ctx context.Context, request Request) (Result, error) {
+	turns <- struct{}{}
+	defer func() { <-turns }()
+	self, err := os.Executable()
+	input, encodeErr := json.Marshal(request)
+	if err != nil || encodeErr != nil {
+		return Result{}, ErrFailed
+	}
+	ctx, stop := context.WithTimeout(ctx, TimeLimit)
+	defer stop()
+	stdout, stderr := &capped{full: stop}, &capped{full: func() {}}
+	child := exec.CommandContext(ctx, self, subcommand)
+	child.Env, child.Stdin, child.Stdout, child.Stderr = []string{}, bytes.NewReader(input), stdout, stderr
+	err = child.Run()
+
+	var result Result
+	switch code := child.ProcessState.ExitCode(); {
+	case stdout.overflowed:
+		return result, ErrOutput
+	case err == nil && json.Unmarshal(stdout.data, &result) == nil:
+		return result, nil
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return Result{}, ErrTime
+	case code == exitMemory || outOfMemory.Match(stderr.data): // stderr may quote values, and goes no further
+		return Result{}, ErrMemory
+	case code == exitSubcharts:
+		return Result{}, ErrSubcharts
+	}
+	return Result{}, ErrFailed
+}
+
+// capped keeps a stream up to outputLimit.
+type capped struct {
+	data       []byte
+	overflowed bool
+	full       func()
+}
+
+func (c *capped) Write(data []byte) (int, error) {
+	if c.overflowed = c.overflowed || len(c.data)+len(data) > outputLimit; c.overflowed {
+		c.full()
+	} else {
+		c.data = append(c.data, data...)
+	}
+	return len(data), nil
+}

@@ -1,0 +1,74 @@
+package notes
+
+import (
+	"html"
+	"regexp"
+	"strings"
+)
+
+const zeroWidthSpace = "\u200b"
+
+var (
+	lineEnd     = regexp.MustCompile(`\r\n?`)
+	fenceLine   = regexp.MustCompile("^([ \t]*)(?:(```+)[^`]*|(~~~+).*)$")
+	htmlComment = regexp.MustCompile(`(?s)<!--.*?-->`)
+	entity      = regexp.MustCompile(`&(#?\w+;)`)
+	// Each has two groups, and loses its effect when they are parted.
+	liveSyntax = []*regexp.Regexp{
+		regexp.MustCompile(`((?:^|[^A-Za-z0-9])@+)()`),                                     // a mention
+		regexp.MustCompile(`(<)([A-Za-z/!?])`),                                             // HTML
+		regexp.MustCompile(`(?i)(#|\bGH\\?-)(\d+\b)`),                                      // an issue, which would be the reader's own
+		regexp.MustCompile(`(?i)\b(clos|fi|resolv)((?:e[sd]?|x|xe[sd])\W+(?:https?:|\d))`), // closing an issue by its address
+		regexp.MustCompile(`(&)(#?\w+;)`),                                                  // an entity that was escaped twice
+	}
+)
+
+// Blockquote shows Markdown that was written for another repository. It mentions nobody, closes no issue,
+// holds no HTML and so no marker, and whatever it leaves open ends with it.
+func Blockquote(markdown string) string {
+	var out, part strings.Builder
+	var fence, indent string
+	flush := func() {
+		if fence == "" {
+			out.WriteString(inert(part.String()))
+		} else {
+			out.WriteString(Fence("", part.String())) // as it is, for people to copy
+		}
+		part.Reset()
+	}
+	for line := range strings.SplitSeq(lineEnd.ReplaceAllString(strings.TrimSpace(markdown), "\n"), "\n") {
+		switch found := fenceLine.FindStringSubmatch(line); {
+		case found != nil && fence == "":
+			flush()
+			indent, fence = found[1], found[2]+found[3]
+		case found != nil && strings.HasPrefix(found[2]+found[3], fence) && strings.Trim(line, " \t`~") == "":
+			flush()
+			indent, fence = "", ""
+		default:
+			part.WriteString(strings.TrimPrefix(line, indent) + "\n")
+		}
+	}
+	flush()
+	var quoted strings.Builder
+	for line := range strings.SplitSeq(strings.TrimSpace(out.String()), "\n") {
+		quoted.WriteString(strings.TrimRight("> "+oneLine(strings.ReplaceAll(line, "\t", "    ")), " ") + "\n")
+	}
+	return quoted.String()
+}
+
+var fenceMark = regexp.MustCompile("(?m)^([ \t]*[`~])(``+[^`\n]*$|~~)")
+
+func inert(prose string) string {
+	prose = entity.ReplaceAllStringFunc(htmlComment.ReplaceAllString(prose, ""), html.UnescapeString)
+	prose = strings.Map(func(r rune) rune {
+		if r == '\n' || r == '\t' || oneLine(string(r)) == string(r) {
+			return r
+		}
+		return ' '
+	}, prose)
+	// A fence that only now comes to light would turn the next code block inside out.
+	for _, pattern := range append([]*regexp.Regexp{fenceMark}, liveSyntax...) {
+		prose = pattern.ReplaceAllString(prose, "${1}"+zeroWidthSpace+"${2}")
+	}
+	return prose
+}

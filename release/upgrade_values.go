@@ -1,0 +1,183 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/goldpin/goldpin/internal/installation"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/notes"
+	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// These bound the time that one consumer can take.
+const (
+	maxInstallations = 20
+	maxTimeouts      = 3
+)
+
+var errNoChart = errors.New("the chart is not among the producer's targets at both versions")
+
+// installed is a Helm release whose pin moves, and the files that say the very same.
+type installed struct {
+	pin     pin.Pin
+	release *pin.Release
+	key     string
+	files   []string
+}
+
+func installedBy(pins []pin.Pin) []*installed {
+	var all []*installed
+	byKey := map[string]*installed{}
+	for _, p := range pins {
+		if !p.Moved() || p.Version == nil {
+			continue
+		}
+		for _, release := range p.Releases {
+			key := fingerprint(p.Old, p.Version, release)
+			if byKey[key] == nil {
+				byKey[key] = &installed{pin: p, release: release, key: key}
+				all = append(all, byKey[key])
+			}
+			if file := release.File; !slices.Contains(byKey[key].files, file) {
+				byKey[key].files = append(byKey[key].files, file)
+			}
+		}
+	}
+	return all
+}
+
+// valuesDigest changes when any values do that the notes for these pins depend on.
+func valuesDigest(pins []pin.Pin) (digest string) {
+	for _, one := range installedBy(pins) {
+		digest += one.key
+	}
+	return digest
+}
+
+func fingerprint(parts ...any) string {
+	encoded, _ := json.Marshal(parts) // plain data always encodes
+	return fmt.Sprintf("%x", sha256.Sum256(encoded))
+}
+
+func (u *upgrades) valuesSection(ctx context.Context, to destination, pins []pin.Pin) section {
+	all := installedBy(pins)
+	if len(all) == 0 || !to.online && !u.history.hasTags(ctx, to.Unit) {
+		return section{}
+	}
+	var s section
+	var told []notes.Installation
+	tried, timeouts := 0, 0
+	for ; tried < min(len(all), maxInstallations) && timeouts < maxTimeouts; tried++ {
+		one := all[tried]
+		l, release := u.leapOf(ctx, to, one.pin), one.release
+		text := notes.Installation{
+			Kind: release.Kind, Namespace: release.Namespace, Name: release.Name, Files: one.files, From: l.from.String(), To: l.Version.String(),
+			HasValues: len(release.Values)+len(release.Parameters) > 0, Unreadable: release.Unreadable,
+		}
+		var err error
+		text.Result, err = u.tryValues(ctx, l, *release)
+		if errors.Is(err, errNoChart) && !text.HasValues {
+			continue
+		} else if err != nil {
+			text.Failure = notes.Text(err.Error())
+			s.gaps++
+		}
+		if errors.Is(err, installation.ErrTime) {
+			timeouts++
+		}
+		told = append(told, text)
+	}
+	s.gaps += min(len(all), maxInstallations) - tried
+	if len(told) > 0 {
+		s.markdown = notes.Installations(told, len(all)-tried)
+	}
+	return s
+}
+
+// tryValues compares the charts at both ends of a leap. Its errors are safe to show.
+func (u *upgrades) tryValues(ctx context.Context, l leap, release pin.Release) (installation.Result, error) {
+	if len(chartTargets(l.Unit)) == 0 {
+		return installation.Result{}, errNoChart
+	}
+	old, now, err := u.history.ends(ctx, l)
+	if err != nil {
+		return installation.Result{}, err
+	}
+	request := installation.Request{Release: release, Rules: now.Impact.Rules}
+	if request.Old, err = u.chartOf(old.unit, release.Chart, &l.from, false); err != nil {
+		return installation.Result{}, err
+	}
+	if request.New, err = u.chartOf(now, release.Chart, l.Version, now == l.Unit); err != nil {
+		return installation.Result{}, err
+	}
+	// The key covers all that the child is given, so a result is shared only by those who would get the same.
+	return u.installations.get(fingerprint(request), func() (installation.Result, error) { return installation.Compare(ctx, request) })
+}
+
+// chartTargets gives one target for each of a unit's charts.
+func chartTargets(unit *schema.Config) []schema.Target {
+	var targets []schema.Target
+	add := func(target schema.Target) {
+		if target.Helm != "" && !slices.ContainsFunc(targets, func(other schema.Target) bool { return other.Helm == target.Helm }) {
+			targets = append(targets, target)
+		}
+	}
+	for _, name := range unit.TargetNames() {
+		add(unit.Targets[name])
+	}
+	if unit.Chart != "" {
+		add(schema.Target{Helm: unit.Folder})
+	}
+	return targets
+}
+
+// chartOf finds the chart that a consumer asks for by its name or by its folder in the repository. Only the config's
+// charts count, so a consumer cannot have any other folder read.
+func (u *upgrades) chartOf(unit *schema.Config, wanted string, version *semver.Version, unreleased bool) (installation.Chart, error) {
+	targets := chartTargets(unit)
+	for _, target := range targets {
+		name, stated := chartMetadata(unit, target.Helm)
+		fromGit := wanted != name && path.Clean(wanted) == u.history.checkout.FromTop(target.Helm)
+		// An OCI source is the chart itself, with no name or folder.
+		if wanted != name && !fromGit && (path.Clean(wanted) != "." || len(targets) > 1) {
+			continue
+		}
+		chart := installation.Chart{
+			Root: unit.Dir, Folder: target.Helm, Version: version.String(), Generated: render.Generated(unit),
+			KubeVersion: target.KubeVersion, APIVersions: target.APIVersions,
+		}
+		if unreleased {
+			places, err := render.ReadPlaces(unit)
+			if err == nil {
+				chart.Overlay, err = places.Set(version)
+			}
+			if err != nil {
+				return chart, errors.New("the version cannot be written into the producer's files")
+			}
+		} else if fromGit { // nothing packages it, so it has the version in its file, whatever the tag
+			chart.Version = cmp.Or(stated, chart.Version)
+		}
+		return chart, nil
+	}
+	return installation.Chart{}, errNoChart
+}
+
+func chartMetadata(unit *schema.Config, folder string) (name, version string) {
+	data, _ := manifest.ReadFile(filepath.Join(unit.Dir, folder, "Chart.yaml"), "") // a chart that is not there matches no name
+	if documents, _ := manifest.Parse("", data); len(documents) > 0 {
+		return manifest.Text(documents[0].Tree, "name"), manifest.Text(documents[0].Tree, "version")
+	}
+	return "", ""
+}
