@@ -24,7 +24,7 @@ var workflowText string
 
 type workflow struct {
 	Action, Branch, Folder, Config string
-	Releases                       bool
+	Releases, Components, Siblings bool
 	Fetch                          []string // commands that fetch the dependencies a checkout lacks
 }
 
@@ -48,6 +48,7 @@ func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *finding
 	w := workflow{
 		Action: action, Branch: repo.defaultBranch(ctx), Folder: filepath.ToSlash(folder), Config: configName,
 		Releases: p.Config.Release.By != schema.ByExternal, Fetch: fetchCommands(repo, found.charts, p.Config),
+		Components: len(p.Config.Components) > 0, Siblings: hasSiblingDependency(found.charts, p.Config),
 	}
 	var text strings.Builder
 	// The workflow has ${{ }} of its own.
@@ -57,6 +58,18 @@ func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *finding
 	}
 	p.Files = append(p.Files, File{name, text.String()})
 	return nil
+}
+
+func hasSiblingDependency(charts []chart, config *schema.Config) bool {
+	for _, c := range charts {
+		for _, dependency := range c.dependencies {
+			isWanted := func(unit *schema.Config) bool { return unit.Chart != "" && unit.Chart == manifest.Text(dependency, "name") }
+			if slices.Contains(config.ReleasedCharts(), c.dir) && slices.ContainsFunc(config.Units(), isWanted) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func fetchCommands(repo *repository, charts []chart, config *schema.Config) []string {
