@@ -15,6 +15,7 @@ import (
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/github"
 	"github.com/goldpin/goldpin/internal/notes"
+	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/report"
 	"github.com/goldpin/goldpin/release"
 	"github.com/goldpin/goldpin/schema"
@@ -83,7 +84,7 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 	if unplanned != nil && len(plans) == 0 {
 		return unplanned
 	}
-	err = a.showPlans(ctx, config, f, plans, unplanned)
+	err = a.showPlans(ctx, request, f, plans, unplanned)
 	if unplanned != nil && err != nil && !errors.Is(err, errFinding) {
 		a.out.Fail(err)
 	}
@@ -91,10 +92,10 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 }
 
 // showPlans prints and judges the plans. unplanned tells why other components have none.
-func (a *app) showPlans(ctx context.Context, config *schema.Config, f planFlags, plans []release.Plan, unplanned error) (err error) {
+func (a *app) showPlans(ctx context.Context, request release.PlanRequest, f planFlags, plans []release.Plan, unplanned error) (err error) {
 	var understated diag.List
 	if f.checkVersion {
-		if understated, err = checkVersions(config, plans); err != nil {
+		if understated, err = checkVersions(request.Config, plans); err != nil {
 			return err
 		}
 	}
@@ -118,7 +119,8 @@ func (a *app) showPlans(ctx context.Context, config *schema.Config, f planFlags,
 
 func checkVersions(config *schema.Config, plans []release.Plan) (diag.List, error) {
 	var understated diag.List
-	anyStated := len(plans) == 0
+	// The components that were chosen may be ones with no version in their files.
+	anyStated := len(plans) == 0 || len(config.Units()) > 1 && slices.ContainsFunc(config.Units(), func(unit *schema.Config) bool { return len(render.VersionRules(unit)) > 0 })
 	for _, plan := range plans {
 		anyStated = anyStated || plan.Stated != nil
 		if problem := plan.Understated(); problem != nil {
