@@ -24,7 +24,11 @@ type decoder struct {
 // decode fills the struct that into points at. Keys absent from the file keep the values they had.
 // An error means that nothing could be read; the list holds what is wrong with single values.
 func decode[T any](file string, data []byte, into *T) (diag.List, error) {
-	root, err := onlyDocument(file, manifest.Decode(data))
+	data = manifest.Decode(data)
+	if err := manifest.CheckCounts(file, data); err != nil {
+		return nil, err
+	}
+	root, err := onlyDocument(file, data)
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +196,7 @@ func (d *decoder) checkPresence(place Place, keys []reflect.StructField) {
 	for _, key := range keys {
 		name := keyName(key)
 		if key.Tag.Get("required") != "" && !place.has(name) {
-			d.problems.Add(place.start, "missing-key", name+" is missing", "add "+name+": "+key.Tag.Get("doc"))
+			d.problems.Add(place.start, "missing-key", name+" is missing", "add the key "+name+". "+key.Tag.Get("doc"))
 		}
 		if only := key.Tag.Get("only"); only != "" && place.has(name) && !slices.ContainsFunc(strings.Split(only, ","), place.has) {
 			d.problems.Add(place.At(name), "misplaced-key",

@@ -139,7 +139,7 @@ func (a *app) commentOnPull(ctx context.Context, request release.PlanRequest, f 
 		return nil
 	}
 	event, err := a.out.Runner.Event()
-	if err != nil || event.PullRequest == nil || a.token() == "" {
+	if err != nil || event.PullRequest == nil || a.token() == "" && !a.hasApp() {
 		return err
 	}
 	producer, err := a.producer(ctx, request.Config)

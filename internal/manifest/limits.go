@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +17,7 @@ const (
 	MaxDepth       = 256
 	MaxAliasValues = 1_000_000
 	MaxObjects     = 100_000
+	MaxSeparators  = 10_000_000 // line ends and commas, which bound the number of values
 )
 
 // ReadFile reads a user's file from diskPath. Diagnostics call it name. A missing file is fs.ErrNotExist,
@@ -59,4 +62,48 @@ func TooManyAliases(at diag.Position) error {
 	return diag.New(at, "limit",
 		fmt.Sprintf("aliases expand past the limit of %d values or %d MiB", MaxAliasValues, MaxFileBytes>>20),
 		"use fewer aliases of aliases")
+}
+
+// CheckCounts refuses, without building any tree, a file that would take a parser minutes and gigabytes to refuse.
+func CheckCounts(file string, data []byte) error {
+	count := func(text string) int { return bytes.Count(data, []byte(text)) }
+	if count("\n")+count(",") > MaxSeparators {
+		return diag.New(diag.Position{File: file}, "limit", fmt.Sprintf("the file has more lines and commas than the limit of %d", MaxSeparators), "split it into smaller files")
+	}
+	if count("\n---") > MaxObjects || count("kind") > MaxObjects && max(yamlItems(data), jsonItems(data)) > MaxObjects {
+		return TooManyObjects(diag.Position{File: file})
+	}
+	return nil
+}
+
+// yamlItems counts the entries of the block lists under a top-level `items:`.
+func yamlItems(data []byte) (items int) {
+	var dash []byte
+	inList := false
+	for line := range bytes.Lines(data) {
+		entry := bytes.TrimLeft(line, " ")
+		switch {
+		case bytes.HasPrefix(line, []byte("items:")):
+			inList, dash = true, nil
+		case inList && bytes.HasPrefix(entry, []byte("- ")):
+			if dash == nil {
+				dash = line[:len(line)-len(entry)+len("- ")]
+			}
+			if bytes.HasPrefix(line, dash) {
+				items++
+			}
+		case bytes.IndexByte([]byte(" #\r\n"), line[0]) < 0:
+			inList = false
+		}
+	}
+	return items
+}
+
+// jsonItems counts the items of a JSON List or array. For anything else it gives 0.
+func jsonItems(data []byte) int {
+	var list struct{ Items []struct{} }
+	if json.Unmarshal(data, &list) != nil && bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
+		_ = json.Unmarshal(data, &list.Items)
+	}
+	return len(list.Items)
 }

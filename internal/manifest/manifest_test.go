@@ -85,9 +85,15 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 10))
 	}
 	for text, want := range map[string]string{
-		"a: 1\nb: caf\xe9\n":      "2:7: the file is not UTF-8",
-		"a\x00:\x00 \x001\x00":    "1:2: the file holds a control character",
-		"a: {{ .Values.a }}\n":    "1:5: a key is empty or is not plain text; an unrendered {{ template }}",
+		"a: 1\nb: caf\xe9\n":                              "2:7: the file is not UTF-8",
+		"a\x00:\x00 \x001\x00":                            "1:2: the file holds a control character",
+		"a: {{ .Values.a }}\n":                            "1:5: a key is empty or is not plain text; an unrendered {{ template }}",
+		"a: 1\nb:\u00a02\nc: 3":                           "2:3: a no-break space",
+		"```yaml\na: 1\n```":                              "Markdown code fence",
+		"[" + strings.Repeat("1,", MaxSeparators+1) + "]": "more lines and commas than the limit",
+		// Only a count made before parsing gets past the fault at the start.
+		"\tbroken\nitems:\n" + strings.Repeat("  - kind: A\n    b:\n    - c\n", MaxObjects+1): "more documents than the limit",
+		`{"items": [` + strings.Repeat(`{"kind": "A"},`, MaxObjects) + `{"kind": "A"}]}`:      "more documents than the limit",
 		"a: .inf":                 "a number that Kubernetes cannot store",
 		"a: &a [*a]":              "nested deeper than the limit",
 		"a: &a {<<: *a}":          "nested deeper than the limit",

@@ -47,8 +47,8 @@ func parseDocuments(file string, data []byte, keep func(tree any) any) ([]Object
 		return nil, TooLarge(file)
 	}
 	data = Decode(data)
-	if bytes.Count(data, []byte("\n---")) > MaxObjects {
-		return nil, TooManyObjects(diag.Position{File: file})
+	if err := CheckCounts(file, data); err != nil {
+		return nil, err
 	}
 	// JSON is not quite YAML: it has surrogate escapes, and documents follow each other with no marker.
 	if documents, err := parseJSON(file, data, keep); !errors.Is(err, errNotJSON) {

@@ -40,6 +40,11 @@ func SyntaxError(file string, data []byte, err error) error {
 			"the file holds an unresolved merge conflict", "resolve the conflict and remove its markers")
 	case strings.Contains(problem, "unknown anchor"):
 		problem, remedy = "an alias names an anchor that does not exist", "define the anchor first, or quote a value that starts with *"
+	case bytes.Contains(data, []byte(":\u00a0")):
+		return diag.New(offsetPosition(file, data, bytes.Index(data, []byte(":\u00a0"))+1), "syntax",
+			"a no-break space follows this colon, as happens in text copied from a web page", "replace it with an ordinary space")
+	case bytes.HasPrefix(data, []byte("```")):
+		return diag.New(diag.Position{File: file}, "syntax", "the file starts with a Markdown code fence", "remove the ``` lines")
 	case tabIndent.Match(data):
 		remedy = "indent with spaces: YAML forbids tabs there"
 	}
