@@ -35,7 +35,7 @@ downstream: [acme/app]`, "\n", "\r\n")))
 		Release:    Release{Tag: "v{version}", By: "goldpin", StopAfter: "follow-ups", Signoff: true},
 		Downstream: []Consumer{{Repo: "acme/app"}},
 	}
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreTypes(Place{}), cmpopts.IgnoreUnexported(Config{}), cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreTypes(Place{}), cmpopts.IgnoreUnexported(Config{}, Target{}), cmpopts.EquateEmpty()); diff != "" {
 		t.Error(diff)
 	}
 }
