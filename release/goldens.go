@@ -14,7 +14,11 @@ import (
 	"github.com/goldpin/goldpin/internal/git"
 )
 
-const goldensTrailer = "Goldpin-Goldens: v1"
+const (
+	goldensTrailer = "Goldpin-Goldens: v1"
+	// mayRebase lets Dependabot go on rebasing its branch, and drop this commit in doing so.
+	mayRebase = "[dependabot skip]"
+)
 
 // GoldenCommit asks for an update of the goldens to be added to a pull request's branch.
 type GoldenCommit struct {
@@ -64,7 +68,7 @@ func (g GoldenCommit) attempt(ctx context.Context) (commit forge.Commit, why str
 	if why, err = g.objection(ctx, head, blobs, files); why != "" || err != nil || g.DryRun {
 		return commit, why, err
 	}
-	message := "chore: update goldens\n\n" + goldensTrailer
+	message := "chore: update goldens\n\n" + mayRebase + "\n\n" + goldensTrailer
 	if g.Config.Release.Signoff { // trailers are one paragraph
 		message += "\nSigned-off-by: " + g.Signer
 	}
