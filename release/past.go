@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goldpin/goldpin/internal/atomicfile"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -30,9 +29,7 @@ type past struct {
 	partial bool
 	// lent is set if it has subcharts or libraries of the working tree.
 	lent bool
-	// retested names the targets that have today's test values in place of the commit's.
-	retested []string
-	top      string
+	top  string
 }
 
 func (p *past) Close() {
@@ -65,7 +62,7 @@ func openPast(ctx context.Context, repo *git.Repo, root, unit *schema.Config, co
 		return openPast(ctx, repo, root, unit, commit, true)
 	}
 	if err == nil && p.unit != nil {
-		err = errors.Join(p.takeTestValues(repo, unit), p.linkIgnored(ctx, repo))
+		err = p.linkIgnored(ctx, repo, paths)
 	}
 	if err != nil {
 		p.Close()
@@ -117,40 +114,9 @@ func (p *past) load(repo *git.Repo, root *schema.Config, name string) error {
 	return nil
 }
 
-// takeTestValues gives the commit's charts today's files under ci/. Nobody deploys those, so adding, editing or
-// removing one is no change to a cluster; they serve to show what the chart's own changes do.
-func (p *past) takeTestValues(repo *git.Repo, today *schema.Config) error {
-	for name, target := range p.unit.Targets {
-		if _, kept := today.Targets[name]; !kept && target.TestValues() != "" {
-			delete(p.unit.Targets, name)
-		}
-	}
-	for name, target := range today.Targets {
-		file := repo.FromTop(target.TestValues())
-		if target.TestValues() == "" || !filepath.IsLocal(file) || !p.has(repo.FromTop(target.Helm)) {
-			continue
-		}
-		values, err := os.ReadFile(filepath.Join(repo.Top, file))
-		if err != nil {
-			return err
-		}
-		old, _ := os.ReadFile(filepath.Join(p.top, file)) // a new file differs too
-		if _, had := p.unit.Targets[name]; !had {
-			p.unit.Targets[name] = target
-		} else if bytes.Equal(old, values) {
-			continue
-		}
-		if err := atomicfile.Write(p.top, file, values); err != nil {
-			return err
-		}
-		p.retested = append(p.retested, name)
-	}
-	return nil
-}
-
 // linkIgnored lends the commit what git ignores and a render needs: fetched subcharts, and a program's libraries.
 // Ignored manifests are not lent: the base would then equal the working tree, and hide a change.
-func (p *past) linkIgnored(ctx context.Context, repo *git.Repo) error {
+func (p *past) linkIgnored(ctx context.Context, repo *git.Repo, paths []string) error {
 	var runsProgram, hasChart bool
 	for _, target := range p.unit.Targets {
 		runsProgram, hasChart = runsProgram || len(target.Exec) > 0, hasChart || target.Helm != ""
@@ -158,7 +124,7 @@ func (p *past) linkIgnored(ctx context.Context, repo *git.Repo) error {
 	if !runsProgram && !hasChart {
 		return nil
 	}
-	ignored, err := repo.Ignored(ctx)
+	ignored, err := repo.Ignored(ctx, paths...)
 	for _, name := range ignored {
 		info, statErr := os.Stat(filepath.Join(repo.Top, name))
 		chart, isSubchart := p.chartHolding(name)

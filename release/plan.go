@@ -223,6 +223,9 @@ func (p *planner) compare(ctx context.Context, sides *comparison, lastCommit str
 		return err
 	}
 	defer base.Close()
+	if err := sides.keepTestValues(ctx, base); err != nil {
+		return err
+	}
 	if p.Base != "" {
 		if e.current, err = p.versionOfBase(ctx, base); err != nil {
 			return err

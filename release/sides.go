@@ -101,10 +101,6 @@ func (c *comparison) fallBack(ctx context.Context, base *past, label string, fai
 		target, at := base.unit.Targets[name], cmp.Or(c.unit.Targets[name].At(""), c.unit.At(""))
 		switch _, rendered := c.old[name]; {
 		case rendered, stored[name] == nil && base.borrowed && base.lacks(ctx, target):
-		case slices.Contains(base.retested, name):
-			delete(c.now, name)
-			c.warnings.Add(at, "base-values", fmt.Sprintf("the plan leaves out target %q: the chart at %s does not render with today's %s", c.unit.Label(name), label, target.TestValues()),
-				"none is needed; once the base renders, so will the plan")
 		case stored[name] == nil:
 			problems.Add(at, "base", fmt.Sprintf("target %q cannot be rendered at %s (%s), and has no goldens there", c.unit.Label(name), label, cause),
 				"compare with a commit at which it renders, with --base; or keep goldens, so that there is something to fall back on")

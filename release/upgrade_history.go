@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -138,11 +139,14 @@ func (h *history) compare(ctx context.Context, l leap, old *past, now *schema.Co
 	if err != nil {
 		return unrendered(l.Tag(), err)
 	}
-	sides := &comparison{unit: now, now: shared.now, other: shared.other, stored: map[string]bool{}, warnings: slices.Clone(shared.warnings)}
+	sides := &comparison{unit: now, now: maps.Clone(shared.now), other: maps.Clone(shared.other), stored: map[string]bool{}, warnings: slices.Clone(shared.warnings)}
 	fromTag := l.Unit.Release.TagFor(l.from.String())
 	failures, err := sides.renderBase(ctx, old)
 	if len(failures) > 0 {
 		err = sides.fallBack(ctx, old, fromTag, failures)
+	}
+	if err == nil {
+		err = sides.keepTestValues(ctx, old)
 	}
 	if err != nil {
 		return unrendered(fromTag, err)

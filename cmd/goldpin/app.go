@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/report"
 	"github.com/goldpin/goldpin/internal/runner"
 	"github.com/goldpin/goldpin/schema"
@@ -26,6 +27,7 @@ type app struct {
 	common commonFlags
 	// started tells an error of a command from one of the command line.
 	started bool
+	repo    *git.Repo
 	// inAction is set when the run is the action's; stepDir is then its working-directory.
 	inAction bool
 	stepDir  string
@@ -65,7 +67,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 func (a *app) execute(ctx context.Context, args []string) int {
 	root := a.newRoot()
 	root.SetArgs(args)
-	a.started = false
+	a.started, a.repo = false, nil
 	command, err := root.ExecuteContextC(ctx)
 	var exit exitStatus
 	switch {

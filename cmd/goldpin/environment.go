@@ -40,12 +40,17 @@ func (a *app) producer(ctx context.Context, config *schema.Config) (forge.Repo, 
 	return repo, nil
 }
 
-// checkout opens the git repository that holds the config.
+// checkout opens the git repository that holds the config, once for each command.
 func (a *app) checkout(ctx context.Context, config *schema.Config) (*git.Repo, error) {
+	if a.repo != nil {
+		return a.repo, nil
+	}
 	repo, err := git.Open(ctx, config.Dir)
 	if err != nil {
 		return nil, err
 	}
+	repo.Remember()
+	a.repo = repo
 	repo.Credential = git.Credential{Server: a.getenv("GITHUB_SERVER_URL"), Token: a.token()}
 	return repo, nil
 }

@@ -10,7 +10,9 @@ import (
 	"os/exec"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/goldpin/goldpin/internal/diag"
 )
@@ -23,6 +25,22 @@ type Repo struct {
 	Prefix string
 	// Credential, if set, is offered to its server when history must be fetched.
 	Credential Credential
+
+	answers *sync.Map // nil unless Remember was called
+}
+
+// Remember has the questions about the working tree asked of git once, for a command that leaves it as it is.
+func (r *Repo) Remember() { r.answers = new(sync.Map) }
+
+// remembered is records for a question whose answer may be kept.
+func (r *Repo) remembered(ctx context.Context, args ...string) ([]string, error) {
+	ask := func() ([]string, error) { return r.records(ctx, args...) }
+	if r.answers == nil {
+		return ask()
+	}
+	answer, _ := r.answers.LoadOrStore(strings.Join(args, "\x00"), sync.OnceValues(ask))
+	records, err := answer.(func() ([]string, error))()
+	return slices.Clone(records), err
 }
 
 // Open finds the checkout that holds dir. With none, the error is a diag.List.

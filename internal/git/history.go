@@ -88,18 +88,18 @@ func (r *Repo) Changed(ctx context.Context, commit string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	untracked, err := r.records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	untracked, err := r.remembered(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	return slices.Concat(tracked, untracked), err
 }
 
 // Modified is Changed without the files that git does not track.
 func (r *Repo) Modified(ctx context.Context, commit string) ([]string, error) {
-	return r.records(ctx, "diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", commit, "--")
+	return r.remembered(ctx, "diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", commit, "--")
 }
 
-// Ignored returns the files and folders that git ignores, from the top of the checkout.
-func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
-	names, err := r.records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+// Ignored returns the files and folders that git ignores, from the top of the checkout; given paths, only at those.
+func (r *Repo) Ignored(ctx context.Context, paths ...string) ([]string, error) {
+	names, err := r.remembered(ctx, append([]string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--"}, paths...)...)
 	for i, name := range names {
 		names[i] = strings.TrimSuffix(name, "/")
 	}
