@@ -49,7 +49,9 @@ spec:
 	webChangelog = "# Changelog\n\n## 1.2.0\n\nThe database gets a new Service.\n\n## 1.1.0\n\nDrop the legacy map.\n\n## 1.0.0\n\nThe first release.\n"
 )
 
-func webChart(version string) string { return "{apiVersion: v2, name: web, version: " + version + "}\n" }
+func webChart(version string) string {
+	return "{apiVersion: v2, name: web, version: " + version + "}\n"
+}
 
 // newChartProducer is a shallow clone, without tags, of a chart's repository: 1.1.0 deleted a ConfigMap,
 // and 1.2.0 replaces a StatefulSet that is off by default.

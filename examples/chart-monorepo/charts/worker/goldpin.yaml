@@ -1,0 +1,2 @@
+release:
+  tag: "worker/v{version}"

@@ -1,0 +1,2 @@
+image: ghcr.io/acme/worker:2.3.0
+replicas: 1

@@ -1,0 +1,21 @@
+# goldpin golden, format 1. Written by `goldpin update`; not for deploying.
+# dependency: "web-cache" "999.999.999"
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  labels:
+    helm.sh/chart: web-999.999.999
+  name: web
+spec:
+  replicas: 3
+  selector:
+    matchLabels:
+      app: web
+  template:
+    metadata:
+      labels:
+        app: web
+    spec:
+      containers:
+        - image: ghcr.io/acme/web:2.3.0
+          name: main

@@ -1,0 +1,2 @@
+components: ["charts/*"]
+release: {by: external}

@@ -1,0 +1,4 @@
+apiVersion: v2
+name: greeter
+version: 6.1.0
+appVersion: 6.1.0

@@ -1,0 +1,3 @@
+resources:
+  - cache.yaml
+  - greeter.yaml

@@ -1,0 +1,6 @@
+package main
+
+values: image: {
+	repository: "ghcr.io/acme/greeter"
+	tag:        "6.1.0"
+}

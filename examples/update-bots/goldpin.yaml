@@ -1,0 +1,3 @@
+targets:
+  web: {files: [apps/web.yaml]}
+  worker: {files: [apps/worker.yaml]}
