@@ -135,7 +135,7 @@ func FollowUp(ctx context.Context, request FollowUpRequest) (FollowUps, error) {
 		Audience: request.Audience, history: &history{root: request.Config, checkout: request.Checkout, dryRun: request.DryRun},
 	}}
 	consumers := request.visitAll(ctx, stops, run.visit)
-	warnings := append(roster.warnings, run.upgrades.close()...)
+	warnings := slices.Concat(roster.warnings, run.upgrades.close())
 	if request.Local != "" && len(consumers) > 0 {
 		if refused, isBadInput := errors.AsType[diag.List](consumers[0].Err); isBadInput {
 			return FollowUps{}, refused

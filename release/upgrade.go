@@ -2,7 +2,6 @@ package release
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
 
@@ -94,7 +93,7 @@ func (u *upgrades) warn(problem, remedy string) {
 // close removes the temporary folders, and returns the run's warnings.
 func (u *upgrades) close() diag.List {
 	u.history.close()
-	return slices.Clip(u.warnings.Sorted())
+	return u.warnings.Sorted()
 }
 
 // memo keeps a result for each key. Callers that come while it is being made wait for it.

@@ -30,7 +30,7 @@ func (u *upgrades) readCatalogue(ctx context.Context, to destination) *catalogue
 	c := &catalogue{bodies: map[string]string{}}
 	if name := to.Unit.Release.Changelog; name != "" {
 		data, _ := manifest.ReadFile(filepath.Join(to.Unit.Dir, name), name) // without it, the releases' bodies serve
-		c.changelog = manifest.Decode(data)
+		c.changelog = []byte(notes.UnixLines(string(manifest.Decode(data))))
 	}
 	for _, text := range notes.EntryVersions(c.changelog) {
 		if version, err := semver.StrictNewVersion(text); err == nil {

@@ -298,6 +298,7 @@ func TestFoldersGetNotesOffline(t *testing.T) {
 	p.hasNone(p.goldpin(exitDone, "bump", "--to", "1.2.0", "--dry-run"), "not known", "Upgrade notes")
 	p.equal([]string{p.stderr, p.runGit("rev-parse", "--is-shallow-repository")}, []string{"", "true"})
 
+	p.write("CHANGELOG.md", "\ufeff"+strings.ReplaceAll(webChangelog, "\n", "\r"))
 	p.runGit("fetch", "--quiet", "--unshallow", "--tags")
 	p.contains(p.goldpin(exitDone, "bump", "--to", "1.2.1", "--dry-run"), "with your values: 1 Deployment restarts", "From `v1.0.0` to the working tree", "> Drop the legacy map.")
 	p.hasNone(p.goldpin(exitDone, "bump", "--to", "1.2.0", "--dry-run", "--local", "app")+p.stderr, "your values", "notes")

@@ -23,6 +23,9 @@ var (
 	}
 )
 
+// UnixLines turns each of Markdown's line ends into a line feed.
+func UnixLines(markdown string) string { return lineEnd.ReplaceAllString(markdown, "\n") }
+
 // Blockquote shows Markdown that was written for another repository. It mentions nobody, closes no issue,
 // holds no HTML and so no marker, and whatever it leaves open ends with it.
 func Blockquote(markdown string) string {
@@ -36,7 +39,7 @@ func Blockquote(markdown string) string {
 		}
 		part.Reset()
 	}
-	for line := range strings.SplitSeq(lineEnd.ReplaceAllString(strings.TrimSpace(markdown), "\n"), "\n") {
+	for line := range strings.SplitSeq(UnixLines(strings.TrimSpace(markdown)), "\n") {
 		switch found := fenceLine.FindStringSubmatch(line); {
 		case found != nil && fence == "":
 			flush()
