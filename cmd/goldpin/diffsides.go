@@ -71,7 +71,7 @@ func readManifests(pool *manifest.Pool, name string, read func(name string) ([]b
 	data, err := read(name)
 	var unreachable *fs.PathError
 	if errors.As(err, &unreachable) && unreachable.Op != "read" {
-		return nil, diag.New(diag.Position{}, "no-file", fmt.Sprintf("%s cannot be opened: %v", name, unreachable.Err),
+		return nil, diag.New(diag.Position{}, "missing-file", fmt.Sprintf("%s cannot be opened: %v", name, unreachable.Err),
 			"name a file or a folder of manifests")
 	} else if err != nil {
 		return nil, err
