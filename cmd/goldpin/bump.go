@@ -69,9 +69,11 @@ func (a *app) bump(ctx context.Context, f bumpFlags) error {
 		return a.out.FollowUps(release.FollowUps{DryRun: f.dryRun})
 	}
 	onForge := audience.NeedsForge(units)
-	if err := a.readyToBump(ctx, config, units, (onForge || len(f.prune) > 0) && !f.dryRun); err != nil {
+	units, status, err := a.readyToBump(ctx, config, units, (onForge || len(f.prune) > 0) && !f.dryRun)
+	if err != nil {
 		return err
 	}
+	releases = slices.DeleteFunc(releases, func(released release.Released) bool { return !slices.Contains(units, released.Unit) })
 	if err := a.completeReleases(ctx, audience, releases, onForge); err != nil {
 		return err
 	}
@@ -83,22 +85,24 @@ func (a *app) bump(ctx context.Context, f bumpFlags) error {
 	if len(releases) == 1 && releases[0].Version != nil {
 		a.out.Output("version", releases[0].Version.String())
 	}
-	if err := a.out.FollowUps(result); err != nil || !result.Failed() {
+	if err := a.out.FollowUps(result); err != nil {
 		return err
 	}
-	return errReported
+	if result.Failed() {
+		return errReported
+	}
+	return exitStatus(status)
 }
 
-func (a *app) readyToBump(ctx context.Context, config *schema.Config, units []*schema.Config, writesToForge bool) error {
+// readyToBump returns the units whose goldens hold, and the exit status that the others call for.
+func (a *app) readyToBump(ctx context.Context, config *schema.Config, units []*schema.Config, writesToForge bool) (_ []*schema.Config, status int, err error) {
 	if slices.ContainsFunc(units, func(unit *schema.Config) bool { return len(unit.Targets) > 0 }) {
-		if err := a.requireCurrentGoldens(ctx, config, units); err != nil {
-			return err
-		}
+		units, status, err = a.currentUnits(ctx, config, units)
 	}
-	if writesToForge {
-		return a.requireDownstreamToken()
+	if err == nil && writesToForge {
+		err = a.requireDownstreamToken()
 	}
-	return nil
+	return units, status, err
 }
 
 // releases reads --to and --sha. Without them, each unit's version is still to be found.

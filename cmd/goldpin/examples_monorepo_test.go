@@ -125,7 +125,7 @@ func TestMonorepoChartsComeAndGo(t *testing.T) {
 	s.lacks(fmt.Sprint(s.producer.Files("remove")), "golden/worker")
 
 	needed := s.propose("needed", "Drop the cache", s.folderDeleted("charts/web-cache"), s.folderDeleted("golden/web-cache"))
-	s.holds(s.onPull(needed, exitBadInput).log, "the dependency web-cache is not in charts/web/charts")
+	s.holds(s.onPull(needed, exitBadInput).log, "the dependency web-cache is not in charts/web-cache")
 }
 
 func TestAChartThatFailsStopsNoOther(t *testing.T) {
@@ -146,7 +146,7 @@ func TestAChartThatFailsStopsNoOther(t *testing.T) {
 	s.onPull(number, exitDone)
 	s.producer.Commit("other", "Stale", s.replaced("other", "charts/worker/values.yaml", "2.3.1", "2.3.2"))
 	s.producer.Commit("other", "Document the web", githubtest.Files{"charts/web/README.md": "web\n"})
-	s.holds(s.onPull(number, exitBadInput).log, "stale goldens in 1 of 1 target", "of worker: 0.3.1 -> 0.3.2")
+	s.holds(s.onPull(number, exitBadInput).log, "stale goldens in 1 of 1 target", " update --component worker`", "of worker: 0.3.1 -> 0.3.2")
 	s.holds(fmt.Sprint(s.producer.Comments(number)), "the dependency redis is not in", "of worker")
 }
 
@@ -161,6 +161,20 @@ func TestEveryCommandCoversComponents(t *testing.T) {
 	s.holds(s.runIn(dir, exitDone, "status"), "web-cache", "2.0.0")
 	s.runIn(dir, exitDone, "bump")
 	wantSame(t, s.openTitles(), map[string]string{cacheFollowUp: "chore(deps): bump web-cache to 2.2.0"})
+}
+
+func TestASiblingFollowsAnotherReleaser(t *testing.T) {
+	s := newMonorepo(t)
+	s.edit("main", "Leave releases to another tool", "goldpin.yaml", "components:", "release: {by: external}\ncomponents:")
+	s.producer.AddRelease(forge.NewRelease{Tag: "web-cache-2.0.0"})
+	readOnly := "INPUT_TOKEN=" + s.server.NewToken(githubtest.Grant{Kind: githubtest.Actions, Scope: "acme/platform", ReadOnly: true})
+	s.lacks(s.onPush(exitDone, readOnly).log, "skipped")
+
+	s.producer.Commit("main", "Stale", s.newImage("worker"))
+	s.producer.AddRelease(forge.NewRelease{Tag: "web-cache-2.1.0", Commit: s.producer.Commit("main", "Raise", s.replaced("main", "charts/web-cache/Chart.yaml", "2.0.0", "2.1.0"))})
+	s.holds(s.onPush(exitFailure, readOnly).log, "contents: write")
+	s.holds(s.runIn(s.checkout("main"), exitFinding, "bump"), "the goldens of worker/default are stale")
+	wantSame(t, s.openTitles(), map[string]string{cacheFollowUp: "chore(deps): bump web-cache to 2.1.0"})
 }
 
 func TestHandWrittenVersionsAreHeldToTheImpact(t *testing.T) {

@@ -116,7 +116,7 @@ func (a *app) currentUnits(ctx context.Context, config *schema.Config, units []*
 	holds, stale := map[string]bool{}, diag.List{}
 	for _, target := range result.Targets {
 		if holds[target.Name] = len(target.Differences) == 0; !holds[target.Name] {
-			stale.Add(target.Differences[0].At, "stale-golden", "the goldens of "+target.Name+" are stale", "run `"+a.mendCommand()+"` and commit the result")
+			stale.Add(target.Differences[0].At, "stale-golden", "the goldens of "+target.Name+" are stale", "run `"+a.mendCommand(target)+"` and commit the result")
 		}
 	}
 	current := slices.DeleteFunc(slices.Clone(units), func(unit *schema.Config) bool {
@@ -142,19 +142,20 @@ func (a *app) currentUnits(ctx context.Context, config *schema.Config, units []*
 // showDespite keeps a component that does not render from hiding the stale goldens of the others.
 func (a *app) showDespite(unrendered error, config *schema.Config, result golden.Result) error {
 	if len(config.Components) > 0 && result.Stale() {
-		return errors.Join(unrendered, a.out.Check(result, a.mendCommand()))
+		return errors.Join(unrendered, a.out.Check(result, a.mendCommand(result.Targets...)))
 	}
 	return unrendered
 }
 
 func (a *app) showCheck(result golden.Result) error {
-	if err := a.out.Check(result, a.mendCommand()); err != nil || !result.Stale() {
+	if err := a.out.Check(result, a.mendCommand(result.Targets...)); err != nil || !result.Stale() {
 		return err
 	}
 	return errFinding
 }
 
-func (a *app) mendCommand() string {
+// mendCommand names the stale components where it can, since an update of all needs all to render.
+func (a *app) mendCommand(targets ...golden.Target) string {
 	mend := "goldpin"
 	if dir := cmp.Or(a.common.dir, a.stepDir, "."); dir != "." {
 		mend += " -C " + shellWord(dir)
@@ -162,7 +163,18 @@ func (a *app) mendCommand() string {
 	if a.common.config != "" {
 		mend += " --config " + shellWord(a.common.config)
 	}
-	return mend + " update"
+	const mostNamed = 5
+	var components []string
+	for _, target := range targets {
+		if len(target.Differences) == 0 {
+			continue
+		}
+		component, _, inComponent := strings.Cut(target.Name, "/")
+		if components = slices.Compact(append(components, shellWord(component))); !inComponent || target.Hash == "" || len(components) > mostNamed {
+			return mend + " update"
+		}
+	}
+	return strings.TrimSuffix(mend+" update --component "+strings.Join(components, ","), " --component ")
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:-]+$`)

@@ -52,6 +52,9 @@ func (a *app) load(ctx context.Context, s selection) (*schema.Config, []*schema.
 	if err == nil && s.changed {
 		units, err = a.changedUnits(ctx, config, units, s.base)
 	}
+	if err == nil && len(units) == 0 {
+		a.out.Note("nothing that goldpin covers differs from the base")
+	}
 	chosen := []*schema.Config{}
 	for i := part - 1; i < len(units); i += parts {
 		chosen = append(chosen, units[i])

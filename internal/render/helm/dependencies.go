@@ -34,7 +34,9 @@ func (l *loaded) resolve(c *chart.Chart, dependents []string) error {
 	}
 	for _, wanted := range c.Metadata.Dependencies {
 		named := subchartsNamed(c, wanted.Name)
-		switch {
+		switch dir, _ := localFolder(l.tree, at.name, wanted); {
+		case len(named) == 0 && dir != "":
+			problems.Add(l.declaration(c, wanted), "missing-dependency", "the dependency "+wanted.Name+" is not in "+dir, "mend its file:// path, or remove it")
 		case len(named) == 0:
 			problems.Add(l.declaration(c, wanted), "missing-dependency", "the dependency "+wanted.Name+" is not in "+at.file("charts"),
 				"run `helm dependency build "+at.name+"`")
