@@ -3,10 +3,10 @@ package release
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/pin"
@@ -35,6 +35,7 @@ func (c *comparison) keepTestValues(ctx context.Context, base *past) error {
 		return err
 	}
 	other, err := renderSide(ctx, &again, pin.SecondStandIn)
+	var refused []string
 	for _, name := range again.TargetNames() {
 		if _, rendered := now[name]; rendered {
 			c.now[name], c.other[name] = now[name], other[name]
@@ -42,8 +43,11 @@ func (c *comparison) keepTestValues(ctx context.Context, base *past) error {
 		}
 		delete(c.old, name)
 		delete(c.now, name)
-		c.warnings.Add(diag.Position{File: base.unit.Targets[name].TestValues()}, "old-values",
-			fmt.Sprintf("the chart no longer renders with what this file held, so the plan leaves out target %q", c.unit.Label(name)),
+		refused = append(refused, name)
+	}
+	if len(refused) > 0 {
+		c.warnings.Add(diag.Position{File: base.unit.Targets[refused[0]].TestValues()}, "old-values",
+			"the chart no longer renders with what this file held, so the plan leaves out "+strings.Join(refused, ", "),
 			"if consumers may have set such values, make it a major version")
 	}
 	return failures.Collect(err)

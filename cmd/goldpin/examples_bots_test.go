@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -41,7 +42,7 @@ func TestStepsAndShardsEachCommitTheirOwnGoldens(t *testing.T) {
 
 	var race sync.Once
 	s.server.Intercept(func(request githubtest.Request) *githubtest.Fault {
-		if request.Method == "PATCH" {
+		if request.Method == http.MethodPatch {
 			race.Do(func() {
 				s.producer.Commit("bot", "chore: update goldens\n\nGoldpin-Goldens: v1", githubtest.Files{"other/golden/a/b.yaml": "a third shard's\n"})
 			})

@@ -63,7 +63,9 @@ func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *finding
 func hasSiblingDependency(charts []chart, config *schema.Config) bool {
 	for _, c := range charts {
 		for _, dependency := range c.dependencies {
-			isWanted := func(unit *schema.Config) bool { return unit.Chart != "" && unit.Chart == manifest.Text(dependency, "name") }
+			isWanted := func(unit *schema.Config) bool {
+				return unit.Chart != "" && unit.Chart == manifest.Text(dependency, "name")
+			}
 			if slices.Contains(config.ReleasedCharts(), c.dir) && slices.ContainsFunc(config.Units(), isWanted) {
 				return true
 			}
