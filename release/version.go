@@ -46,7 +46,6 @@ type override struct {
 // decision is the next version, and the reasons for it, weightiest first. next is current when nothing is due.
 type decision struct {
 	next    *semver.Version
-	step    impact.Bump
 	due     bool
 	reasons []Reason
 }
@@ -66,10 +65,10 @@ func decide(e evidence) (decision, error) {
 	case e.current == nil:
 		d = decision{next: e.first(), due: true, reasons: []Reason{{Why: "this is the first release"}}}
 	case len(d.reasons) > 0:
-		d.step, d.due = d.reasons[0].Bump, true
-		d.next = e.labelled(highest(step(e.from, d.step), core(e.current)))
+		d.due = true
+		d.next = e.labelled(highest(step(e.from, d.reasons[0].Bump), core(e.current)))
 	}
-	if e.keepStated && e.stated != nil && e.stated.GreaterThan(d.next) {
+	if e.keepStated && e.current != nil && e.stated != nil && e.stated.GreaterThan(d.next) {
 		d.next, d.due = e.stated, true
 		d.reasons = slices.Insert(d.reasons, 0, Reason{Why: "the files already say " + e.stated.String()})
 	}

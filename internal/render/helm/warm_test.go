@@ -20,7 +20,7 @@ func TestWarmEngineMatchesAColdOneForEachValues(t *testing.T) {
 	engines := &renderer.engines
 	for _, values := range []string{"{replicas: 2}", "{front: {enabled: false}}", "{replicas: 3}", "{front: {enabled: false}, list: []}"} {
 		r := &rendering{loaded: l, target: rendertest.Target(t, tree.Root, "{helm: app, valuesInline: "+values+"}"), chart: copyChart(l.root)}
-		if err := r.prepare(); err != nil {
+		if err := r.prepare(nil); err != nil {
 			t.Fatal(err)
 		}
 		cold, coldErr := r.execute(t.Context(), r.chart, r.release())
