@@ -101,11 +101,12 @@ func (h *header) readField(line string) {
 func (s *stored) parse() {
 	documents, err := manifest.ParseDocuments(s.path, s.content)
 	var problems diag.List
-	if errors.As(err, &problems) {
+	switch {
+	case errors.As(err, &problems):
 		s.damage = &problems[0]
-	} else if len(documents) != 1 {
+	case len(documents) != 1:
 		s.damage = &diag.Diagnostic{Position: diag.Position{File: s.path}, Problem: fmt.Sprintf("it holds %d documents, not one", len(documents))}
-	} else {
+	default:
 		s.object, s.body = documents[0], manifest.AppendYAML(nil, documents[0].Tree)
 	}
 }

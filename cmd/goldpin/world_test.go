@@ -65,7 +65,7 @@ func (w *world) withGoldens(files githubtest.Files) githubtest.Files {
 }
 
 // edit commits a change of one file, with its goldens.
-func (w *world) edit(branch, message, name, old, replacement string) string {
+func (w *world) edit(branch, message, name, old, replacement string) {
 	w.Helper()
 	before := w.producer.Files(branch)
 	if !strings.Contains(before[name], old) {
@@ -79,7 +79,7 @@ func (w *world) edit(branch, message, name, old, replacement string) string {
 			after[name] = githubtest.Deleted
 		}
 	}
-	return w.producer.Commit(branch, message, after)
+	w.producer.Commit(branch, message, after)
 }
 
 func (w *world) checkout(branch string) string {

@@ -67,7 +67,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"JSON":            "\ufeff\t" + asJSON, "JSON array": "[" + asJSON + "]", "JSON with a comment": asJSON + " # so YAML",
 		"List":       "apiVersion: v1\nkind: List\nitems: [" + asJSON + ", {kind: List, items: []}]",
 		"typed List": `{apiVersion: v1, kind: ConfigMapList, items: [{metadata: {name: größe}, data: {text: "日本\n語\n"}}]}`,
-		"merge keys": "kind: ConfigMap\n<<: [&first {apiVersion: v1, kind: Secret}, {apiVersion: v2}, *first]\n" + clean[strings.Index(clean, "metadata"):],
+		"merge keys": "kind: ConfigMap\n<<: [&first {apiVersion: v1, kind: Secret}, {apiVersion: v2}, *first]\n" + strings.TrimPrefix(clean, "apiVersion: v1\nkind: ConfigMap\n"),
 	} {
 		if diff := cmp.Diff(trees(t, clean), trees(t, text)); diff != "" {
 			t.Errorf("%s: %s", name, diff)

@@ -69,7 +69,8 @@ func (s *story) check() {
 		want[path] = pinPattern.ReplaceAllString(content, "pin: "+version)
 	}
 	if s.theirs != "" {
-		want["a.yaml"] = want["a.yaml"][:strings.Index(want["a.yaml"], "bottom")] + s.theirs
+		top, _, _ := strings.Cut(want["a.yaml"], "bottom")
+		want["a.yaml"] = top + s.theirs
 	}
 	if s.equal(got, want); s.Failed() {
 		s.Fatalf("after %q", s.events)

@@ -133,7 +133,7 @@ func noMatch(rule schema.Pin, index int, found []pin.Pin) diag.Diagnostic {
 		Remedy: "check its files, which start from the config's folder, and its path or text; or remove it",
 	}
 	if at := slices.IndexFunc(found, func(left pin.Pin) bool { return left.Rule == index }); at >= 0 {
-		problem.Problem += ": " + found[at].Position.String() + " cannot take it, as " + string(found[at].Reason)
+		problem.Problem += ": " + found[at].String() + " cannot take it, as " + string(found[at].Reason)
 	}
 	return problem
 }
