@@ -39,6 +39,17 @@ func ReleaseNotes(plan impact.Plan, commits []conventional.Commit, first bool) s
 	return strings.Join(parts, "\n\n") + "\n"
 }
 
+// WithLateCommits adds to a release's notes the commits, given newest first, that came too late for them.
+func WithLateCommits(notes string, commits []conventional.Commit) string {
+	if len(commits) > 0 {
+		notes += "\n\n### Also in this release\n\nThese landed after the version was chosen and the notes above were written.\n"
+	}
+	for _, commit := range slices.Backward(commits) {
+		notes += fmt.Sprintf("\n- %s (%s)", Quoted(commit.Subject), commit.Short())
+	}
+	return notes
+}
+
 // closingKeyword would close an issue when the release PR that quotes it is merged.
 var closingKeyword = regexp.MustCompile(`(?i)\b(clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)(:?\s+(?:\S+/\S+)?#\d|:?\s+https?://)`)
 
@@ -60,6 +71,9 @@ func commitLine(commit conventional.Commit) string {
 // entryHeading matches the headings that changelogs give to versions, such as "## 1.2.3" and "# [v1.2.3](…) - 2026-01-02".
 var entryHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?(#{1,3} +(?:\S+ )?\[?(?:[\w.-]+?[-/])??v?(\d+\.\d+\.\d+[\w.+-]*))`)
 
+// olderHeading matches the entries of a changelog kept by hand in another style: by date, by short version, or underlined.
+var olderHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?(#{1,2} +(?:\S+ )?\[?v?\d+[.-]\d|(?:\S+ )?v?\d+[.-]\d.*\n(?:-{3,}|={3,})\r?$)`)
+
 // WithEntry adds a version's entry above the newest one, in the file's own line ends. An entry that is there already stays.
 func WithEntry(changelog []byte, version, notes string) []byte {
 	if _, found := Entry(changelog, version); found {
@@ -70,7 +84,11 @@ func WithEntry(changelog []byte, version, notes string) []byte {
 		newline = "\r\n"
 	}
 	entry := strings.ReplaceAll("## "+version+"\n\n"+notes, "\n", newline)
-	if newest := entryHeading.FindSubmatchIndex(changelog); newest != nil {
+	newest := entryHeading.FindSubmatchIndex(changelog)
+	if newest == nil {
+		newest = olderHeading.FindSubmatchIndex(changelog)
+	}
+	if newest != nil {
 		return slices.Concat(changelog[:newest[2]], []byte(entry+newline), changelog[newest[2]:])
 	}
 	head := strings.TrimRight(string(changelog), "\r\n")
@@ -92,6 +110,9 @@ func Entry(changelog []byte, version string) (notes string, found bool) {
 			end = headings[i+1][0]
 		}
 		_, body, _ := strings.Cut(string(changelog[heading[1]:end]), "\n")
+		if older := olderHeading.FindStringIndex(body); older != nil {
+			body = body[:older[0]]
+		}
 		return strings.TrimSpace(strings.ReplaceAll(body, "\r\n", "\n")), true
 	}
 	return "", false
