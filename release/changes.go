@@ -11,6 +11,7 @@ import (
 	"github.com/goldpin/goldpin/internal/conventional"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/schema"
@@ -53,17 +54,40 @@ func (w *watcher) isGolden(name string) bool {
 // releaseSubject matches the commit of a release PR, whoever opened it and however it was merged.
 var releaseSubject = regexp.MustCompile(`^chore(\([^)]*\))?: release (?:(\S+) )?v?(\d+\.\d+\.\d+\S*)`)
 
-// commits returns the unit's commits since base, newest first, without those that only release.
-func (w *watcher) commits(ctx context.Context, base string) ([]conventional.Commit, error) {
-	log, err := w.repo.Log(ctx, base, "HEAD")
+func parsed(entry git.Commit) conventional.Commit {
+	if entry.Merge {
+		return conventional.ParseMerge(entry.SHA, entry.Message)
+	}
+	return conventional.Parse(entry.SHA, entry.Message)
+}
+
+// onlyReleases tells the commit of a release PR from one that asks for a release, which often has the same subject.
+func onlyReleases(commit conventional.Commit) bool {
+	return releaseSubject.MatchString(commit.Subject) && commit.ReleaseAs == ""
+}
+
+// commits returns the unit's commits from base to head, newest first, without those that only release.
+// A merge counts if its title asks for something and is not just that of one of its commits.
+func (w *watcher) commits(ctx context.Context, base, head string) ([]conventional.Commit, error) {
+	log, err := w.repo.Log(ctx, base, head)
+	subjects := map[string]impact.Bump{}
 	var commits []conventional.Commit
-	for _, entry := range log {
-		if commit := conventional.Parse(entry.SHA, entry.Message); w.concerns(entry, commit) && !releaseSubject.MatchString(commit.Subject) {
-			commits = append(commits, commit)
+	for _, entry := range slices.Backward(log) {
+		commit := parsed(entry)
+		subject := pullNumber.ReplaceAllString(commit.Subject, "")
+		saysMore := commit.Bump() > subjects[subject] || commit.ReleaseAs != ""
+		if onlyReleases(commit) || entry.Merge && !saysMore || !w.concerns(entry, commit) {
+			continue
+		}
+		if commits = append(commits, commit); !entry.Merge {
+			subjects[subject] = commit.Bump()
 		}
 	}
+	slices.Reverse(commits)
 	return commits, err
 }
+
+var pullNumber = regexp.MustCompile(` \(#\d+\)$`)
 
 func (w *watcher) concerns(entry git.Commit, commit conventional.Commit) bool {
 	if len(entry.Files) == 0 {
@@ -81,13 +105,9 @@ func (w *watcher) concerns(entry git.Commit, commit conventional.Commit) bool {
 	})
 }
 
-// changedSource names a source that differs from base in more than the version, or returns "".
+// changedSource names one of the files that is a source and differs from base in more than the version, or returns "".
 // With adopting, the goldens are new because goldpin is, and do not count.
-func (w *watcher) changedSource(ctx context.Context, base string, adopting bool) (string, error) {
-	files, err := w.repo.Changed(ctx, base)
-	if err != nil {
-		return "", err
-	}
+func (w *watcher) changedSource(ctx context.Context, base string, files []string, adopting bool) (string, error) {
 	golden, versioned := "", []string{}
 	for _, file := range files {
 		switch name := w.repo.FromFolder(file); {

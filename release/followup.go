@@ -3,6 +3,7 @@ package release
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"sync"
 
@@ -35,6 +36,8 @@ func (r Released) Tag() string { return r.Unit.Release.TagFor(r.Version.String()
 type Audience struct {
 	Config   *schema.Config
 	Producer forge.Repo
+	// Folder is the slash path from the top of the producer's repository to the config's folder; empty at the top.
+	Folder string
 	// Home reaches the producer and Downstream its consumers. Folders need neither.
 	Home, Downstream forge.Forge
 
@@ -232,8 +235,13 @@ func (c *Consumer) markUnpinned() {
 	}
 }
 
+// proposalID names the config's folder too: configs in one repository must not take each other's pull requests for their own.
+func (a Audience) proposalID(purpose proposal.Purpose, unit *schema.Config) proposal.ID {
+	return proposal.ID{Purpose: purpose, Producer: a.Producer.String(), Component: path.Join(a.Folder, unit.Name)}
+}
+
 func (a Audience) id(at *site, t task) proposal.ID {
-	id := proposal.ID{Purpose: proposal.FollowUp, Producer: a.Producer.String(), Component: t.Unit.Name}
+	id := a.proposalID(proposal.FollowUp, t.Unit)
 	if at.base.Branch != at.repository.DefaultBranch {
 		id.Base = at.base.Branch
 	}

@@ -112,6 +112,8 @@ type planner struct {
 	tags       func() (*tagList, error)
 	// proposed is a version that the open release PR was asked for.
 	proposed *semver.Version
+	// committed leaves out the files that git does not track: no release could hold them, so each would call for the next.
+	committed bool
 
 	watcher  *watcher
 	evidence evidence
@@ -147,6 +149,7 @@ func (p *planner) plan(ctx context.Context) (Plan, error) {
 	decided, err := decide(p.evidence)
 	p.result.Impact, p.result.Commits, p.result.Warnings = p.evidence.impact, p.evidence.commits, append(p.result.Warnings, sides.warnings...)
 	p.result.Current, p.result.Next, p.result.Due, p.result.Reasons = p.evidence.current, decided.next, decided.due, decided.reasons
+	p.warnOfLowering()
 	return p.result, err
 }
 
@@ -173,7 +176,7 @@ func (p *planner) startFromLastRelease(ctx context.Context) (string, error) {
 		}
 		if stable != nil {
 			base = stable
-			if p.evidence.commits, err = p.watcher.commits(ctx, stable.commit); err != nil {
+			if p.evidence.commits, err = p.watcher.commits(ctx, stable.commit, "HEAD"); err != nil {
 				return "", err
 			}
 		}
@@ -184,7 +187,7 @@ func (p *planner) startFromLastRelease(ctx context.Context) (string, error) {
 
 // readCommits notes what the commits since the last version ask for.
 func (p *planner) readCommits(ctx context.Context, since string) error {
-	commits, err := p.watcher.commits(ctx, since)
+	commits, err := p.watcher.commits(ctx, since, "HEAD")
 	e := &p.evidence
 	e.commits = commits
 	if p.To != nil {
@@ -233,11 +236,30 @@ func (p *planner) compare(ctx context.Context, sides *comparison, lastCommit str
 		e.from = e.current
 	}
 	e.impact = sides.plan()
-	if e.changed, err = p.watcher.changedSource(ctx, lastCommit, base.borrowed); err != nil {
+	list := p.Checkout.Changed
+	if p.committed {
+		list = p.Checkout.Modified
+	}
+	files, err := list(ctx, lastCommit)
+	if err != nil {
 		return err
 	}
-	e.news = e.news || e.changed != "" || lastCommit == p.baseCommit && e.impact.Due() && sides.differsBeyondIgnored()
+	if e.changed, err = p.watcher.changedSource(ctx, lastCommit, files, base.borrowed); err != nil {
+		return err
+	}
+	untouched := p.committed && len(files) == 0
+	e.news = e.news || e.changed != "" || lastCommit == p.baseCommit && !untouched && e.impact.Due() && sides.differsBeyondIgnored()
 	return nil
+}
+
+// warnOfLowering tells of each place that is ahead of the next version, such as a second chart with a version of its own.
+func (p *planner) warnOfLowering() {
+	for _, place := range p.watcher.places.Stated() {
+		if next := p.result.Next; p.result.Due && p.Base == "" && !p.ByHand && core(place.Version).GreaterThan(core(next)) {
+			p.result.Warnings.Add(place.Position, "version", fmt.Sprintf("this says %s, and the release lowers it to %s", place.Version, next),
+				"ask for a higher version with --to or a Release-As footer; or, if it has versions of its own, make its folder a component")
+		}
+	}
 }
 
 func (p *planner) renderBase(ctx context.Context, sides *comparison, whole bool) (*past, error) {

@@ -4,17 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/goldpin/goldpin/internal/conventional"
+	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/notes"
-	"github.com/goldpin/goldpin/internal/pin"
-	"github.com/goldpin/goldpin/internal/proposal"
 	"github.com/goldpin/goldpin/internal/publish"
-	"github.com/goldpin/goldpin/internal/render"
 )
 
 // Publication is a version on its way from a merged pull request to a published release.
@@ -22,6 +21,7 @@ type Publication struct {
 	Version *semver.Version
 	Tag     string
 	publish.Summary
+	Warnings diag.List
 
 	applied       bool
 	floating      []string
@@ -30,12 +30,6 @@ type Publication struct {
 
 // Applied reports whether the steps are facts, from the forge's replies, and not a dry run's forecast.
 func (p Publication) Applied() bool { return p.applied }
-
-// mergedRelease is a release pull request that was merged.
-type mergedRelease struct {
-	version      *semver.Version
-	commit, body string
-}
 
 // finishMerged gives the last merged release whatever it still lacks.
 func (u *unitPass) finishMerged(ctx context.Context) error {
@@ -48,7 +42,14 @@ func (u *unitPass) finishMerged(ctx context.Context) error {
 		return err
 	}
 	request := u.publishRequest(merged.version, merged.commit)
-	request.Notes = func() (string, error) { return u.notesOf(ctx, merged) }
+	var late []conventional.Commit
+	request.Notes = sync.OnceValues(func() (string, error) {
+		entry, err := u.notesOf(ctx, merged)
+		if err == nil {
+			late, err = u.lateCommits(ctx, merged, merged.body+entry)
+		}
+		return notes.WithLateCommits(entry, late), err
+	})
 	var state publish.State
 	if !u.Offline {
 		if state, err = publish.Read(ctx, u.Home, request); err != nil {
@@ -70,7 +71,20 @@ func (u *unitPass) finishMerged(ctx context.Context) error {
 	if publication.Commit != "" {
 		u.tags.add(versionTag{name: request.Tag, version: merged.version, commit: publication.Commit})
 	}
+	if err == nil && !u.Offline && len(publication.Steps) > 0 && publication.Steps[0].Tag == request.Tag {
+		_, err = request.Notes() // finds the late commits, also where no release is created
+	}
+	publication.Warnings = lateWarning(request.Tag, late)
 	return err
+}
+
+func lateWarning(tag string, late []conventional.Commit) (warnings diag.List) {
+	if len(late) > 0 {
+		warnings.Add(diag.Position{}, "late-commits",
+			fmt.Sprintf("%s holds commits that landed after its pull request was last updated, such as %s, so its version and changelog leave them out", tag, late[0].Short()),
+			"if they need a higher version, release one with --to; before merging a release pull request, let the last push's run finish")
+	}
+	return warnings
 }
 
 func (u *unitPass) publishRequest(version *semver.Version, commit string) publish.Request {
@@ -91,64 +105,6 @@ func (u *unitPass) publishRequest(version *semver.Version, commit string) publis
 		}
 	}
 	return request
-}
-
-func (u *unitPass) lastMerged(ctx context.Context) (*mergedRelease, error) {
-	if u.Offline {
-		return u.mergedInHistory(ctx)
-	}
-	at := slices.IndexFunc(u.pulls, func(pull forge.Pull) bool {
-		return pull.State == forge.Merged && pull.Base == u.Branch && u.id().InPull(pull) != nil
-	})
-	if at < 0 {
-		return nil, nil
-	}
-	pull := u.pulls[at]
-	merged := &mergedRelease{version: u.id().InPull(pull), commit: pull.MergeCommit, body: proposal.Unmarked(pull.Body)}
-	if tag, err := u.tags.of(ctx, merged.version); err != nil || tag != nil {
-		return merged, err
-	}
-	// The tag must name what the files say, which a person's commit or a run cut short can make differ from the title.
-	written, err := u.statedAt(ctx, merged.commit)
-	if written != nil {
-		merged.version = written
-	}
-	return merged, err
-}
-
-func (u *unitPass) statedAt(ctx context.Context, commit string) (*semver.Version, error) {
-	places, err := render.ReadPlaces(u.unit)
-	if err != nil || stated(places) == nil {
-		return nil, err
-	}
-	name := stated(places).File
-	content, err := u.Home.File(ctx, u.repository.Repo, commit, u.Checkout.FromTop(name))
-	if errors.Is(err, forge.ErrNotFound) {
-		return nil, nil
-	}
-	return versionAt(stated(places.With(pin.Files{name: content}))), err
-}
-
-// mergedInHistory finds, with no forge, a release commit that has no tag yet.
-func (u *unitPass) mergedInHistory(ctx context.Context) (*mergedRelease, error) {
-	last, err := u.tags.last(ctx, u.Checkout, "HEAD", nil, anyVersion)
-	if err != nil {
-		return nil, err
-	}
-	if last == nil {
-		last = &versionTag{}
-	}
-	log, err := u.Checkout.Log(ctx, last.commit, "HEAD")
-	for _, commit := range log {
-		found := releaseSubject.FindStringSubmatch(commit.Message)
-		if found == nil || found[2] != u.unit.Name {
-			continue
-		}
-		if version, err := semver.StrictNewVersion(found[3]); err == nil && (last.version == nil || version.GreaterThan(last.version)) {
-			return &mergedRelease{version: version, commit: commit.SHA}, nil
-		}
-	}
-	return nil, err
 }
 
 // notesOf prefers the changelog as it was merged, since people edit it on the pull request.
@@ -178,9 +134,7 @@ func (u *unitPass) findExternal(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for _, release := range published {
-			names = append(names, release.Tag)
-		}
+		names = PublishedTags(published, u.unit)
 	}
 	versions := ReleasedVersions(u.unit, names)
 	if len(versions) == 0 {

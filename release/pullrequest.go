@@ -46,9 +46,9 @@ var versionAskedFor = regexp.MustCompile(`(?m)^<!-- goldpin-release-as v1 (\S+) 
 func (u *unitPass) proposeNext(ctx context.Context) error {
 	p := planner{
 		PlanRequest: PlanRequest{Config: u.Config, Checkout: u.Checkout, To: u.To, AllowLower: u.AllowLower},
-		unit:        u.unit, tags: func() (*tagList, error) { return u.tags, nil }, proposed: u.askedBefore(),
+		unit:        u.unit, tags: func() (*tagList, error) { return u.tags, nil }, proposed: u.askedBefore(), committed: !u.DryRun,
 	}
-	if u.To != nil && slices.ContainsFunc(u.tags.tags[:min(len(u.tags.tags), 1)], func(last versionTag) bool { return last.version.Equal(u.To) }) {
+	if merged := u.outcome.Merged; u.To != nil && merged != nil && merged.Version.Equal(u.To) {
 		p.To = nil // the same command again, after it has succeeded
 	}
 	plan, err := p.plan(ctx)
@@ -56,7 +56,7 @@ func (u *unitPass) proposeNext(ctx context.Context) error {
 		return err
 	}
 	if u.outcome.Plan = &plan; !plan.Due {
-		return u.keep(ctx, u.bareBase, proposal.Request{ID: u.id(), Withdraw: true})
+		return u.keep(ctx, u.bareBase, proposal.Request{ID: u.id, Withdraw: true})
 	}
 	if tag, err := u.tags.of(ctx, plan.Next); err != nil {
 		return err
@@ -78,7 +78,7 @@ func (u *unitPass) proposeNext(ctx context.Context) error {
 
 func (u *unitPass) askedBefore() *semver.Version {
 	for _, pull := range u.pulls {
-		if found := versionAskedFor.FindStringSubmatch(pull.Body); found != nil && pull.State == forge.Open && u.id().InPull(pull) != nil {
+		if found := versionAskedFor.FindStringSubmatch(pull.Body); found != nil && pull.State == forge.Open && u.id.InPull(pull) != nil {
 			version, _ := semver.StrictNewVersion(found[1]) // one that somebody garbled asks for nothing
 			return version
 		}
@@ -137,8 +137,11 @@ func (c releaseChange) propose(ctx context.Context, asked bool) error {
 		title = fmt.Sprintf("chore(%s): release %[1]s %s", c.unit.Name, c.plan.Next)
 	}
 	request := proposal.Request{
-		ID: c.id(), Version: c.plan.Next, Title: title, Message: c.signed(c.unit, title), Body: c.body(asked),
+		ID: c.id, Version: c.plan.Next, Title: title, Message: c.signed(c.unit, title), Body: c.body(asked),
 		Edit: c.edit, Generated: c.generated(),
+	}
+	if last := c.lastMergedPull(); last != nil {
+		request.DealtWith = last.Number
 	}
 	if c.current {
 		paths := slices.AppendSeq(c.generated(), maps.Keys(local))

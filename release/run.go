@@ -95,6 +95,7 @@ type releaseRun struct {
 
 	localTags func() (map[string]string, error)
 	published func() ([]forge.Release, error)
+	recent    func() ([]forge.Pull, error)
 	bareBase  func() (*proposal.Base, error)
 }
 
@@ -130,6 +131,7 @@ func (r *releaseRun) start(ctx context.Context) error {
 		return nil
 	}
 	r.published = sync.OnceValues(func() ([]forge.Release, error) { return r.Home.Releases(ctx, r.repository.Repo) })
+	r.recent = sync.OnceValues(func() ([]forge.Pull, error) { return r.Home.RecentPulls(ctx, r.repository.Repo) })
 	r.bareBase = sync.OnceValues(func() (*proposal.Base, error) { return r.readBase(ctx, nil) })
 	if err := r.findBranch(ctx); err != nil {
 		return err
@@ -147,6 +149,7 @@ func (r *releaseRun) findBranch(ctx context.Context) (err error) {
 	if r.repository, err = r.Home.Repository(ctx, r.Producer); err != nil {
 		return err
 	}
+	r.Producer = r.repository.Repo // a checkout's remote may still have a former name
 	if r.Branch = cmp.Or(r.Branch, r.repository.DefaultBranch); r.Branch != r.repository.DefaultBranch && !glob.Covers(r.Config.Release.Branches, r.Branch) {
 		if !r.DryRun {
 			return diag.New(r.Config.Release.At("branches"), "branch", fmt.Sprintf("releases are made from %s, and this is %s", r.repository.DefaultBranch, r.Branch),
@@ -166,17 +169,27 @@ func (r *releaseRun) readBase(ctx context.Context, paths []string) (*proposal.Ba
 type unitPass struct {
 	*releaseRun
 	unit    *schema.Config
+	id      proposal.ID
 	tags    *tagList
 	pulls   []forge.Pull
 	outcome Outcome
 }
 
-func (u *unitPass) id() proposal.ID {
-	id := proposal.ID{Purpose: proposal.Release, Producer: u.Producer.String(), Component: u.unit.Name}
-	if u.Branch != u.repository.DefaultBranch && !u.Offline {
-		id.Base = u.Branch
+// readPulls finds the release pull requests. Those of a repository that was renamed carry its former name.
+func (u *unitPass) readPulls(ctx context.Context) (err error) {
+	u.id = u.proposalID(proposal.Release, u.unit)
+	if u.Branch != u.repository.DefaultBranch {
+		u.id.Base = u.Branch
 	}
-	return id
+	if u.pulls, err = u.Home.Pulls(ctx, u.repository.Repo, u.id.Branch()); err != nil || len(u.pulls) > 0 {
+		return err
+	}
+	recent, err := u.recent()
+	if former, found := u.id.Renamed(recent); found {
+		u.id = former
+		u.pulls, err = u.Home.Pulls(ctx, u.repository.Repo, former.Branch())
+	}
+	return err
 }
 
 func (u *unitPass) run(ctx context.Context) error {
@@ -213,7 +226,7 @@ func (u *unitPass) read(ctx context.Context) (err error) {
 	}
 	// Pull requests come first: a tag that another run makes for one of them meanwhile is then seen, never the reverse.
 	if u.unit.Release.By != schema.ByExternal {
-		if u.pulls, err = u.Home.Pulls(ctx, u.repository.Repo, u.id().Branch()); err != nil {
+		if err := u.readPulls(ctx); err != nil {
 			return err
 		}
 	}

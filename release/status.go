@@ -39,6 +39,22 @@ func (s Standings) Failed() bool {
 	return slices.ContainsFunc(s.Consumers, func(s Standing) bool { return s.Err != nil })
 }
 
+// PublishedTags returns the tags of the releases that consumers may get. One with a stable version that is marked as a
+// prerelease has not been promoted yet.
+func PublishedTags(releases []forge.Release, units ...*schema.Config) []string {
+	var tags []string
+	for _, release := range releases {
+		heldBack := release.Prerelease && slices.ContainsFunc(units, func(unit *schema.Config) bool {
+			version := unit.Release.VersionOf(release.Tag)
+			return version != nil && isStable(version)
+		})
+		if !heldBack {
+			tags = append(tags, release.Tag)
+		}
+	}
+	return tags
+}
+
 // ReleasedVersions picks a unit's versions from the tags of its releases, lowest first.
 // Prereleases count only if the unit makes them.
 func ReleasedVersions(unit *schema.Config, tags []string) []*semver.Version {

@@ -39,7 +39,7 @@ func addAudience(command *cobra.Command, f *audienceFlags) {
 
 // audience validates who the consumers of the units are. It sends no request.
 func (a *app) audience(ctx context.Context, config *schema.Config, units []*schema.Config, f audienceFlags) (audience release.Audience, err error) {
-	audience = release.Audience{Config: config, Local: f.local, Only: f.only, Progress: a.out.Progress("consumers done")}
+	audience = release.Audience{Config: config, Folder: git.FolderOf(config.Dir), Local: f.local, Only: f.only, Progress: a.out.Progress("consumers done")}
 	if audience.Shard, audience.Total, err = parseShard(f.shard); err != nil {
 		return audience, err
 	}
@@ -77,9 +77,5 @@ func releaseTags(ctx context.Context, audience release.Audience) ([]string, erro
 	if errors.Is(err, forge.ErrNotFound) {
 		return nil, fmt.Errorf("%w\n  fix: check GITHUB_REPOSITORY, and that GITHUB_TOKEN can read it", err)
 	}
-	tags := make([]string, len(releases))
-	for i, published := range releases {
-		tags[i] = published.Tag
-	}
-	return tags, err
+	return release.PublishedTags(releases, audience.Config.Units()...), err
 }

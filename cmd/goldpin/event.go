@@ -62,6 +62,10 @@ func (a *app) commandsForRelease(event runner.Event, config *schema.Config) [][]
 		if version == nil {
 			continue
 		}
+		if published.Prerelease && version.Prerelease() == "" {
+			a.out.Note("nothing to do: the release is still marked as a prerelease")
+			return nil
+		}
 		if publish.Owns(published.Body) && unit.Release.StopAfter == schema.StopAfterFollowUps {
 			a.out.Note("nothing to do: goldpin made this release, and that run opens the follow-ups")
 			return nil

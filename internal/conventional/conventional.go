@@ -26,7 +26,15 @@ var (
 	breakingFooter = regexp.MustCompile(`(?m)^BREAKING[ -]CHANGE(?::[ \t]*|$)\n?((?:.+\n?)*)`)
 	nextFooter     = regexp.MustCompile(`(?m)^[\w-]+: `)
 	releaseAs      = regexp.MustCompile(`(?mi)^Release-As:[ \t]*(\S+)[ \t]*$`)
+	// These are how GitHub, and Gitea or Forgejo, put a pull request's title in a merge commit.
+	titleBelow  = regexp.MustCompile(`^Merge pull request #\d+ from \S+\s*\n`)
+	titleQuoted = regexp.MustCompile(`^Merge pull request '(.*)' \([#!]\d+\) from .*`)
 )
+
+// ParseMerge reads a merge commit's message, with its pull request's title as the subject.
+func ParseMerge(sha, message string) Commit {
+	return Parse(sha, titleQuoted.ReplaceAllString(titleBelow.ReplaceAllString(message, ""), "$1"))
+}
 
 // Parse reads one commit's message.
 func Parse(sha, message string) Commit {

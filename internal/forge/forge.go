@@ -54,6 +54,8 @@ type History interface {
 type Pulls interface {
 	// Pulls lists the pull requests from a branch of the repository itself, in every state, newest first.
 	Pulls(ctx context.Context, repo Repo, branch string) ([]Pull, error)
+	// RecentPulls lists one page of the pull requests from any of the repository's own branches, last updated first.
+	RecentPulls(ctx context.Context, repo Repo) ([]Pull, error)
 	// CreatePull fails with ErrExists if the branch already has an open pull request.
 	CreatePull(ctx context.Context, repo Repo, pull NewPull) (Pull, error)
 	// EditPull applies the whole edit in one write.

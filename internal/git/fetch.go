@@ -15,10 +15,16 @@ import (
 // Credential is a token and the one server that may see it.
 type Credential struct{ Server, Token string }
 
-// Complete gives a shallow checkout the rest of its history, and the tags. Any other checkout stays offline.
+// Complete gives a shallow checkout the rest of its history and the tags, and one that was made without tags those alone.
+// Any other checkout stays offline.
 func (r *Repo) Complete(ctx context.Context) error {
-	if shallow, err := r.text(ctx, "rev-parse", "--is-shallow-repository"); err != nil || shallow != "true" {
+	if shallow, err := r.isShallow(ctx); err != nil {
 		return err
+	} else if !shallow {
+		if r.lacksTags(ctx) {
+			_ = r.fetch(ctx, []string{"--tags"}, r.Resolve(ctx, "HEAD")) // there may be none, so being offline is no failure
+		}
+		return nil
 	}
 	// Naming the commits where history stops, and no branch, keeps every other branch out of the fetch.
 	roots, err := r.text(ctx, "rev-list", "--max-parents=0", "HEAD")
@@ -26,9 +32,27 @@ func (r *Repo) Complete(ctx context.Context) error {
 		return err
 	}
 	if err := r.fetch(ctx, []string{"--unshallow", "--tags"}, strings.Fields(roots)...); err != nil {
+		// A tag that differs here, as the one that a workflow runs for may, fails the fetch after all else has arrived.
+		if shallow, _ := r.isShallow(ctx); !shallow && ctx.Err() == nil {
+			return nil
+		}
 		return fmt.Errorf("the checkout is shallow and its history cannot be fetched: %w\n  fix: check out with `fetch-depth: 0`", err)
 	}
 	return nil
+}
+
+func (r *Repo) isShallow(ctx context.Context) (bool, error) {
+	answer, err := r.text(ctx, "rev-parse", "--is-shallow-repository")
+	return answer != "false", err
+}
+
+// lacksTags reports whether there is no tag, in a checkout that would not have fetched any: a workflow's, or a clone with --no-tags.
+func (r *Repo) lacksTags(ctx context.Context) bool {
+	if tag, _ := r.text(ctx, "for-each-ref", "--count=1", "refs/tags"); tag != "" {
+		return false
+	}
+	option, _ := r.text(ctx, "config", "--get", "remote."+r.remote(ctx)+".tagOpt") // unset is no error here
+	return option == "--no-tags" || r.Credential.Server != ""
 }
 
 // Find returns the commit that a revision names, asking the remote if it is not here, or "" if neither has it.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,6 +54,18 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	}
 	top, prefix, _ := strings.Cut(out, "\n")
 	return &Repo{Top: top, Prefix: path.Clean(prefix)}, nil
+}
+
+// FolderOf returns the slash path to dir from the top of its checkout, or "" at the top or outside one. It needs no git program.
+func FolderOf(dir string) string {
+	dir, _ = filepath.Abs(dir)          // on failure there is no checkout to find
+	dir, _ = filepath.EvalSymlinks(dir) // likewise
+	for folder := ""; dir != "" && dir != filepath.Dir(dir); dir, folder = filepath.Dir(dir), path.Join(filepath.Base(dir), folder) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return folder
+		}
+	}
+	return ""
 }
 
 // FromTop turns a slash path from the opened folder into one from the top of the checkout.

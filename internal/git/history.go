@@ -10,8 +10,9 @@ import (
 type Commit struct {
 	SHA     string
 	Message string
-	// Files are the paths it changed, from the top of the checkout.
+	// Files are the paths it changed, from the top of the checkout. A merge's are those that it brought in.
 	Files []string
+	Merge bool
 }
 
 // Resolve returns the commit that a revision names, or "" if there is none here.
@@ -62,10 +63,13 @@ func (r *Repo) Tags(ctx context.Context) (map[string]string, error) {
 	return tags, err
 }
 
-// Log returns the commits that head has and base lacks, newest first and without merges. An empty base means all of them.
+// Log returns the commits that head has and base lacks, newest first. An empty base means all of them.
 func (r *Repo) Log(ctx context.Context, base, head string) ([]Commit, error) {
 	// No path is empty or starts with a slash, so one before the id marks where a commit starts.
-	args := []string{"log", "-z", "--no-merges", "--format=/%H%n%B", "--name-only", "--no-renames", "--no-show-signature", "--root", "--encoding=UTF-8", head}
+	args := []string{
+		"log", "-z", "--diff-merges=first-parent", "--format=/%H %P%n%B", "--name-only", "--no-renames", "--no-show-signature",
+		"--root", "--encoding=UTF-8", head,
+	}
 	if base != "" {
 		args = append(args, "^"+base)
 	}
@@ -73,8 +77,9 @@ func (r *Repo) Log(ctx context.Context, base, head string) ([]Commit, error) {
 	var commits []Commit
 	for _, record := range records {
 		if rest, starts := strings.CutPrefix(record, "/"); starts {
-			sha, message, _ := strings.Cut(rest, "\n")
-			commits = append(commits, Commit{SHA: sha, Message: strings.TrimSpace(message)})
+			ids, message, _ := strings.Cut(rest, "\n")
+			sha, parents, _ := strings.Cut(ids, " ")
+			commits = append(commits, Commit{SHA: sha, Message: strings.TrimSpace(message), Merge: strings.Contains(parents, " ")})
 		} else if name := strings.TrimPrefix(record, "\n"); name != "" && len(commits) > 0 {
 			commits[len(commits)-1].Files = append(commits[len(commits)-1].Files, name)
 		}

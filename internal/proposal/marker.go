@@ -60,6 +60,20 @@ func (id ID) String() string {
 // InPull returns the version that a pull request proposes, or nil if it is not this proposal's.
 func (id ID) InPull(pull forge.Pull) *semver.Version { return id.find(pullMarker, pull.Body).version }
 
+var producerField = regexp.MustCompile(`(?m)^<!-- goldpin-proposal v1 id=\w+:([^:\s]+)`)
+
+// Renamed returns this ID as it was for the first pull request that is its own but for the producer's name.
+func (id ID) Renamed(pulls []forge.Pull) (ID, bool) {
+	for _, pull := range pulls {
+		if found := producerField.FindStringSubmatch(pull.Body); found != nil {
+			if id.Producer = found[1]; id.Branch() == pull.Branch && id.InPull(pull) != nil {
+				return id, true
+			}
+		}
+	}
+	return ID{}, false
+}
+
 // InCommit returns the version in a commit message's last marker for this proposal, or nil.
 // A squash merge may or may not have kept the marker.
 func (id ID) InCommit(message string) *semver.Version { return id.find(commitMarker, message).version }

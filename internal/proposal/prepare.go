@@ -22,6 +22,11 @@ var (
 // markerRoom is kept free in a body for the marker and a closing note.
 const markerRoom = 2000
 
+const cutNote = "Cut to fit. The release notes hold the rest."
+
+// WasCut reports whether a pull request's body lacks some of what was asked for.
+func WasCut(body string) bool { return strings.Contains(body, cutNote) }
+
 // Prepared is a set of writes that has not been made. Only Prepare fills one.
 type Prepared struct{ work *work }
 
@@ -89,7 +94,7 @@ func (s *state) preparePull(w *work) {
 	if letters := []rune(title); len(letters) > forge.MaxTitle {
 		title = string(letters[:forge.MaxTitle-1]) + "…"
 	}
-	body := notes.Cut(s.body, forge.MaxBody-markerRoom, "Cut to fit. The release notes hold the rest.")
+	body := notes.Cut(s.body, forge.MaxBody-markerRoom, cutNote)
 	m := marker{version: s.request.Version, text: s.request.digest(), gaps: s.gaps}
 	marked := s.request.ID.markBody(body, m)
 	w.triage, w.Outcome = s.triage, Updated

@@ -50,6 +50,9 @@ type Request struct {
 	Generated []string
 	// NeverLower leaves alone a proposal of a higher version, and one of a stable version if this is a prerelease.
 	NeverLower bool
+	// DealtWith is the number of the last merged pull request that the caller has seen to. Its version, and those before it,
+	// may be proposed again: people can change the version on a pull request.
+	DealtWith int
 	// Unsure says that an Edit without changes does not prove an open pull request needless.
 	Unsure bool
 	// Withdraw asks to close the pull request and remove the branch. Only ID is then needed.

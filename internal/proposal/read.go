@@ -130,7 +130,7 @@ func (s *state) settledByPulls() (Summary, bool) {
 	for _, pull := range s.pulls {
 		refused := pull.State == forge.Closed && !pull.withdrawn
 		switch same := pull.version.Equal(s.request.Version); {
-		case same && pull.State == forge.Merged:
+		case same && pull.State == forge.Merged && pull.Number > s.request.DealtWith:
 			return Summary{Outcome: Merged, Pull: pull.Pull, Reason: "it was merged for this version, which is not proposed twice"}, true
 		case same && refused:
 			return Summary{Outcome: Declined, Pull: pull.Pull, Reason: "a person closed it for this version; reopen it to go on"}, true

@@ -133,6 +133,8 @@ func Prepare(request Request, state State) (Prepared, error) {
 		s.Commit = state.tag.Commit
 	}
 	switch {
+	case s.Published && state.release.Prerelease && !request.Prerelease:
+		s.Published, s.Waiting = false, "the release "+request.Tag+" is marked as a prerelease, and is yours to promote"
 	case s.Published:
 	case state.release == nil && reaches(schema.StopAfterRelease):
 		add(CreateRelease, request.Tag)
@@ -215,15 +217,28 @@ func (p Prepared) take(ctx context.Context, f Forge, step Step) (Step, error) {
 	case PublishDraft:
 		release, err = f.PublishRelease(ctx, r.Repo, p.state.release.ID, r.Latest)
 	case CreateDraft, CreateRelease:
-		var body string
-		if body, err = r.Notes(); err == nil {
-			release, err = f.CreateRelease(ctx, r.Repo, forge.NewRelease{
-				Tag: r.Tag, Name: r.Tag, Commit: step.Commit, Draft: step.Action == CreateDraft, Prerelease: r.Prerelease, Latest: r.Latest,
-				Body: notes.Cut(body, notes.MaxReleaseBody-100, "The rest is in the changelog.") + "\n\n" + marker,
-			})
-		}
+		release, err = p.createRelease(ctx, f, step)
 	}
 	return Step{Action: step.Action, Tag: tag.Name, Commit: tag.Commit, URL: release.URL}, err
+}
+
+func (p Prepared) createRelease(ctx context.Context, f Forge, step Step) (forge.Release, error) {
+	r := p.request
+	body, err := r.Notes()
+	if err != nil {
+		return forge.Release{}, err
+	}
+	wanted := forge.NewRelease{
+		Tag: r.Tag, Name: r.Tag, Commit: step.Commit, Draft: step.Action == CreateDraft, Prerelease: r.Prerelease, Latest: r.Latest,
+		Body: notes.Cut(body, notes.MaxReleaseBody-100, "The rest is in the changelog.") + "\n\n" + marker,
+	}
+	release, err := f.CreateRelease(ctx, r.Repo, wanted)
+	if errors.Is(err, forge.ErrPermission) {
+		// Naming a commit whose workflows are not the default branch's takes a further permission. The tag exists, so it need not be named.
+		wanted.Commit = ""
+		return f.CreateRelease(ctx, r.Repo, wanted)
+	}
+	return release, err
 }
 
 // acceptExisting makes sure that what got there first is what this run would have made.

@@ -65,6 +65,9 @@ func (p *Printer) releaseOutputs(result release.Result) {
 				p.Warn(diag.Diagnostic{Code: "conflict", Problem: "someone's change to " + file + " on the release pull request conflicts with its base", Remedy: "resolve it there"})
 			}
 		}
+		if unit.Merged != nil {
+			p.Warn(unit.Merged.Warnings...)
+		}
 		if merged := unit.Merged; merged != nil && merged.Applied() && len(merged.Steps) > 0 {
 			p.Flag("changed", true)
 			if slices.ContainsFunc(merged.Steps, func(step publish.Step) bool { return step.Tag == merged.Tag }) {

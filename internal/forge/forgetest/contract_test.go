@@ -193,6 +193,7 @@ func TestPullsAndComments(t *testing.T) {
 		landed := someone.MergePull(number, "squash")
 		must(w.client.DeleteBranch(ctx, app, "topic/x", second.SHA))
 		all := got(w.client.Pulls(ctx, app, "topic/x"))
+		w.equal(slices.ContainsFunc(got(w.client.RecentPulls(ctx, app)), func(pull forge.Pull) bool { return pull.Number == all[0].Number }), true)
 		w.equal([]any{len(all), all[0].State, all[0].Head, all[0].MergeCommit}, []any{2, forge.Merged, second.SHA, landed})
 		w.equal(all[1], want)
 	})

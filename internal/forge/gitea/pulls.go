@@ -24,7 +24,7 @@ func (c *Client) Pulls(ctx context.Context, repo forge.Repo, branch string) ([]f
 		// Oldest first, so that one which is opened meanwhile shifts no page.
 		got, response, err := api.ListRepoPullRequests(repo.Owner, repo.Name, sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateAll, Sort: "oldest"})
 		return rest.Convert(slices.DeleteFunc(got, func(pull *sdk.PullRequest) bool {
-			return pull == nil || pull.Head == nil || pull.Base == nil || pull.Head.Name != branch || pull.Head.RepoID != pull.Base.RepoID
+			return fromFork(pull) || pull.Head.Name != branch
 		}), toPull), response, err
 	})
 	if errors.Is(err, forge.ErrNotFound) {
@@ -32,6 +32,21 @@ func (c *Client) Pulls(ctx context.Context, repo forge.Repo, branch string) ([]f
 	}
 	slices.SortFunc(all, func(a, b forge.Pull) int { return b.Number - a.Number })
 	return all, err
+}
+
+func fromFork(pull *sdk.PullRequest) bool {
+	return pull == nil || pull.Head == nil || pull.Base == nil || pull.Head.RepoID != pull.Base.RepoID
+}
+
+// RecentPulls implements forge.Pulls.
+func (c *Client) RecentPulls(ctx context.Context, repo forge.Repo) ([]forge.Pull, error) {
+	return list(ctx, c, rest.Reading(repo, "the pull requests"), func(api *sdk.Client, page sdk.ListOptions) ([]forge.Pull, *sdk.Response, error) {
+		got, response, err := api.ListRepoPullRequests(repo.Owner, repo.Name, sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateAll, Sort: "recentupdate"})
+		if response != nil {
+			response.NextPage = 0
+		}
+		return rest.Convert(slices.DeleteFunc(got, fromFork), toPull), response, err
+	})
 }
 
 // CreatePull implements forge.Pulls.

@@ -54,6 +54,7 @@ func TestEveryMethodAndEndpointMeetsTheOpenAPIDescription(t *testing.T) {
 		{"CreatePull", func() {
 			got(c.CreatePull(ctx, app, forge.NewPull{Branch: "topic/x", Base: "main", Title: "T", Draft: true}))
 		}},
+		{"RecentPulls", func() { got(c.RecentPulls(ctx, app)) }},
 		{"Pulls", func() { got(c.Pulls(ctx, app, "topic/x")) }},
 		{"Triage", func() {
 			equal(t, c.Triage(ctx, app, 1, forge.Triage{Labels: []string{"deps"}, Reviewers: []string{"octo", "acme/ops"}}), nil)

@@ -19,12 +19,27 @@ func (c *Client) Pulls(ctx context.Context, repo forge.Repo, branch string) ([]f
 		return c.api.PullRequests.List(ctx, repo.Owner, repo.Name, &gh.PullRequestListOptions{State: "all", Head: repo.Owner + ":" + branch, ListOptions: page})
 	})
 	// GitHub ignores a filter that it does not understand, and an owner can also own a fork.
-	all = slices.DeleteFunc(all, func(pull *gh.PullRequest) bool {
-		from := pull.GetHead().GetRepo().GetFullName()
-		return pull.GetHead().GetRef() != branch || from != "" && !strings.EqualFold(from, repo.String())
-	})
+	all = slices.DeleteFunc(all, func(pull *gh.PullRequest) bool { return pull.GetHead().GetRef() != branch || fromFork(pull, repo) })
 	slices.SortFunc(all, func(a, b *gh.PullRequest) int { return b.GetNumber() - a.GetNumber() })
 	return rest.Convert(all, toPull), err
+}
+
+func fromFork(pull *gh.PullRequest, repo forge.Repo) bool {
+	from := pull.GetHead().GetRepo()
+	// GitHub gives no repository for a fork that was deleted, but still its owner.
+	if owner, _, labelled := strings.Cut(pull.GetHead().GetLabel(), ":"); from.GetFullName() == "" {
+		return labelled && !strings.EqualFold(owner, repo.Owner)
+	}
+	return !strings.EqualFold(from.GetFullName(), repo.String())
+}
+
+// RecentPulls implements forge.Pulls.
+func (c *Client) RecentPulls(ctx context.Context, repo forge.Repo) ([]forge.Pull, error) {
+	page, err := call(ctx, c, rest.Reading(repo, "the pull requests"), func(ctx context.Context) ([]*gh.PullRequest, *gh.Response, error) {
+		return c.api.PullRequests.List(ctx, repo.Owner, repo.Name,
+			&gh.PullRequestListOptions{State: "all", Sort: "updated", Direction: "desc", ListOptions: gh.ListOptions{PerPage: pageSize}})
+	})
+	return rest.Convert(slices.DeleteFunc(page, func(pull *gh.PullRequest) bool { return fromFork(pull, repo) }), toPull), err
 }
 
 // CreatePull implements forge.Pulls.
