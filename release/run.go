@@ -149,7 +149,6 @@ func (r *releaseRun) findBranch(ctx context.Context) (err error) {
 	if r.repository, err = r.Home.Repository(ctx, r.Producer); err != nil {
 		return err
 	}
-	r.Producer = r.repository.Repo // a checkout's remote may still have a former name
 	if r.Branch = cmp.Or(r.Branch, r.repository.DefaultBranch); r.Branch != r.repository.DefaultBranch && !glob.Covers(r.Config.Release.Branches, r.Branch) {
 		if !r.DryRun {
 			return diag.New(r.Config.Release.At("branches"), "branch", fmt.Sprintf("releases are made from %s, and this is %s", r.repository.DefaultBranch, r.Branch),
@@ -178,6 +177,7 @@ type unitPass struct {
 // readPulls finds the release pull requests. Those of a repository that was renamed carry its former name.
 func (u *unitPass) readPulls(ctx context.Context) (err error) {
 	u.id = u.proposalID(proposal.Release, u.unit)
+	u.id.Producer = u.repository.Repo.String() // a checkout's remote may still have a former name
 	if u.Branch != u.repository.DefaultBranch {
 		u.id.Base = u.Branch
 	}

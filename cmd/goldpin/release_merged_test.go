@@ -52,11 +52,11 @@ func TestARenamedProducerKeepsItsOneReleasePullRequest(t *testing.T) {
 	w.rests()
 	w.env["GITHUB_REPOSITORY"] = "acme/base"
 	w.rests()
+	w.env["GITHUB_REPOSITORY"] = "acme/platform"
 	released := w.merge()
 	w.holds(w.release(), "tagged v0.17.1", "no release is due")
 	wantSame(t, w.producer.Head("v0.17.1"), released)
-	w.env["GITHUB_REPOSITORY"] = "acme/platform"
-	w.rests()
+	w.holds(w.runIn(w.checkout("main"), exitDone, "bump"), "unchanged acme/mail-provisioner#1")
 }
 
 func TestTheWorkflowsTokenReleasesABranchWhoseWorkflowsDiffer(t *testing.T) {
