@@ -138,7 +138,7 @@ func (c releaseChange) propose(ctx context.Context, asked bool) error {
 	}
 	request := proposal.Request{
 		ID: c.id, Version: c.plan.Next, Title: title, Message: c.signed(c.unit, title), Body: c.body(asked),
-		Edit: c.edit, Generated: c.generated(),
+		Edit: c.edit, Generated: c.generated(), Restate: c.restate,
 	}
 	if last := c.lastMergedPull(); last != nil {
 		request.DealtWith = last.Number
@@ -153,6 +153,14 @@ func (c releaseChange) propose(ctx context.Context, asked bool) error {
 	}
 	c.outcome.Proposal = &Proposal{Repo: c.Producer, Plan: preview}
 	return nil
+}
+
+// restate gives the changelog's entry for a version that was never released the next version's name.
+func (c releaseChange) restate(changelog []byte, earlier *semver.Version) []byte {
+	if c.plan.Current != nil && !earlier.GreaterThan(c.plan.Current) {
+		return changelog
+	}
+	return notes.Retitled(changelog, earlier.String(), c.plan.Next.String())
 }
 
 func (c releaseChange) body(asked bool) string {

@@ -94,7 +94,7 @@ func (e evidence) reasons() []Reason {
 }
 
 func (e evidence) first() *semver.Version {
-	if e.stated == nil || e.stated.Equal(semver.New(0, 0, 0, "", "")) {
+	if e.stated == nil || core(e.stated).Equal(semver.New(0, 0, 0, "", "")) {
 		return e.labelled(firstVersion)
 	}
 	if e.stated.Prerelease() != "" {

@@ -48,7 +48,9 @@ func TestTheVersionInTheFilesIsNeverLowered(t *testing.T) {
 	if err != nil || got.next.String() != "3.0.0" || !strings.Contains(got.reasons[0].Why, "already say") {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if first, _ := decide(evidence{}); first.next.String() != "0.1.0" {
-		t.Errorf("the first version is %s", first.next)
+	for _, placeholder := range []*semver.Version{nil, semver.MustParse("0.0.0"), semver.MustParse("0.0.0-dev")} {
+		if first, _ := decide(evidence{stated: placeholder, keepStated: true}); first.next.String() != "0.1.0" {
+			t.Errorf("with %v in the files, the first version is %s", placeholder, first.next)
+		}
 	}
 }

@@ -81,3 +81,23 @@ func TestAReleaseMarkedAsAPrereleaseMovesNoConsumer(t *testing.T) {
 	w.action(w.checkout("main"), exitDone, "release", `{"action": "published", "release": {"tag_name": "v0.17.1", "prerelease": true}}`)
 	wantSame(t, consumer.Pulls(), nil)
 }
+
+func TestWhatAPersonWritesInTheEntryMovesWithTheVersion(t *testing.T) {
+	t.Parallel()
+	w, _ := newStory(t, "")
+	w.producer.Commit("main", "Start a changelog", githubtest.Files{"CHANGELOG.md": "\ufeff# Log\r\n\r\n## [0.17.0] - 2026-01-02\r\n\r\n- old\r\n"})
+	w.release()
+	const theirs = "\r\n\r\n### Needs 1.29.0\r\n\r\nUpgrade the cluster first.\r\n"
+	w.edit(releaseBranch, "explain", "CHANGELOG.md", "## 0.17.1\r\n", "## 0.17.1 - Maple"+theirs)
+	w.edit("main", "Rename it", storyJob, "name: provisioner", "name: setup")
+	w.release()
+	w.rests()
+	w.release("--to", "1.0.0")
+	w.rests()
+	w.merge()
+	changelog := w.producer.Files("main")["CHANGELOG.md"]
+	w.holds(changelog, "\ufeff# Log\r\n\r\n## 1.0.0 - Maple"+theirs, "- old\r\n")
+	wantSame(t, strings.Count(changelog, "\n## "), 2)
+	w.release()
+	w.holds(w.producer.Releases()[0].Body, "Upgrade the cluster first.", "- Rename it")
+}

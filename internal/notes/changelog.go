@@ -69,7 +69,7 @@ func commitLine(commit conventional.Commit) string {
 }
 
 // entryHeading matches the headings that changelogs give to versions, such as "## 1.2.3" and "# [v1.2.3](…) - 2026-01-02".
-var entryHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?(#{1,3} +(?:\S+ )?\[?(?:[\w.-]+?[-/])??v?(\d+\.\d+\.\d+[\w.+-]*))`)
+var entryHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?((?:#{1,2} +(?:\S+ )?|### +(?i:version |release )?)\[?(?:[\w.-]+?[-/])??v?(\d+\.\d+\.\d+[\w.+-]*))`)
 
 // olderHeading matches the entries of a changelog kept by hand in another style: by date, by short version, or underlined.
 var olderHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?(#{1,2} +(?:\S+ )?\[?v?\d+[.-]\d|(?:\S+ )?v?\d+[.-]\d.*\n(?:-{3,}|={3,})\r?$)`)
@@ -96,6 +96,16 @@ func WithEntry(changelog []byte, version, notes string) []byte {
 		head += "# Changelog"
 	}
 	return []byte(head + newline + newline + entry)
+}
+
+// Retitled gives a version's entry to another version, and keeps the rest of its heading.
+func Retitled(changelog []byte, version, to string) []byte {
+	for _, heading := range entryHeading.FindAllSubmatchIndex(changelog, -1) {
+		if string(changelog[heading[4]:heading[5]]) == version {
+			return slices.Concat(changelog[:heading[4]], []byte(to), changelog[heading[5]:])
+		}
+	}
+	return changelog
 }
 
 // Entry returns the text under a version's heading.

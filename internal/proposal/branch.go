@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/goldpin/goldpin/internal/forge"
 )
 
@@ -30,6 +32,7 @@ type branch struct {
 type step struct {
 	path          string
 	before, after file
+	version       *semver.Version // that the branch proposed at the time; nil before our first commit
 }
 
 func (s *state) readBranch(ctx context.Context, f Forge) error {
@@ -72,6 +75,7 @@ type history struct {
 	comparison forge.Comparison
 	trees      map[string]tree
 	seen       map[string]bool
+	version    *semver.Version // of the last commit visited that has a marker
 }
 
 func (h *history) read(ctx context.Context) (err error) {
@@ -147,12 +151,16 @@ func (h *history) visit(ctx context.Context, sha string) error {
 	}
 	intact := m.ours() && m.tree == after.digest()
 	if intact && m.from != "" { // it vouches for all before it
+		h.version = m.version
 		return nil
 	}
 	for _, parent := range commit.Parents {
 		if err := h.visit(ctx, parent); err != nil {
 			return err
 		}
+	}
+	if m.ours() {
+		h.version = m.version
 	}
 	if intact {
 		return nil
@@ -183,7 +191,7 @@ func (h *history) noteChanges(ctx context.Context, commit forge.Commit, m marker
 		h.branch.touched[path] = true
 	}
 	for i, path := range h.request.Generated {
-		change := step{path, before[path], after[path]}
+		change := step{path, before[path], after[path], h.version}
 		amended := i < len(m.wrote) && m.wrote[i] != ""
 		if amended {
 			change.before = file{forge.Regular, m.wrote[i]}

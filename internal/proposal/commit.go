@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/goldpin/goldpin/internal/forge"
 )
 
@@ -83,7 +85,7 @@ func (s *state) replay(into, fresh tree) (warnings []string) {
 		for _, change := range s.branch.steps {
 			if change.path == path {
 				var clean bool
-				current, clean = s.base.mergeFile(change.before, current, change.after, lenient)
+				current, clean = s.base.mergeFile(s.restated(change.before, change.version), current, s.restated(change.after, change.version), lenient)
 				allClean = allClean && clean
 			}
 		}
@@ -92,6 +94,14 @@ func (s *state) replay(into, fresh tree) (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+func (s *state) restated(f file, earlier *semver.Version) file {
+	content, known := s.base.blobs[f.blob]
+	if !known || s.request.Restate == nil || earlier == nil || earlier.Equal(s.request.Version) {
+		return f
+	}
+	return s.base.store(f.mode, s.request.Restate(content, earlier))
 }
 
 func (s *state) advance(w *work, next, fork tree) {

@@ -48,6 +48,9 @@ type Request struct {
 	// Generated lists wanted files, such as a changelog, that Edit adds to. Edit never sees its own
 	// earlier work in them; people's changes to them are replayed on its result.
 	Generated []string
+	// Restate, if set, turns a generated file that was written for an earlier version into one for this version, so that
+	// people's changes to the lines that name it carry over.
+	Restate func(content []byte, earlier *semver.Version) []byte
 	// NeverLower leaves alone a proposal of a higher version, and one of a stable version if this is a prerelease.
 	NeverLower bool
 	// DealtWith is the number of the last merged pull request that the caller has seen to. Its version, and those before it,

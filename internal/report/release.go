@@ -61,6 +61,9 @@ func (p *Printer) releaseOutputs(result release.Result) {
 			if pr.Pull.State == forge.Open && pr.Outcome != proposal.Foreign {
 				p.AddPullRequest(pr.Repo.String(), pr.Pull, pr.Outcome)
 			}
+			for _, warning := range pr.Warnings {
+				p.Warn(diag.Diagnostic{Code: "pull-request", Problem: warning, Remedy: "look at the release pull request before merging it"})
+			}
 			for _, file := range pr.Conflicts {
 				p.Warn(diag.Diagnostic{Code: "conflict", Problem: "someone's change to " + file + " on the release pull request conflicts with its base", Remedy: "resolve it there"})
 			}
