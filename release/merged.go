@@ -18,8 +18,9 @@ import (
 
 // mergedRelease is a release pull request that was merged.
 type mergedRelease struct {
-	version      *semver.Version
-	commit, body string
+	// version is the one in its files, and proposed the one in its title if that differs.
+	version, proposed *semver.Version
+	commit, body      string
 }
 
 func (u *unitPass) lastMergedPull() *forge.Pull {
@@ -48,7 +49,7 @@ func (u *unitPass) lastMerged(ctx context.Context) (*mergedRelease, error) {
 	if err != nil || written == nil || written.Equal(merged.version) {
 		return merged, err
 	}
-	merged.version = written
+	merged.version, merged.proposed = written, merged.version
 	// Files that were put back to a version released before make no release, and the next one is proposed afresh.
 	if before, err := u.tagBefore(ctx, merged.commit); err != nil || before != nil && !written.GreaterThan(before.version) {
 		return nil, err

@@ -111,7 +111,7 @@ type planner struct {
 	baseCommit string // of Base, if that is set
 	tags       func() (*tagList, error)
 	// proposed is a version that the open release PR was asked for.
-	proposed *semver.Version
+	proposed override
 	// committed leaves out the files that git does not track: no release could hold them, so each would call for the next.
 	committed bool
 
@@ -191,7 +191,7 @@ func (p *planner) readCommits(ctx context.Context, since string) error {
 	e := &p.evidence
 	e.commits = commits
 	if p.To != nil {
-		e.override = override{version: p.To, by: "--to"}
+		e.override = override{version: p.To, by: byFlag}
 	}
 	for _, commit := range commits {
 		e.news = e.news || commit.Bump() != impact.NoBump
@@ -208,8 +208,8 @@ func (p *planner) readCommits(ctx context.Context, since string) error {
 		}
 		e.override = override{version: version, by: by}
 	}
-	if e.override.version == nil && p.proposed != nil && (e.current == nil || p.proposed.GreaterThan(e.current)) {
-		e.override = override{version: p.proposed, by: "--to", soft: true}
+	if e.override.version == nil && p.proposed.version != nil && (e.current == nil || p.proposed.version.GreaterThan(e.current)) {
+		e.override = p.proposed
 	}
 	return err
 }

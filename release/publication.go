@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,6 +116,9 @@ func (u *unitPass) notesOf(ctx context.Context, merged *mergedRelease) (string, 
 			return "", err
 		}
 		if entry, found := notes.Entry(changelog, merged.version.String()); found {
+			return entry, nil
+		}
+		if entry, found := notes.Entry(changelog, cmp.Or(merged.proposed, merged.version).String()); found {
 			return entry, nil
 		}
 	}

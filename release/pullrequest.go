@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -40,13 +39,14 @@ func (p Proposal) Applied() bool { return p.applied }
 // notesDivider parts a pull request's own words from the release's notes.
 const notesDivider = "\n\n---\n\n"
 
-// versionAskedFor keeps a version given with --to in the pull request, so that the next push does not undo it.
-var versionAskedFor = regexp.MustCompile(`(?m)^<!-- goldpin-release-as v1 (\S+) -->\s*$`)
-
 func (u *unitPass) proposeNext(ctx context.Context) error {
+	asked, err := u.askedBefore(ctx)
+	if err != nil {
+		return err
+	}
 	p := planner{
 		PlanRequest: PlanRequest{Config: u.Config, Checkout: u.Checkout, To: u.To, AllowLower: u.AllowLower},
-		unit:        u.unit, tags: func() (*tagList, error) { return u.tags, nil }, proposed: u.askedBefore(), committed: !u.DryRun,
+		unit:        u.unit, tags: func() (*tagList, error) { return u.tags, nil }, proposed: asked, committed: !u.DryRun,
 	}
 	if merged := u.outcome.Merged; u.To != nil && merged != nil && merged.Version.Equal(u.To) {
 		p.To = nil // the same command again, after it has succeeded
@@ -65,8 +65,7 @@ func (u *unitPass) proposeNext(ctx context.Context) error {
 			"choose a free version with --to or a Release-As footer")
 	}
 	change := releaseChange{unitPass: u, plan: plan, places: p.watcher.places, notes: notes.ReleaseNotes(plan.Impact, plan.Commits, plan.Current == nil)}
-	asked := p.evidence.override.by == "--to" && plan.Next.Equal(p.evidence.override.version)
-	if err := change.propose(ctx, asked); err != nil || !u.DryRun || u.outcome.Proposal.Outcome == proposal.Declined {
+	if err := change.propose(ctx, p.evidence.override.reminder(plan.Next)); err != nil || !u.DryRun || u.outcome.Proposal.Outcome == proposal.Declined {
 		return err
 	}
 	request := u.publishRequest(plan.Next, "")
@@ -74,16 +73,6 @@ func (u *unitPass) proposeNext(ctx context.Context) error {
 	u.outcome.AfterMerge = &Publication{Version: plan.Next, Tag: request.Tag, floating: request.Floating, upcomingNotes: change.notes}
 	u.outcome.AfterMerge.Summary, _ = prepared.Plan() // with nothing in the way, only Prepare can fail
 	return err
-}
-
-func (u *unitPass) askedBefore() *semver.Version {
-	for _, pull := range u.pulls {
-		if found := versionAskedFor.FindStringSubmatch(pull.Body); found != nil && pull.State == forge.Open && u.id.InPull(pull) != nil {
-			version, _ := semver.StrictNewVersion(found[1]) // one that somebody garbled asks for nothing
-			return version
-		}
-	}
-	return nil
 }
 
 // keep brings the pull request on the forge in line with the request or, in a dry run, tells what that would take.
@@ -122,7 +111,7 @@ type releaseChange struct {
 	notes  string
 }
 
-func (c releaseChange) propose(ctx context.Context, asked bool) error {
+func (c releaseChange) propose(ctx context.Context, reminder string) error {
 	local, err := c.localFiles()
 	if err != nil {
 		return err
@@ -137,7 +126,7 @@ func (c releaseChange) propose(ctx context.Context, asked bool) error {
 		title = fmt.Sprintf("chore(%s): release %[1]s %s", c.unit.Name, c.plan.Next)
 	}
 	request := proposal.Request{
-		ID: c.id, Version: c.plan.Next, Title: title, Message: c.signed(c.unit, title), Body: c.body(asked),
+		ID: c.id, Version: c.plan.Next, Title: title, Message: c.signed(c.unit, title), Body: reminder + c.body(),
 		Edit: c.edit, Generated: c.generated(), Restate: c.restate,
 	}
 	if last := c.lastMergedPull(); last != nil {
@@ -163,11 +152,8 @@ func (c releaseChange) restate(changelog []byte, earlier *semver.Version) []byte
 	return notes.Retitled(changelog, earlier.String(), c.plan.Next.String())
 }
 
-func (c releaseChange) body(asked bool) string {
+func (c releaseChange) body() string {
 	var text strings.Builder
-	if asked {
-		fmt.Fprintf(&text, "<!-- goldpin-release-as v1 %s -->\n", c.plan.Next)
-	}
 	then := map[string]string{
 		schema.StopAfterPR: "leaves it to you to tag %s", schema.StopAfterTag: "tags %s", schema.StopAfterDraft: "tags %s and drafts its release",
 		schema.StopAfterRelease: "tags %s and publishes its release", schema.StopAfterFollowUps: "tags %s, publishes its release and opens the follow-ups",

@@ -101,3 +101,18 @@ func TestWhatAPersonWritesInTheEntryMovesWithTheVersion(t *testing.T) {
 	w.release()
 	w.holds(w.producer.Releases()[0].Body, "Upgrade the cluster first.", "- Rename it")
 }
+
+func TestAVersionThatAPersonRaisedOnThePullRequestIsNotLowered(t *testing.T) {
+	t.Parallel()
+	w, _ := newStory(t, "")
+	w.release()
+	w.edit(releaseBranch, "Call it one", storyJob, "0.17.1", "1.0.0")
+	w.edit("main", "Rename it", storyJob, "name: provisioner", "name: setup")
+	w.release()
+	wantSame(t, w.openPull().Title, "chore: release 1.0.0")
+	w.holds(w.openPull().Body, "a commit on the release pull request asks for 1.0.0")
+	w.rests()
+	w.merge()
+	w.holds(w.producer.Files("main")["CHANGELOG.md"], "## 1.0.0\n")
+	w.holds(w.release(), "tagged v1.0.0")
+}

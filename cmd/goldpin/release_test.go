@@ -150,8 +150,10 @@ func TestTheTagNamesTheVersionThatWasMerged(t *testing.T) {
 	w, _ := newStory(t, "")
 	w.release()
 	w.edit(releaseBranch, "Call it one", storyJob, "0.17.1", "1.0.0")
+	w.edit(releaseBranch, "Say why", "CHANGELOG.md", "## 0.17.1\n", "## 0.17.1\n\nStable at last.\n")
 	w.merge()
 	w.holds(w.release(), "tagged v1.0.0", "no release is due")
+	w.holds(w.producer.Releases()[0].Body, "Stable at last.")
 	w.rests()
 }
 
