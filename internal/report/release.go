@@ -57,16 +57,7 @@ func (p *Printer) releaseOutputs(result release.Result) {
 			plans = append(plans, *unit.Plan)
 		}
 		if pr := unit.Proposal; pr != nil && pr.Applied() {
-			p.Flag("changed", pr.Outcome.Writes())
-			if pr.Pull.State == forge.Open && pr.Outcome != proposal.Foreign {
-				p.AddPullRequest(pr.Repo.String(), pr.Pull, pr.Outcome)
-			}
-			for _, warning := range pr.Warnings {
-				p.Warn(diag.Diagnostic{Code: "pull-request", Problem: warning, Remedy: "look at the release pull request before merging it"})
-			}
-			for _, file := range pr.Conflicts {
-				p.Warn(diag.Diagnostic{Code: "conflict", Problem: "someone's change to " + file + " on the release pull request conflicts with its base", Remedy: "resolve it there"})
-			}
+			p.proposalOutputs(pr)
 		}
 		if unit.Merged != nil {
 			p.Warn(unit.Merged.Warnings...)
@@ -90,6 +81,19 @@ func (p *Printer) releaseOutputs(result release.Result) {
 		}
 	}
 	p.Output("version", strings.Join(versions, " "))
+}
+
+func (p *Printer) proposalOutputs(pr *release.Proposal) {
+	p.Flag("changed", pr.Outcome.Writes())
+	if pr.Pull.State == forge.Open && pr.Outcome != proposal.Foreign {
+		p.AddPullRequest(pr.Repo.String(), pr.Pull, pr.Outcome)
+	}
+	for _, warning := range pr.Warnings {
+		p.Warn(diag.Diagnostic{Code: "pull-request", Problem: warning, Remedy: "look at the release pull request before merging it"})
+	}
+	for _, file := range pr.Conflicts {
+		p.Warn(diag.Diagnostic{Code: "conflict", Problem: "someone's change to " + file + " on the release pull request conflicts with its base", Remedy: "resolve it there"})
+	}
 }
 
 // releaseLine is one thing that happened, and the address at which to see it.
