@@ -24,7 +24,7 @@ type decoder struct {
 // decode fills the struct that into points at. Keys absent from the file keep the values they had.
 // An error means that nothing could be read; the list holds what is wrong with single values.
 func decode[T any](file string, data []byte, into *T) (diag.List, error) {
-	data = manifest.Decode(data)
+	data = manifest.AsYAML(data)
 	if err := manifest.CheckCounts(file, data); err != nil {
 		return nil, err
 	}

@@ -151,7 +151,38 @@ func (a *app) configFile() string { return cmp.Or(a.common.config, schema.Config
 // loadConfig also tells the printer where the config's file names start.
 func (a *app) loadConfig() (*schema.Config, error) {
 	a.out.Folder = filepath.ToSlash(filepath.Dir(a.configFile()))
-	return schema.Load(a.configFile())
+	config, err := schema.Load(a.configFile())
+	_, absent := os.Lstat(a.configFile())
+	// A component's own file may hold only settings. Read alone, it would plan a release of nothing.
+	onlySettings := err == nil && len(config.Targets)+len(config.Components)+len(config.Pins)+len(config.Downstream) == 0
+	if a.common.config == "" && (absent != nil || onlySettings) {
+		err = cmp.Or(configAbove(absent != nil), err)
+	}
+	return config, err
+}
+
+// configAbove is the error for a run in a component's folder or, with anyFolder, anywhere below a config in the same checkout.
+func configAbove(anyFolder bool) error {
+	here, _ := os.Getwd() // with none, there is nothing above
+	for dir := here; dir != filepath.Dir(dir); {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+		above, err := schema.Load(filepath.Join(dir, schema.ConfigFile))
+		if err != nil {
+			continue
+		}
+		up, _ := filepath.Rel(here, dir) // both are absolute
+		if slices.ContainsFunc(above.Units(), func(unit *schema.Config) bool { return filepath.Join(dir, unit.Folder) == here }) {
+			return diag.New(diag.Position{}, "no-config", "this folder is a component of "+filepath.Join(up, schema.ConfigFile),
+				"run goldpin there, with --component "+shellWord(filepath.Base(here)))
+		} else if anyFolder {
+			return diag.New(diag.Position{}, "no-config", "there is no "+schema.ConfigFile+" here, but there is one in "+up,
+				"run goldpin there, or run `goldpin init` to give this folder its own")
+		}
+	}
+	return nil
 }
 
 // within returns the folder that goldpin may write in: the working directory if it holds the config, or else the config's.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
+	"syscall"
 
 	"github.com/goldpin/goldpin/internal/diag"
 )
@@ -25,6 +27,12 @@ const (
 func ReadFile(diskPath, name string) ([]byte, error) {
 	info, err := os.Stat(diskPath)
 	switch {
+	case errors.Is(err, syscall.ELOOP):
+		return nil, diag.New(diag.Position{File: name}, "unreadable", "symbolic links lead in a circle here", "mend or remove the link")
+	case errors.Is(err, fs.ErrPermission):
+		return nil, denied(name)
+	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
+		return nil, &fs.PathError{Op: "stat", Path: diskPath, Err: fs.ErrNotExist}
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
@@ -34,9 +42,13 @@ func ReadFile(diskPath, name string) ([]byte, error) {
 	}
 	data, err := os.ReadFile(diskPath)
 	if errors.Is(err, fs.ErrPermission) {
-		return nil, diag.New(diag.Position{File: name}, "unreadable", "permission to read this file is denied", "make it readable")
+		return nil, denied(name)
 	}
 	return data, err
+}
+
+func denied(name string) error {
+	return diag.New(diag.Position{File: name}, "unreadable", "permission to read this file is denied", "make it and its folder readable")
 }
 
 // TooLarge is the error for a file past MaxFileBytes.
@@ -70,10 +82,56 @@ func CheckCounts(file string, data []byte) error {
 	if count("\n")+count(",") > MaxSeparators {
 		return diag.New(diag.Position{File: file}, "limit", fmt.Sprintf("the file has more lines and commas than the limit of %d", MaxSeparators), "split it into smaller files")
 	}
-	if count("\n---") > MaxObjects || count("kind") > MaxObjects && max(yamlItems(data), jsonItems(data)) > MaxObjects {
+	if count("\n---") > MaxObjects || count("kind") > MaxObjects && max(CountKinds(data), yamlItems(data), jsonItems(data)) > MaxObjects {
 		return TooManyObjects(diag.Position{File: file})
 	}
 	return nil
+}
+
+// CountKinds counts the lines that start with the key kind: without parsing, that is about the number of objects.
+func CountKinds(data []byte) int {
+	kinds := bytes.Count(data, []byte("\nkind:"))
+	if bytes.HasPrefix(data, []byte("kind:")) {
+		kinds++
+	}
+	return kinds
+}
+
+// CheckLimits holds a file to the limits before another library parses it, and leaves other faults to that library.
+// It parses only a file that may nest too deeply or has an alias.
+func CheckLimits(file string, data []byte) error {
+	data = Decode(data)
+	if err := CheckCounts(file, data); err != nil || !mayAlias(data) && !mayNestDeeply(data) {
+		return err
+	}
+	_, err := ParseDocuments(file, data)
+	if problems, ok := errors.AsType[diag.List](err); ok && problems[0].Code == "limit" {
+		return err
+	}
+	return nil
+}
+
+var anchor, alias = regexp.MustCompile(`&[\w-]`), regexp.MustCompile(`\*[\w-]`)
+
+func mayAlias(data []byte) bool { return anchor.Match(data) && alias.Match(data) }
+
+// mayNestDeeply estimates generously from indents and open brackets, each of which can stand for two levels.
+func mayNestDeeply(data []byte) bool {
+	open := 0
+	for line := range bytes.Lines(data) {
+		indent := len(line) - len(bytes.TrimLeft(line, " -?:"))
+		for _, b := range line {
+			if b == '[' || b == '{' {
+				open++
+			} else if b == ']' || b == '}' {
+				open = max(open-1, 0)
+			}
+			if 2*(indent+open) >= MaxDepth {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // yamlItems counts the entries of the block lists under a top-level `items:`.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,6 +62,22 @@ func parseDocuments(file string, data []byte, keep func(tree any) any) ([]Object
 func Decode(data []byte) []byte {
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // neither decoder can fail
 	return decoded
+}
+
+var jsonEscape = regexp.MustCompile(`(?i)\\(ud[89ab]..\\ud[c-f]..|.)`)
+
+// AsYAML is Decode for a YAML parser: in a JSON file it spells out \/ and surrogate pairs, which those refuse.
+func AsYAML(data []byte) []byte {
+	if data = Decode(data); !json.Valid(data) {
+		return data
+	}
+	return jsonEscape.ReplaceAllFunc(data, func(escape []byte) []byte {
+		var text string
+		if len(escape) == 2 && escape[1] != '/' || json.Unmarshal([]byte(`"`+string(escape)+`"`), &text) != nil {
+			return escape
+		}
+		return []byte(text)
+	})
 }
 
 func parseYAML(file string, data []byte, keep func(tree any) any) ([]Object, error) {

@@ -15,6 +15,9 @@ import (
 
 // parse returns the root of each document. Within the limits it checks, aliases can be followed blindly.
 func (t *text) parse() ([]*yaml.Node, error) {
+	if err := manifest.CheckCounts(t.name, t.data); err != nil {
+		return nil, err
+	}
 	read := t.parseYAML
 	// JSON is not quite YAML: the YAML parser refuses \/ and surrogate pairs.
 	if json.Valid(t.data) {

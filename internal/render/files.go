@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -26,7 +27,12 @@ func renderWorkload(tree *source.Tree, target schema.Target) (source.Output, err
 	if tree.StandIn {
 		standIn = tree.Version
 	}
-	output.Objects, err = workload.Render(target.Workload, data, standIn)
+	if output.Objects, err = workload.Render(target.Workload, data, standIn); err != nil {
+		return output, err
+	}
+	if data, err = tree.Aliased(target.Workload, data); data != nil {
+		output.Objects, err = workload.Render(target.Workload, data, standIn)
+	}
 	return output, err
 }
 
@@ -47,14 +53,18 @@ func renderFiles(tree *source.Tree, target schema.Target) (source.Output, error)
 		}
 		if len(names) == 0 {
 			problems.Add(target.AtItem("files", i), "no-match", fmt.Sprintf("target %q renders nothing from %s: no file matches", target.Name, pattern),
-				"mend the glob, which starts from the config's folder, or remove it")
+				noMatchRemedy(tree, pattern))
 		}
 		output.Sources = append(output.Sources, names...)
 	}
 	slices.Sort(output.Sources)
 	output.Sources = slices.Compact(output.Sources)
+	if err := checkObjectCount(tree, output.Sources); err != nil {
+		return output, err
+	}
 	for _, name := range output.Sources {
 		objects, err := readObjects(tree, name, target.At("files"))
+		noteKustomizations(objects, &output.Warnings, &problems)
 		if err := problems.Collect(err); err != nil {
 			return output, err
 		}
@@ -66,6 +76,38 @@ func renderFiles(tree *source.Tree, target schema.Target) (source.Output, error)
 		problems = append(problems, manifest.Duplicates(output.Objects)...)
 	}
 	return output, problems.Err()
+}
+
+func noMatchRemedy(tree *source.Tree, pattern string) string {
+	if _, err := os.Stat(tree.DiskPath(pattern)); err == nil && glob.Escape(pattern) != pattern {
+		return "this path holds characters that have a meaning in a glob: write it as '" + glob.Escape(pattern) + "'"
+	}
+	return "mend the glob, which starts from the config's folder, or remove it"
+}
+
+// checkObjectCount refuses files that are past the limit only together, before any is parsed.
+func checkObjectCount(tree *source.Tree, names []string) error {
+	kinds := 0
+	for _, name := range names {
+		data, _ := tree.ReadFile(name) // readObjects reports a file that cannot be read
+		if kinds += manifest.CountKinds(data); kinds > manifest.MaxObjects {
+			return manifest.TooManyObjects(diag.Position{File: name})
+		}
+	}
+	return nil
+}
+
+// noteKustomizations warns of a kustomization that is read as data, and refuses one that would put a Secret's values in a golden.
+func noteKustomizations(objects []manifest.Object, warnings, problems *diag.List) {
+	for _, object := range objects {
+		remedy := "make its folder a `kustomize` target, or leave it out with '!" + glob.Escape(object.Source.File) + "'"
+		hasLiterals := func(generator any) bool { return len(manifest.List(generator, "literals")) > 0 }
+		if slices.ContainsFunc(manifest.List(object.Tree, "secretGenerator"), hasLiterals) {
+			problems.Add(object.Source, "unbuilt-kustomization", "a files target would show the literals of this secretGenerator", remedy)
+		} else if strings.HasPrefix(path.Base(object.Source.File), "kustomization.") && !object.Named() {
+			warnings.Add(object.Source, "unbuilt-kustomization", "a files target reads this kustomization as data, and does not build it", remedy)
+		}
+	}
 }
 
 func readObjects(tree *source.Tree, name string, namedAt diag.Position) ([]manifest.Object, error) {

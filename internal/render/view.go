@@ -21,10 +21,14 @@ type view struct {
 }
 
 func newView(config *schema.Config, standIn string) *view {
-	return &view{
-		listed:     sync.OnceValues(func() (*source.Tree, error) { return newTree(config, config.Version, standIn) }),
-		everywhere: sync.OnceValues(func() (*source.Tree, error) { return newTree(config, VersionRules(config), standIn) }),
-	}
+	everywhere := sync.OnceValues(func() (*source.Tree, error) { return newTree(config, VersionRules(config), standIn) })
+	return &view{everywhere: everywhere, listed: sync.OnceValues(func() (*source.Tree, error) {
+		tree, err := newTree(config, config.Version, standIn)
+		if err == nil && tree.StandIn {
+			tree.Everywhere = everywhere
+		}
+		return tree, err
+	})}
 }
 
 func (v *view) treeFor(target schema.Target) (*source.Tree, error) {

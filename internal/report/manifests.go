@@ -56,15 +56,23 @@ func (p *Printer) Manifests(rendered []Rendered) error {
 
 // CheckOverwrite refuses to let rendered output take the place of a file that goldpin did not render, such as its source.
 func CheckOverwrite(dir string, names []string) error {
+	const remedy = "move it away, or give --out another folder"
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return diag.New(diag.Position{}, "not-owned", dir+" is not a folder", remedy)
+	}
 	var problems diag.List
 	for _, name := range names {
 		file := filepath.Join(dir, name)
-		old, err := os.ReadFile(file)
-		if err == nil && !bytes.Contains(old[:min(len(old), 100)], []byte(renderedMarker)) {
-			problems.Add(diag.Position{}, "not-owned", file+" exists, and goldpin did not render it", "move it away, or give --out another folder")
+		if info, err := os.Lstat(file); err == nil && (!info.Mode().IsRegular() || !isRendered(file)) {
+			problems.Add(diag.Position{}, "not-owned", file+" exists, and goldpin did not render it", remedy)
 		}
 	}
 	return problems.Err()
+}
+
+func isRendered(file string) bool {
+	old, _ := manifest.ReadFile(file, file) // what cannot be read shows no marker
+	return bytes.Contains(old[:min(len(old), 100)], []byte(renderedMarker))
 }
 
 // Files prints the files that were written in dir or, unless applied, would be.

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -156,7 +157,7 @@ func chartSources(tree *source.Tree, dir string, seen []string) []string {
 	seen = append(seen, dir)
 	var metadata chart.Metadata
 	for _, name := range []string{"Chart.yaml", "requirements.yaml"} {
-		if data, err := tree.ReadFile(path.Join(dir, name)); err == nil {
+		if data, err := tree.ReadFile(path.Join(dir, name)); err == nil && manifest.CheckLimits(name, data) == nil {
 			_ = yaml.Unmarshal(data, &metadata)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
@@ -18,6 +19,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -80,9 +82,8 @@ func (h *Renderer) Render(ctx context.Context, tree *source.Tree, target schema.
 		return source.Output{}, err
 	}
 	r.warm = h.engines.take(r)
-	objects, err := r.objects(ctx)
+	objects, err := r.objectsInTime(ctx)
 	if err != nil {
-		r.warm.stop()
 		return source.Output{}, err
 	}
 	h.engines.put(r.warm)
@@ -92,6 +93,31 @@ func (h *Renderer) Render(ctx context.Context, tree *source.Tree, target schema.
 		Sources:      slices.Concat(l.sources, target.Values),
 		Dependencies: resolvedVersions(r.chart),
 	}, nil
+}
+
+// timeLimit is far more than any real chart takes.
+var timeLimit = time.Minute
+
+// objectsInTime gives up on templates that run too long. Nothing can stop them, so they run on until goldpin exits.
+func (r *rendering) objectsInTime(ctx context.Context) ([]manifest.Object, error) {
+	var objects []manifest.Object
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		if objects, err = r.objects(ctx); err != nil {
+			r.warm.stop()
+		}
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return objects, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(timeLimit):
+		return nil, diag.New(r.target.At("helm"), "limit", fmt.Sprintf("the templates of %s run longer than the limit of %s", r.target.Helm, timeLimit),
+			"look for a loop over a very large range")
+	}
 }
 
 func isChart(tree *source.Tree, name string) bool {

@@ -15,6 +15,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
 )
 
@@ -56,7 +57,9 @@ func load(tree *source.Tree, name string) (*loaded, error) {
 		return nil, err
 	}
 	if tree.StandIn {
-		l.root.Metadata.Version = tree.Version
+		if err := l.takeStandIn(name); err != nil {
+			return nil, err
+		}
 	}
 	l.sources = chartSources(tree, name, nil)
 	for _, generated := range tree.Generated {
@@ -96,6 +99,9 @@ func (l *loaded) unpack(name string, data []byte) (*chart.Chart, error) {
 // assemble hands Helm one chart's files at a time, so that each subchart's place on disk stays known.
 func (l *loaded) assemble(at location, files []*archive.BufferedFile, dependents []string) (*chart.Chart, error) {
 	own, vendored := splitSubcharts(files)
+	if err := checkLimits(at, own); err != nil {
+		return nil, err
+	}
 	c, err := loader.LoadFiles(own)
 	if err != nil {
 		return nil, explainLoad(at, own, err)
@@ -116,6 +122,42 @@ func (l *loaded) assemble(at location, files []*archive.BufferedFile, dependents
 		c.AddDependency(sub)
 	}
 	return c, l.resolve(c, dependents)
+}
+
+// parsedByHelm are the files of a chart that Helm reads with no limits of its own.
+var parsedByHelm = []string{"Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock", "values.yaml", "values.schema.json"}
+
+func checkLimits(at location, files []*archive.BufferedFile) error {
+	for _, file := range files {
+		if !slices.Contains(parsedByHelm, file.Name) {
+			continue
+		}
+		if err := manifest.CheckLimits(at.file(file.Name), file.Data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeStandIn gives the root chart the stand-in, also in the fields of Chart.yaml that are YAML aliases of its version.
+func (l *loaded) takeStandIn(name string) error {
+	metadata := l.root.Metadata
+	metadata.Version = l.tree.Version
+	file := path.Join(name, "Chart.yaml")
+	data, err := l.tree.ReadFile(file)
+	if err != nil {
+		return nil // an archive, which no release writes to
+	}
+	if data, err = l.tree.Aliased(file, data); err != nil || data == nil {
+		return err
+	}
+	aliased, err := loader.LoadFiles([]*archive.BufferedFile{{Name: "Chart.yaml", Data: manifest.Decode(data)}})
+	if err != nil {
+		return err
+	}
+	aliased.Metadata.Version, aliased.Metadata.Dependencies = metadata.Version, metadata.Dependencies
+	l.root.Metadata = aliased.Metadata
+	return nil
 }
 
 // splitSubcharts groups the files under charts/ by the archive or folder that they belong to.

@@ -3,6 +3,7 @@ package helm
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ func (r *rendering) origins() map[string]origin {
 func (r *rendering) parseAll(files map[string]string) ([]manifest.Object, error) {
 	crds, problems := r.crds()
 	origins := r.origins()
+	if err := checkOutput(origins, files); err != nil {
+		return nil, err
+	}
 	var objects []manifest.Object
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if strings.HasSuffix(name, "NOTES.txt") {
@@ -49,6 +53,21 @@ func (r *rendering) parseAll(files map[string]string) ([]manifest.Object, error)
 	}
 	slices.SortStableFunc(objects, installOrder)
 	return append(crds, objects...), problems.Err()
+}
+
+// checkOutput holds all that the templates print to the limits of one file, and blames the one that passes them.
+func checkOutput(origins map[string]origin, files map[string]string) error {
+	size, kinds := 0, 0
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		at := diag.Position{File: origins[name].name}
+		if size += len(files[name]); size > manifest.MaxFileBytes {
+			return diag.New(at, "limit", fmt.Sprintf("the templates print more than the limit of %d MiB", manifest.MaxFileBytes>>20), "split the chart")
+		}
+		if kinds += strings.Count(files[name], "\nkind:"); kinds > manifest.MaxObjects {
+			return manifest.TooManyObjects(at)
+		}
+	}
+	return nil
 }
 
 func (r *rendering) crds() (objects []manifest.Object, problems diag.List) {

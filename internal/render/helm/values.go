@@ -47,7 +47,10 @@ func readValues(tree *source.Tree, name string, namedAt diag.Position) (map[stri
 	} else if err != nil {
 		return nil, err
 	}
-	values, err := loader.LoadValues(bytes.NewReader(manifest.Decode(data)))
+	if err := manifest.CheckLimits(name, data); err != nil {
+		return nil, err
+	}
+	values, err := loader.LoadValues(bytes.NewReader(manifest.AsYAML(data)))
 	if err == nil {
 		return values, nil
 	}

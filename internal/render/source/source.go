@@ -2,6 +2,7 @@
 package source
 
 import (
+	"bytes"
 	"path"
 	"path/filepath"
 
@@ -23,6 +24,8 @@ type Tree struct {
 	Generated []string
 	// Released names the chart folders whose version a release PR writes. They hold the stand-in as subcharts too.
 	Released []string
+	// Everywhere, if set, gives this tree with the stand-in at the implied version places too.
+	Everywhere func() (*Tree, error)
 }
 
 // Output is what one target renders.
@@ -47,6 +50,19 @@ func (t *Tree) Name(diskPath string) string {
 		name = diskPath
 	}
 	return filepath.ToSlash(name)
+}
+
+// Aliased returns a Chart.yaml or a workload file with the stand-in written where a release would write, if data
+// may have a YAML alias that carries the version to other fields. Otherwise it returns nil.
+func (t *Tree) Aliased(name string, data []byte) ([]byte, error) {
+	if t.Everywhere == nil || !bytes.Contains(data, []byte("&")) || !bytes.Contains(data, []byte("*")) {
+		return nil, nil
+	}
+	everywhere, err := t.Everywhere()
+	if err != nil {
+		return nil, err
+	}
+	return everywhere.Overlay[name], nil
 }
 
 // ReadFile returns a file's content, from the overlay if it is there. A missing file is fs.ErrNotExist.
