@@ -34,6 +34,7 @@ func compare(folder string, rendered snapshot, files []stored) []Difference {
 			difference.Golden, difference.State = twins[0].path, Changed
 			if damage := twins[0].damage; damage != nil {
 				difference.State, difference.At, difference.Damage = Damaged, damage.Position, damage.Problem
+				difference.pastLimit = damage.Code == "limit"
 			} else {
 				difference.Fields = changedFields(nil, twins[0].object.Tree, e.object.Tree)
 			}

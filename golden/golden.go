@@ -54,6 +54,8 @@ type Difference struct {
 	At     diag.Position `json:"at"`
 	Fields []Field       `json:"fields,omitempty"`
 	Damage string        `json:"damage,omitempty"`
+
+	pastLimit bool
 }
 
 // State says how an object and its golden differ.
@@ -97,6 +99,11 @@ func Hash(ctx context.Context, request Request) (Result, error) {
 func Check(ctx context.Context, request Request) (Result, error) {
 	outcomes, err := request.each(ctx, func(job render.Job, output source.Output) (outcome, error) {
 		examined, _, _, err := examine(job, output)
+		for _, difference := range examined.target.Differences {
+			if difference.pastLimit {
+				return outcome{}, diag.New(difference.At, "limit", difference.Damage, "run `goldpin update` to write this golden anew")
+			}
+		}
 		return examined, err
 	})
 	if err != nil {

@@ -5,7 +5,9 @@ package manifest
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/goldpin/goldpin/internal/diag"
 )
@@ -30,13 +32,17 @@ type ID struct {
 	Group, Kind, Namespace, Name string
 }
 
-// String gives "Kind namespace/name", leaving out what is empty.
+// String gives "Kind namespace/name", leaving out what is empty. It is always one line.
 func (id ID) String() string {
 	name := id.Name
 	if id.Namespace != "" {
 		name = id.Namespace + "/" + name
 	}
-	return strings.TrimSpace(cmp.Or(id.Kind, "document") + " " + name)
+	text := strings.TrimSpace(cmp.Or(id.Kind, "document") + " " + name)
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return strconv.Quote(text)
+	}
+	return text
 }
 
 // Compare orders identities by kind, group, namespace and name.

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -106,7 +107,7 @@ var errNotJSON = errors.New("not JSON")
 
 func parseJSON(file string, data []byte, keep func(tree any) any) ([]Object, error) {
 	const space = " \t\r\n"
-	if start := bytes.TrimLeft(data, space); len(start) == 0 || (start[0] != '{' && start[0] != '[') {
+	if start := bytes.TrimLeft(data, space); len(start) == 0 || (start[0] != '{' && start[0] != '[') || !utf8.Valid(data) {
 		return nil, errNotJSON
 	}
 	var documents []Object
@@ -155,21 +156,34 @@ func settleNumbers(tree any, depth int) (settled any, ok bool) {
 	return tree, ok
 }
 
+// itemsOf tells a wrapper of Kubernetes objects from data that resembles one, whose order and other keys count.
+func itemsOf(tree any) (items []any, isList bool) {
+	isObject := func(item any) bool { return Text(item, "apiVersion") != "" && Text(item, "kind") != "" }
+	if items, isArray := tree.([]any); isArray {
+		return items, len(items) == 0 || slices.ContainsFunc(items, isObject)
+	}
+	listed, has := Map(tree)["items"]
+	items, isList = listed.([]any)
+	kind := Text(tree, "kind")
+	switch {
+	case !has || !isList && listed != nil || !strings.HasSuffix(kind, "List"):
+		return nil, false
+	case kind == "List":
+		return items, isObject(tree) || len(items) == 0 || slices.ContainsFunc(items, isObject)
+	}
+	lacksMetadata := func(item any) bool { return Map(item, "metadata") == nil }
+	return items, isObject(tree) && !slices.ContainsFunc(items, lacksMetadata) && (kind == "SecretList" || !Object{Tree: tree}.Named())
+}
+
 // appendOpened appends a document, or its items if it is a List or an array of Kubernetes objects.
 func appendOpened(objects []Object, document Object) []Object {
-	items, isList := document.Tree.([]any)
-	kind := Text(document.Tree, "kind")
-	if listed, has := document.Map()["items"]; has && strings.HasSuffix(kind, "List") && (kind == "List" || !document.Named()) {
-		items, isList = listed.([]any)
-		isList = isList || listed == nil
-	} else if slices.ContainsFunc(items, func(item any) bool { return Text(item, "kind") == "" }) {
-		isList = false
-	}
+	items, isList := itemsOf(document.Tree)
 	if !isList {
 		return append(objects, document)
 	}
+	kind := Text(document.Tree, "kind")
 	for _, item := range items {
-		if fields := Map(item); fields != nil && fields["kind"] == nil && kind != "List" {
+		if fields := Map(item); fields != nil && fields["kind"] == nil && kind != "List" && kind != "" {
 			fields["kind"], fields["apiVersion"] = strings.TrimSuffix(kind, "List"), Text(document.Tree, "apiVersion")
 		}
 		if item != nil {

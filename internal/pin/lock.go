@@ -12,6 +12,7 @@ import (
 	helmyaml "sigs.k8s.io/yaml"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 const (
@@ -35,6 +36,9 @@ type dependency struct {
 func readDependencies(name string, data []byte) ([]dependency, error) {
 	var file struct {
 		Dependencies []dependency `json:"dependencies"`
+	}
+	if err := manifest.CheckLimits(name, data); err != nil {
+		return nil, err
 	}
 	if err := helmyaml.Unmarshal(data, &file); err != nil {
 		return nil, diag.New(diag.Position{File: name}, "syntax", "Helm cannot read the dependencies: "+err.Error(),

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -101,10 +102,25 @@ func describe(violation jsonschema.ErrorKind) string {
 		return "does not match the pattern " + violation.Want
 	case *kind.Format:
 		return "is not a valid " + violation.Want
+	case *kind.Minimum:
+		return "must be at least " + number(violation.Want)
+	case *kind.Maximum:
+		return "must be at most " + number(violation.Want)
+	case *kind.ExclusiveMinimum:
+		return "must be above " + number(violation.Want)
+	case *kind.ExclusiveMaximum:
+		return "must be below " + number(violation.Want)
+	case *kind.MultipleOf:
+		return "must be a multiple of " + number(violation.Want)
 	case *kind.AdditionalProperties:
 		slices.Sort(violation.Properties)
 	}
 	return violation.LocalizedString(message.NewPrinter(language.English))
+}
+
+func number(exact *big.Rat) string {
+	digits, _ := exact.FloatPrec() // a JSON number has a finite decimal form
+	return exact.FloatString(digits)
 }
 
 // locateValue finds the file that most likely set a value: the last of those that hold most of its path.
