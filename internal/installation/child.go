@@ -39,7 +39,9 @@ const (
 // The subcommand is served before main, so that any program that can call Compare, a test included, can be its child.
 func init() {
 	if len(os.Args) == 2 && os.Args[1] == subcommand {
-		os.Exit(serve())
+		// init is locked to its thread, and a paused Helm engine that starts there cannot be resumed from another.
+		go func() { os.Exit(serve()) }()
+		select {}
 	}
 }
 

@@ -34,7 +34,7 @@ func TestJSONThatIsNotUTF8IsRefused(t *testing.T) {
 }
 
 func TestAnIDIsOneLine(t *testing.T) {
-	if got, want := (ID{Kind: "Pod", Name: "a\nok"}).String(), `"Pod a\nok"`; got != want {
+	if got, want := (ID{Kind: "Pod", Name: "a\nok"}).String(), `Pod a\nok`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

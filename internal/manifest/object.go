@@ -40,7 +40,8 @@ func (id ID) String() string {
 	}
 	text := strings.TrimSpace(cmp.Or(id.Kind, "document") + " " + name)
 	if strings.ContainsFunc(text, unicode.IsControl) {
-		return strconv.Quote(text)
+		quoted := strconv.Quote(text)
+		return quoted[1 : len(quoted)-1]
 	}
 	return text
 }
