@@ -121,9 +121,10 @@ func mayNestDeeply(data []byte) bool {
 	for line := range bytes.Lines(data) {
 		indent := len(line) - len(bytes.TrimLeft(line, " -?:"))
 		for _, b := range line {
-			if b == '[' || b == '{' {
+			switch b {
+			case '[', '{':
 				open++
-			} else if b == ']' || b == '}' {
+			case ']', '}':
 				open = max(open-1, 0)
 			}
 			if 2*(indent+open) >= MaxDepth {
