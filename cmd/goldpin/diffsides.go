@@ -49,7 +49,8 @@ func readSide(pool *manifest.Pool, name string) ([]manifest.Object, error) {
 func readFolder(pool *manifest.Pool, dir string) ([]manifest.Object, error) {
 	var objects []manifest.Object
 	var problems diag.List
-	for _, file := range glob.Files(dir, []string{"**/*.{yaml,yml,json}"}) {
+	denied := func(folder string) { _ = problems.Collect(manifest.Denied(path.Join(filepath.ToSlash(dir), folder))) } // it is a diagnostic
+	for _, file := range glob.AllFiles(dir, []string{"**/*.{yaml,yml,json}"}, denied) {
 		found, err := readManifests(pool, path.Join(filepath.ToSlash(dir), file), func(name string) ([]byte, error) { return manifest.ReadFile(name, name) })
 		if err := problems.Collect(err); err != nil {
 			return nil, err

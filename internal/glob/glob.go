@@ -2,6 +2,8 @@
 package glob
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,12 +19,38 @@ var escaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]
 func Escape(name string) string { return escaper.Replace(name) }
 
 // Files returns the files that the patterns choose, as sorted slash paths from dir.
-func Files(dir string, patterns []string) []string { return find(dir, patterns, false) }
+func Files(dir string, patterns []string) []string {
+	return find(dir, patterns, false, func(string) {})
+}
 
 // Folders is Files for folders.
-func Folders(dir string, patterns []string) []string { return find(dir, patterns, true) }
+func Folders(dir string, patterns []string) []string {
+	return find(dir, patterns, true, func(string) {})
+}
 
-func find(dir string, patterns []string, folders bool) []string {
+// AllFiles is Files for a caller to whom a file that is passed over is a file that is gone.
+// It reports each folder that may hold a match and cannot be listed.
+func AllFiles(dir string, patterns []string, denied func(folder string)) []string {
+	return find(dir, patterns, false, denied)
+}
+
+// watched is a folder on disk that tells of the listings that it is denied.
+type watched struct {
+	fs.FS
+	denied func(folder string)
+}
+
+func (w watched) Stat(name string) (fs.FileInfo, error) { return fs.Stat(w.FS, name) }
+
+func (w watched) ReadDir(name string) ([]fs.DirEntry, error) {
+	listing, err := fs.ReadDir(w.FS, name)
+	if errors.Is(err, fs.ErrPermission) {
+		w.denied(name)
+	}
+	return listing, err
+}
+
+func find(dir string, patterns []string, folders bool, denied func(folder string)) []string {
 	var names []string
 	for _, pattern := range patterns {
 		if strings.HasPrefix(pattern, "!") {
@@ -33,7 +61,12 @@ func find(dir string, patterns []string, folders bool) []string {
 		for strings.HasPrefix(pattern, "../") {
 			pattern, up = pattern[len("../"):], up+"../"
 		}
-		found, _ := doublestar.Glob(os.DirFS(filepath.Join(dir, up)), pattern, doublestar.WithNoFollow()) // patterns are validated on entry
+		disk := watched{os.DirFS(filepath.Join(dir, up)), func(folder string) {
+			if !Excluded(patterns, up+folder) {
+				denied(up + folder)
+			}
+		}}
+		found, _ := doublestar.Glob(disk, pattern, doublestar.WithNoFollow()) // patterns are validated on entry
 		for _, name := range found {
 			name = up + name
 			// A dangling link counts as a file, so that its reader can report it.

@@ -30,7 +30,7 @@ func ReadFile(diskPath, name string) ([]byte, error) {
 	case errors.Is(err, syscall.ELOOP):
 		return nil, diag.New(diag.Position{File: name}, "unreadable", "symbolic links lead in a circle here", "mend or remove the link")
 	case errors.Is(err, fs.ErrPermission):
-		return nil, denied(name)
+		return nil, Denied(name)
 	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
 		return nil, &fs.PathError{Op: "stat", Path: diskPath, Err: fs.ErrNotExist}
 	case err != nil:
@@ -42,13 +42,14 @@ func ReadFile(diskPath, name string) ([]byte, error) {
 	}
 	data, err := os.ReadFile(diskPath)
 	if errors.Is(err, fs.ErrPermission) {
-		return nil, denied(name)
+		return nil, Denied(name)
 	}
 	return data, err
 }
 
-func denied(name string) error {
-	return diag.New(diag.Position{File: name}, "unreadable", "permission to read this file is denied", "make it and its folder readable")
+// Denied is the error for a file or folder that may not be read.
+func Denied(name string) error {
+	return diag.New(diag.Position{File: name}, "unreadable", "permission to read this is denied", "make it and its folder readable")
 }
 
 // TooLarge is the error for a file past MaxFileBytes.

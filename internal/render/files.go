@@ -43,13 +43,14 @@ func renderFiles(tree *source.Tree, target schema.Target) (source.Output, error)
 		exclusions = append(exclusions, "!"+glob.Escape(generated))
 	}
 	var output source.Output
+	denied := func(folder string) { _ = problems.Collect(manifest.Denied(folder)) } // it is a diagnostic
 	for i, pattern := range target.Files {
 		if strings.HasPrefix(pattern, "!") {
 			continue
 		}
-		names := glob.Files(tree.Root, append([]string{pattern}, exclusions...))
+		names := glob.AllFiles(tree.Root, append([]string{pattern}, exclusions...), denied)
 		if len(names) == 0 {
-			names = glob.Files(tree.Root, append([]string{path.Join(pattern, "**/*.{yaml,yml,json}")}, exclusions...))
+			names = glob.AllFiles(tree.Root, append([]string{path.Join(pattern, "**/*.{yaml,yml,json}")}, exclusions...), denied)
 		}
 		if len(names) == 0 {
 			problems.Add(target.AtItem("files", i), "no-match", fmt.Sprintf("target %q renders nothing from %s: no file matches", target.Name, pattern),
