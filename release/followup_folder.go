@@ -35,15 +35,26 @@ func (s *site) readFolder(ctx context.Context) error {
 
 func (s *site) within(file string) string { return path.Join(filepath.ToSlash(s.name), file) }
 
+// badInput picks the problems that leave a folder as it is. A workflow in the folder that the user named is such input;
+// other files that are not YAML may be templates, and are only reported.
+func (r *followUpRun) badInput(at *site, problems diag.List) (refused diag.List) {
+	for _, problem := range problems {
+		unreadable := problem.Code == "syntax" || problem.Code == "encoding"
+		if problem.Code == "limit" || r.Local != "" && unreadable && pin.IsWorkflowOrAction(problem.File) {
+			problem.File = at.within(problem.File)
+			refused = append(refused, problem)
+		}
+	}
+	return refused
+}
+
 // bumpFolder edits in place. With no forge to ask, short refs move unchecked, and the pin editor says so.
 func (r *followUpRun) bumpFolder(ctx context.Context, at *site, t task, c *Consumer) error {
 	result := t.rules.Bump(at.files, t.goal())
 	c.found(result)
-	for _, problem := range result.Problems {
-		if problem.Code == "limit" {
-			problem.File, c.Problems = at.within(problem.File), nil
-			return diag.List{problem}
-		}
+	if refused := r.badInput(at, result.Problems); len(refused) > 0 {
+		c.Problems = nil
+		return refused
 	}
 	var change forge.Change
 	for _, name := range slices.Sorted(maps.Keys(result.Edited)) {

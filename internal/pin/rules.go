@@ -40,9 +40,9 @@ func Compile(pins []schema.Pin) (*Rules, error) {
 		var err error
 		switch {
 		case pin.Key != "":
-			r.lookFor(pin.Key, isWorkflowOrAction, (*search).keys)
+			r.lookFor(pin.Key, IsWorkflowOrAction, (*search).keys)
 		case pin.Uses != "":
-			r.lookFor(pin.Uses, isWorkflowOrAction, (*search).uses)
+			r.lookFor(pin.Uses, IsWorkflowOrAction, (*search).uses)
 		case pin.Chart != "":
 			r.lookFor(pin.Chart, r.isManifest, (*search).charts)
 		case pin.Source != "":
@@ -107,7 +107,8 @@ func isWorkflow(name string) bool {
 	return slices.Contains(workflowFolders, path.Dir(name)) && isYAML(name)
 }
 
-func isWorkflowOrAction(name string) bool {
+// IsWorkflowOrAction reports whether a slash path is one that the key and uses rules read.
+func IsWorkflowOrAction(name string) bool {
 	return isWorkflow(name) || path.Base(name) == "action.yml" || path.Base(name) == "action.yaml"
 }
 
@@ -119,7 +120,7 @@ func isHelmfile(name string) bool { return strings.Contains(name, "helmfile") }
 
 // isElsewhere is true of what is no part of a repository's deployment.
 func isElsewhere(name string) bool {
-	return isWorkflowOrAction(name) || inFolder(name, "node_modules") || inFolder(name, ".git")
+	return IsWorkflowOrAction(name) || inFolder(name, "node_modules") || inFolder(name, ".git")
 }
 
 func inFolder(name, folder string) bool { return strings.Contains("/"+name, "/"+folder+"/") }
