@@ -169,7 +169,13 @@ func restingLines(unit release.Outcome, subject string, units int) (lines []rele
 	return lines
 }
 
-const nothingDue = "no release is due\n"
+// nothingDue is all there is to say of components that each said nothing.
+func nothingDue(result release.Result) string {
+	if len(result.Units) > 0 && !slices.ContainsFunc(result.Units, func(unit release.Outcome) bool { return unit.Skipped != release.ReleasedElsewhere }) {
+		return "skipped the release pull requests: " + release.ReleasedElsewhere + "\n"
+	}
+	return "no release is due\n"
+}
 
 func releaseText(result release.Result, color bool) string {
 	var text strings.Builder
@@ -192,7 +198,7 @@ func releaseText(result release.Result, color bool) string {
 	if slices.ContainsFunc(result.Units, func(unit release.Outcome) bool { return unit.Err != nil }) {
 		return text.String()
 	}
-	return cmp.Or(text.String(), nothingDue)
+	return cmp.Or(text.String(), nothingDue(result))
 }
 
 func releaseMarkdown(result release.Result) string {
@@ -216,5 +222,5 @@ func releaseMarkdown(result release.Result) string {
 			details.WriteString("\n" + notes.Fence("diff", unit.Proposal.Diff))
 		}
 	}
-	return "### Release\n\n" + cmp.Or(list.String(), nothingDue) + details.String()
+	return "### Release\n\n" + cmp.Or(list.String(), nothingDue(result)) + details.String()
 }
