@@ -172,7 +172,7 @@ func restingLines(unit release.Outcome, subject string, units int) (lines []rele
 // nothingDue is all there is to say of components that each said nothing.
 func nothingDue(result release.Result) string {
 	if len(result.Units) > 0 && !slices.ContainsFunc(result.Units, func(unit release.Outcome) bool { return unit.Skipped != release.ReleasedElsewhere }) {
-		return "skipped the release pull requests: " + release.ReleasedElsewhere + "\n"
+		return release.ReleasedElsewhere + " the components\n"
 	}
 	return "no release is due\n"
 }
