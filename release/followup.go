@@ -207,20 +207,10 @@ func (r *followUpRun) bumpRepository(ctx context.Context, at *site, t task, c *C
 	return r.propose(ctx, at, request, c)
 }
 
-func (r *followUpRun) propose(ctx context.Context, at *site, request proposal.Request, c *Consumer) error {
+func (r *followUpRun) propose(ctx context.Context, at *site, request proposal.Request, c *Consumer) (err error) {
 	request.Turn = &r.turn
-	defer c.markUnpinned()
-	if r.DryRun {
-		prepared, err := proposal.Preview(ctx, at.forge, at.base, request)
-		if err == nil {
-			c.Plan, err = prepared.Plan()
-		}
-		return err
-	}
-	applied, err := proposal.Reconcile(ctx, at.forge, at.base, request)
-	if report, notApplied := applied.Report(); notApplied == nil {
-		c.Summary, c.applied = report.Summary, true
-	}
+	c.Plan, c.applied, err = reconcile(ctx, at.forge, at.base, request, r.DryRun)
+	c.markUnpinned()
 	return err
 }
 

@@ -84,21 +84,12 @@ func (u *unitPass) keep(ctx context.Context, readBase func() (*proposal.Base, er
 	if err != nil {
 		return err
 	}
-	kept := &Proposal{Repo: u.repository.Repo}
-	if u.DryRun {
-		prepared, err := proposal.Preview(ctx, u.Home, base, request)
-		if err == nil {
-			kept.Plan, err = prepared.Plan()
-			u.outcome.Proposal = kept
-		}
-		return err
+	plan, applied, err := reconcile(ctx, u.Home, base, request, u.DryRun)
+	if applied || err == nil {
+		u.outcome.Proposal = &Proposal{Repo: u.repository.Repo, Plan: plan, applied: applied}
 	}
-	applied, err := proposal.Reconcile(ctx, u.Home, base, request)
-	if report, notApplied := applied.Report(); notApplied == nil {
-		kept.Summary, kept.applied, u.outcome.Proposal = report.Summary, true, kept
-	}
-	if err == nil && kept.Outcome == proposal.Foreign {
-		return fmt.Errorf("no release pull request can be opened: %s", kept.Reason)
+	if applied && err == nil && plan.Outcome == proposal.Foreign {
+		return fmt.Errorf("no release pull request can be opened: %s", plan.Reason)
 	}
 	return err
 }
