@@ -20,15 +20,26 @@ import (
 // watcher tells which commits and files of a checkout concern one unit.
 type watcher struct {
 	repo    *git.Repo
-	root    *schema.Config
 	unit    *schema.Config
 	sources render.Sources
 	places  *render.Places
+	// own holds the globs of all outside the components, for the root; for a component, none.
+	own []string
 }
 
 func newWatcher(ctx context.Context, repo *git.Repo, root, unit *schema.Config) (*watcher, error) {
 	places, err := render.ReadPlaces(unit)
-	return &watcher{repo: repo, root: root, unit: unit, sources: render.SourcesOf(ctx, unit), places: places}, err
+	w := &watcher{repo: repo, unit: unit, sources: render.SourcesOf(ctx, unit), places: places}
+	if unit.Name != "" {
+		return w, err
+	}
+	w.own = []string{"."}
+	for _, other := range root.Units() {
+		if other.Folder != "" {
+			w.own = append(w.own, glob.Excluding(other.Folder, other.Golden.Dir)...)
+		}
+	}
+	return w, err
 }
 
 // stated returns the first place that states the unit's version, or nil.
@@ -93,15 +104,9 @@ func (w *watcher) concerns(entry git.Commit, commit conventional.Commit) bool {
 	if len(entry.Files) == 0 {
 		return w.unit.Name == "" || commit.Scope == w.unit.Name
 	}
-	own := []string{"."}
-	for _, other := range w.root.Units() {
-		if other.Folder != "" {
-			own = append(own, "!"+glob.Escape(other.Folder), "!"+glob.Escape(other.Golden.Dir))
-		}
-	}
 	return slices.ContainsFunc(entry.Files, func(file string) bool {
 		name := w.repo.FromFolder(file)
-		return w.sources.Covers(name) || w.isGolden(name) || w.unit.Name == "" && glob.Covers(own, name)
+		return w.sources.Covers(name) || w.isGolden(name) || glob.Covers(w.own, name)
 	})
 }
 

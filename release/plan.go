@@ -254,8 +254,11 @@ func (p *planner) compare(ctx context.Context, sides *comparison, lastCommit str
 
 // warnOfLowering tells of each place that is ahead of the next version, such as a second chart with a version of its own.
 func (p *planner) warnOfLowering() {
+	if !p.result.Due || !p.evidence.keepStated {
+		return
+	}
 	for _, place := range p.watcher.places.Stated() {
-		if next := p.result.Next; p.result.Due && p.Base == "" && !p.ByHand && core(place.Version).GreaterThan(core(next)) {
+		if next := p.result.Next; core(place.Version).GreaterThan(core(next)) {
 			p.result.Warnings.Add(place.Position, "version", fmt.Sprintf("this says %s, and the release lowers it to %s", place.Version, next),
 				"ask for a higher version with --to or a Release-As footer; or, if it has versions of its own, make its folder a component")
 		}

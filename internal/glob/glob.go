@@ -18,6 +18,15 @@ var escaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]
 // Escape returns the pattern that matches name alone.
 func Escape(name string) string { return escaper.Replace(name) }
 
+// Excluding returns the ! patterns that leave out exactly these files and folders.
+func Excluding(names ...string) []string {
+	patterns := make([]string, len(names))
+	for i, name := range names {
+		patterns[i] = "!" + Escape(name)
+	}
+	return patterns
+}
+
 // Files returns the files that the patterns choose, as sorted slash paths from dir.
 func Files(dir string, patterns []string) []string {
 	return find(dir, patterns, false, func(string) {})

@@ -38,10 +38,7 @@ func renderWorkload(tree *source.Tree, target schema.Target) (source.Output, err
 
 func renderFiles(tree *source.Tree, target schema.Target) (source.Output, error) {
 	var problems diag.List
-	exclusions := exclusionsIn(target.Files)
-	for _, generated := range tree.Generated {
-		exclusions = append(exclusions, "!"+glob.Escape(generated))
-	}
+	exclusions := append(exclusionsIn(target.Files), glob.Excluding(tree.Generated...)...)
 	var output source.Output
 	denied := func(folder string) { _ = problems.Collect(manifest.Denied(folder)) } // it is a diagnostic
 	for i, pattern := range target.Files {

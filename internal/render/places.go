@@ -82,10 +82,7 @@ func candidates(config *schema.Config, rule schema.Pin) []string {
 	if len(patterns) == 0 {
 		patterns = []string{"**", "!**/node_modules", "!**/vendor"}
 	}
-	for _, generated := range Generated(config) {
-		patterns = append(patterns, "!"+glob.Escape(generated))
-	}
-	return glob.Files(config.Dir, patterns)
+	return glob.Files(config.Dir, append(patterns, glob.Excluding(Generated(config)...)...))
 }
 
 // With returns the same places over other contents of their files.
