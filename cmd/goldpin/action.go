@@ -20,11 +20,6 @@ var credentialInputs = map[string]string{
 	"GITHUB_TOKEN": "token", downstreamTokenVariable: "downstream-token", appIDVariable: "app-id", appKeyVariable: "app-private-key",
 }
 
-// exitStatus ends the action with the worst status of its commands, which have printed their own errors.
-type exitStatus int
-
-func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
-
 func (a *app) actionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "action", Short: "Run as a step of a workflow, from the action's inputs", Hidden: true, Args: cobra.NoArgs,

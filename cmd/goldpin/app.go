@@ -76,7 +76,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	case err != nil && !a.started:
 		err = usageError(err.Error(), "see `"+command.CommandPath()+" --help`")
 	}
-	if err != nil && !errors.Is(err, errFinding) && !errors.Is(err, errReported) {
+	if err != nil && !errors.Is(err, errFinding) {
 		a.out.Fail(err)
 	}
 	return exitCode(err)

@@ -30,7 +30,7 @@ type audienceFlags struct {
 
 func addAudience(command *cobra.Command, f *audienceFlags) {
 	flags := command.Flags()
-	flags.StringSliceVar(&f.components, "component", nil, "cover only the component `NAME`; may be repeated")
+	addComponents(command, &f.components)
 	flags.StringSliceVar(&f.only, "only", nil, "cover only the consumer `REPO`; may be repeated")
 	flags.StringVar(&f.local, "local", "", "take the folder `DIR` as the only consumer; needs no token or network")
 	flags.StringVar(&f.shard, "shard", "", "take part `I/N` of the consumers, counting from 1")

@@ -89,7 +89,7 @@ func (a *app) bump(ctx context.Context, f bumpFlags) error {
 		return err
 	}
 	if result.Failed() {
-		return errReported
+		status = exitFailure
 	}
 	return exitStatus(status)
 }

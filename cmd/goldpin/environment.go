@@ -26,7 +26,7 @@ func (a *app) token() string { return cmp.Or(a.getenv("GITHUB_TOKEN"), a.getenv(
 func (a *app) producer(ctx context.Context, config *schema.Config) (forge.Repo, error) {
 	name := a.getenv("GITHUB_REPOSITORY")
 	if name == "" {
-		if repo, err := git.Open(ctx, config.Dir); err == nil {
+		if repo, err := a.checkout(ctx, config); err == nil {
 			name = repo.RemoteName(ctx)
 		}
 	}

@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
@@ -24,11 +25,13 @@ const (
 	exitFailure  = 3
 )
 
-// These end a run whose result has been printed already.
-var (
-	errFinding  = errors.New("a check did not pass")
-	errReported = errors.New("a part of the run failed")
-)
+// errFinding ends a run whose finding has been printed already.
+var errFinding = errors.New("a check did not pass")
+
+// exitStatus ends a run that has printed its own errors, if it had any.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
 func main() {
 	// Rendering makes much garbage and keeps little, so Go would collect every few megabytes. The collector counts

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -33,7 +32,7 @@ func (a *app) releaseCommand() *cobra.Command {
 		Use: "release", Short: "Do whatever is due: the release pull request, or the tag, the release and the follow-ups", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.release(command.Context(), f) },
 	}
-	command.Flags().StringSliceVar(&f.components, "component", nil, "cover only the component `NAME`; may be repeated")
+	addComponents(command, &f.components)
 	command.Flags().StringVar(&f.shard, "shard", "", "take part `I/N` of the components, counting from 1")
 	addOverride(command, &f.overrideFlags)
 	addMaxWait(command, &f.maxWait)
@@ -95,7 +94,7 @@ func (a *app) requireProducer(producer forge.Repo) error {
 	if producer == (forge.Repo{}) {
 		return usageError("nothing says what this repository is called", "set GITHUB_REPOSITORY to its OWNER/NAME, or give the checkout a git remote")
 	}
-	if errors.As(a.requireDownstreamToken(), new(diag.List)) {
+	if a.requireDownstreamToken() != nil {
 		return usageError("there is no token to write to "+producer.String()+" with", "set GITHUB_TOKEN or GH_TOKEN, or pass --dry-run")
 	}
 	return nil

@@ -24,9 +24,13 @@ type selection struct {
 	base, shard string
 }
 
+func addComponents(command *cobra.Command, components *[]string) {
+	command.Flags().StringSliceVar(components, "component", nil, "cover only the component `NAME`; may be repeated")
+}
+
 func addSelection(command *cobra.Command, s *selection) {
 	flags := command.Flags()
-	flags.StringSliceVar(&s.components, "component", nil, "cover only the component `NAME`; may be repeated")
+	addComponents(command, &s.components)
 	flags.BoolVar(&s.changed, "changed", false, "cover only the components that differ from the base, and their file:// dependents")
 	flags.StringVar(&s.base, "base", "", "compare with the git `REF`")
 	flags.StringVar(&s.shard, "shard", "", "take part `I/N` of the work, counting from 1")

@@ -45,7 +45,7 @@ func (a *app) status(ctx context.Context, f audienceFlags) error {
 	if err := a.out.Status(result); err != nil || !result.Failed() {
 		return err
 	}
-	return errReported
+	return exitStatus(exitFailure)
 }
 
 // knownReleases stays offline if the consumers are folders: the checkout's tags, if any, stand for the releases.
