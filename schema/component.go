@@ -10,14 +10,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/chartfile"
+	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 // loadComponents runs before the root is settled, so that components inherit what its author wrote and no defaults.
-func (c *Config) loadComponents() error {
+func (c *Config) loadComponents() (diag.List, error) {
 	if len(c.Components) == 0 {
-		return nil
+		return nil, nil
 	}
 	var v validator
 	if len(c.Targets)+len(c.Version) == 0 && c.Release.Tag != "" && !strings.Contains(c.Release.Tag, nameHolder) {
@@ -34,30 +36,30 @@ func (c *Config) loadComponents() error {
 			v.Add(c.At("components"), "name", fmt.Sprintf("%s and %s would be components of the same name", other, folder), `leave one out with "!`+folder+`"`)
 		}
 		folders[strings.ToLower(name)] = folder
-		component, err := c.loadComponent(folder)
-		if err := v.Collect(err); err != nil {
-			return err
-		}
-		c.components = append(c.components, component)
-	}
-	if len(folders) == 0 {
-		v.Add(c.At("components"), "no-match", "components matches no folder", "mend the glob, which starts from this file's folder")
-	}
-	return v.Err()
-}
-
-func (c *Config) loadComponent(folder string) (*Config, error) {
-	chart := readChart(c.Dir, folder)
-	component := c.inheritedBy(folder, chart)
-	file := path.Join(folder, ConfigFile)
-	data, err := manifest.ReadFile(filepath.Join(c.Dir, file), file)
-	switch {
-	case err == nil:
-		if err := component.override(file, data); err != nil {
+		component, problems, err := c.loadComponent(folder)
+		if err != nil {
 			return nil, err
 		}
-	case !errors.Is(err, fs.ErrNotExist):
-		return nil, err
+		c.components, v.List = append(c.components, component), append(v.List, problems...)
+	}
+	if len(folders) == 0 && usable(c.Components) {
+		v.Add(c.At("components"), "no-match", "components matches no folder", "mend the glob, which starts from this file's folder")
+	}
+	return v.List, nil
+}
+
+// loadComponent returns a component even if its own config has faults.
+func (c *Config) loadComponent(folder string) (*Config, diag.List, error) {
+	chart := chartfile.Read(filepath.Join(c.Dir, folder))
+	component := c.inheritedBy(folder, chart)
+	file := path.Join(folder, ConfigFile)
+	var problems diag.List
+	data, err := manifest.ReadFile(filepath.Join(c.Dir, file), file)
+	if err == nil {
+		problems, err = component.override(file, data)
+	}
+	if err := problems.Collect(err); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, err
 	}
 	if component.Targets == nil {
 		component.Targets = c.impliedTargets(folder, chart)
@@ -69,12 +71,12 @@ func (c *Config) loadComponent(folder string) (*Config, error) {
 			*text = fill(*text)
 		}
 	}
-	return component, component.settle().Err()
+	return component, withFurther(problems, component.settle()), nil
 }
 
-func (c *Config) inheritedBy(folder string, chart chartFile) *Config {
+func (c *Config) inheritedBy(folder string, chart chartfile.Chart) *Config {
 	component := &Config{
-		Place: Place{start: c.At("components")}, Dir: c.Dir, Name: path.Base(folder), Folder: folder, Chart: chart.name,
+		Place: Place{start: c.At("components")}, Dir: c.Dir, Name: path.Base(folder), Folder: folder, Chart: chart.Name, chartFile: chart.Data,
 		Golden: c.Golden, Release: c.Release, Downstream: c.Downstream, FollowUps: c.FollowUps, Impact: c.Impact,
 	}
 	// Goldens stay out of the component's folder, where Helm would package them.
@@ -89,18 +91,18 @@ func (c *Config) inheritedBy(folder string, chart chartFile) *Config {
 			component.Pins = append(component.Pins, rule)
 		}
 	}
-	if len(component.Pins) == 0 && chart.name != "" {
-		component.Pins = []Pin{{Place: component.Place, Chart: chart.name}}
+	if len(component.Pins) == 0 && chart.Name != "" {
+		component.Pins = []Pin{{Place: component.Place, Chart: chart.Name}}
 	}
 	return component
 }
 
 // override reads a component's own config over what it inherits.
-func (c *Config) override(file string, data []byte) error {
+func (c *Config) override(file string, data []byte) (diag.List, error) {
 	c.Golden.Place, c.Release.Place = Place{}, Place{}
 	problems, err := c.read(file, data)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if c.has("components") {
 		problems.Add(c.At("components"), "misplaced-key", "a component cannot have components", "list them in the root config")
@@ -115,17 +117,17 @@ func (c *Config) override(file string, data []byte) error {
 			}
 		}
 	}
-	return problems.Err()
+	return problems, nil
 }
 
 // impliedTargets are a chart with its defaults and with each of chart-testing's values files, or else a kustomization.
-func (c *Config) impliedTargets(folder string, chart chartFile) map[string]Target {
+func (c *Config) impliedTargets(folder string, chart chartfile.Chart) map[string]Target {
 	place := Place{start: c.At("components")}
 	targets := map[string]Target{}
 	within := glob.Escape(folder)
 	switch {
-	case chart.library:
-	case chart.exists:
+	case chart.IsLibrary():
+	case chart.Exists:
 		if !glob.Excluded(c.Components, path.Join(folder, "values.yaml")) {
 			targets["default"] = Target{Place: place, Helm: "."}
 		}
@@ -154,20 +156,4 @@ func (p *Pin) texts() []*string {
 
 func (p *Pin) forComponents() bool {
 	return slices.ContainsFunc(p.texts(), func(text *string) bool { return strings.Contains(*text, nameHolder) })
-}
-
-type chartFile struct {
-	exists, library bool
-	name            string
-}
-
-// readChart leaves a broken Chart.yaml for the renderer to report, so that it stops no other component.
-func readChart(dir, folder string) chartFile {
-	data, err := manifest.ReadFile(filepath.Join(dir, folder, "Chart.yaml"), "Chart.yaml")
-	chart := chartFile{exists: !errors.Is(err, fs.ErrNotExist)}
-	if documents, _ := manifest.ParseDocuments("Chart.yaml", data); len(documents) > 0 {
-		chart.name = manifest.Text(documents[0].Tree, "name")
-		chart.library = manifest.Text(documents[0].Tree, "type") == "library"
-	}
-	return chart
 }

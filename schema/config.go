@@ -35,8 +35,10 @@ type Config struct {
 	// Chart is the name in a component's Chart.yaml, if it has one.
 	Chart string
 
-	components []*Config
-	charts     []string
+	components  []*Config
+	charts      []string
+	chartFile   []byte
+	valuesGlobs [][]string
 }
 
 // Target is one thing to render. Exactly one of Workload, Helm, Kustomize, Files and Exec is set.
@@ -186,6 +188,12 @@ func (c *Config) Units() []*Config {
 
 // ReleasedCharts returns the folder of each chart whose version the root config or one of its components owns.
 func (c *Config) ReleasedCharts() []string { return c.charts }
+
+// ChartFile returns the Chart.yaml in the unit's own folder as it was when the config was loaded, or nil.
+func (c *Config) ChartFile() []byte { return c.chartFile }
+
+// ValuesGlobs returns the globs of each entry's eachValues, from Dir. Targets has a target for each file that they matched.
+func (c *Config) ValuesGlobs() [][]string { return c.valuesGlobs }
 
 func (c *Config) shareCharts() {
 	var charts []string

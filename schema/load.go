@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/goldpin/goldpin/internal/chartfile"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -24,7 +25,8 @@ const (
 )
 
 // Load reads and validates a config and the components it lists. Bad input is a diag.List with every error found,
-// whose file names start from the config's folder.
+// whose file names start from the config's folder. If the file is YAML at all, the error comes with what could be
+// read of it, which is fit to look at and not to run.
 func Load(file string) (*Config, error) {
 	data, err := manifest.ReadFile(file, filepath.Base(file))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -42,35 +44,39 @@ func Parse(file string, data []byte) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := &Config{Dir: dir}
+	config := &Config{Dir: dir, chartFile: chartfile.Read(dir).Data}
 	problems, err := config.read(filepath.Base(file), data)
 	if err != nil {
 		return nil, err
 	}
-	if len(problems) == 0 {
-		if err := problems.Collect(config.loadComponents()); err != nil {
-			return nil, err
-		}
-		config.Release.Tag = cmp.Or(config.Release.Tag, "v"+versionHolder)
-		config.Pins = slices.DeleteFunc(config.Pins, func(rule Pin) bool { return len(config.Components) > 0 && rule.forComponents() })
-		config.name(filepath.Base(dir))
-		problems = append(problems, config.settle()...)
-		config.shareCharts()
-	}
-	if err := problems.Err(); err != nil {
+	inComponents, err := config.loadComponents()
+	if err != nil {
 		return nil, err
 	}
-	return config, nil
+	config.Release.Tag = cmp.Or(config.Release.Tag, "v"+versionHolder)
+	config.Pins = slices.DeleteFunc(config.Pins, func(rule Pin) bool { return len(config.Components) > 0 && rule.forComponents() })
+	config.name(filepath.Base(dir))
+	problems = withFurther(problems, slices.Concat(inComponents, config.settle()))
+	config.shareCharts()
+	return config, problems.Err()
 }
 
-// read decodes a file over the config and validates the result. A value gets one diagnostic, the decoder's if it has one.
+// read decodes a file over the config and validates the result. An error means that none of it could be read.
 func (c *Config) read(file string, data []byte) (diag.List, error) {
 	problems, err := decode(file, data, c)
 	if err != nil {
 		return nil, err
 	}
-	decoding := validator{problems}
-	return append(problems, slices.DeleteFunc(c.validate(), func(d diag.Diagnostic) bool { return decoding.reported(d.Position) })...), nil
+	return withFurther(problems, c.validate()), nil
+}
+
+// withFurther adds a later check's problems, except those about a value that has one already: they follow from it.
+func withFurther(problems, later diag.List) diag.List {
+	reported := map[diag.Position]bool{}
+	for _, problem := range problems {
+		reported[problem.Position] = true
+	}
+	return append(problems, slices.DeleteFunc(later, func(problem diag.Diagnostic) bool { return reported[problem.Position] })...)
 }
 
 // name gives the root a tag of its own when the pattern is meant for components.
@@ -81,7 +87,7 @@ func (c *Config) name(folder string) {
 	// The checkout's folder is no stable name, so a lone chart lends its own.
 	for _, name := range c.TargetNames() {
 		if helm := c.Targets[name].Helm; helm != "" && strings.Contains(c.Release.Tag, nameHolder) {
-			folder = cmp.Or(readChart(c.Dir, helm).name, folder)
+			folder = cmp.Or(chartfile.Read(filepath.Join(c.Dir, helm)).Name, folder)
 			break
 		}
 	}
@@ -143,8 +149,10 @@ func (c *Config) expand(v *validator, name string, target Target) []Target {
 	if len(target.EachValues) == 0 {
 		return []Target{target}
 	}
-	files := glob.Files(c.Dir, c.globsFromDir(target.EachValues))
-	if len(files) == 0 {
+	patterns := c.globsFromDir(target.EachValues)
+	c.valuesGlobs = append(c.valuesGlobs, patterns)
+	files := glob.Files(c.Dir, patterns)
+	if len(files) == 0 && usable(target.EachValues) {
 		v.Add(target.At("eachValues"), "no-match", "eachValues matches no file", "mend the glob, which starts from this file's folder, or remove it")
 	}
 	targets := make([]Target, len(files))

@@ -27,9 +27,9 @@ func (r Release) VersionOf(tag string) *semver.Version {
 	prefix, suffix, _ := strings.Cut(r.Tag, versionHolder)
 	rest, hasPrefix := strings.CutPrefix(tag, prefix)
 	rest, hasSuffix := strings.CutSuffix(rest, suffix)
-	version, err := semver.StrictNewVersion(rest)
-	if !hasPrefix || !hasSuffix || err != nil {
+	if !hasPrefix || !hasSuffix {
 		return nil
 	}
+	version, _ := semver.StrictNewVersion(rest) // nil if it is none
 	return version
 }

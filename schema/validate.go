@@ -46,9 +46,11 @@ func (c *Config) validate() diag.List {
 	for _, rule := range c.Impact.Rules {
 		v.path(rule.Place, rule.Path)
 	}
-	v.relative(c.Golden.At("dir"), c.Golden.Dir)
-	if c.Golden.has("dir") && slices.Contains([]string{".", ".."}, path.Base(path.Clean(c.Golden.Dir))) {
-		v.Add(c.Golden.At("dir"), "path", "goldens need a folder of their own", "name one, such as golden")
+	if c.Golden.has("dir") {
+		v.relative(c.Golden.At("dir"), c.Golden.Dir)
+		if slices.Contains([]string{".", ".."}, path.Base(path.Clean(c.Golden.Dir))) {
+			v.Add(c.Golden.At("dir"), "path", "goldens need a folder of their own", "name one, such as golden")
+		}
 	}
 	v.globs(c.Place, "components", c.Components)
 	v.release(c.Release)
@@ -119,10 +121,18 @@ func (v *validator) glob(at diag.Position, pattern string) {
 }
 
 func (v *validator) globs(place Place, key string, patterns []string) {
+	if !place.has(key) {
+		return // inherited, and checked where they are written
+	}
 	for i, pattern := range patterns {
 		v.glob(place.AtItem(key, i), pattern)
 		v.relative(place.AtItem(key, i), strings.TrimPrefix(pattern, "!"))
 	}
+}
+
+// usable reports whether the globs have no fault that would explain why they match nothing.
+func usable(patterns []string) bool {
+	return !slices.ContainsFunc(patterns, func(pattern string) bool { return !doublestar.ValidatePattern(pattern) || path.IsAbs(pattern) })
 }
 
 func (v *validator) path(place Place, text string) {
@@ -173,7 +183,9 @@ func (v *validator) release(release Release) {
 	if release.has("prerelease") && !prereleaseLabel.MatchString(release.Prerelease) {
 		v.Add(release.At("prerelease"), "value", fmt.Sprintf("%q is not a prerelease label", release.Prerelease), "use a word such as rc or beta")
 	}
-	v.relative(release.At("changelog"), release.Changelog)
+	if release.has("changelog") {
+		v.relative(release.At("changelog"), release.Changelog)
+	}
 	v.globs(release.Place, "paths", release.Paths)
 	v.globs(release.Place, "branches", release.Branches)
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"runtime"
@@ -13,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/release"
 )
 
 // version is set by the release build.
@@ -32,6 +35,13 @@ var errFinding = errors.New("a check did not pass")
 type exitStatus int
 
 func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
+// This is not in main, so that the tests' binary does it too.
+func init() {
+	release.ServeChild()
+	// Helm reports odd values to the standard logger, and quotes them: they may be passwords.
+	log.SetOutput(io.Discard)
+}
 
 func main() {
 	// Rendering makes much garbage and keeps little, so Go would collect every few megabytes. The collector counts

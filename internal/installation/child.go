@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
+	"log"
 	"os"
 	"regexp"
 	"runtime"
@@ -12,6 +14,7 @@ import (
 	"runtime/metrics"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -36,16 +39,21 @@ const (
 	exitSubcharts
 )
 
-// The subcommand is served before main, so that any program that can call Compare, a test included, can be its child.
-func init() {
+// Serve lets Compare run this program again as its child. In that child it does the work, and never returns.
+func Serve() {
 	if len(os.Args) == 2 && os.Args[1] == subcommand {
-		// init is locked to its thread, and a paused Helm engine that starts there cannot be resumed from another.
+		// A caller in init is locked to its thread, and a paused Helm engine that starts there cannot be resumed from another.
 		go func() { os.Exit(serve()) }()
 		select {}
 	}
+	serving.Store(true)
 }
 
+// serving is set in a program that has called Serve. Any other would take the subcommand for an argument of its own.
+var serving atomic.Bool
+
 func serve() int {
+	log.SetOutput(io.Discard) // Helm's remarks would crowd out what the runtime says about memory
 	var request Request
 	if restrain() != nil || json.NewDecoder(os.Stdin).Decode(&request) != nil {
 		return exitFailed

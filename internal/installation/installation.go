@@ -70,6 +70,7 @@ var (
 	ErrOutput    = errors.New("rendering them passed the limit on output")
 	ErrSubcharts = errors.New("the checkout lacks the chart's dependencies at one of the two versions")
 	ErrFailed    = errors.New("the process that renders them failed")
+	ErrNoChild   = errors.New("the program that made this pull request does not render a consumer's values")
 )
 
 // turns bounds the memory of all children together, and keeps them from spending their time waiting for a processor.
@@ -79,6 +80,9 @@ var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|stack
 
 // Compare renders both charts for the release in a child process, and judges the difference.
 func Compare(ctx context.Context, request Request) (Result, error) {
+	if !serving.Load() {
+		return Result{}, ErrNoChild
+	}
 	turns <- struct{}{}
 	defer func() { <-turns }()
 	self, err := os.Executable()

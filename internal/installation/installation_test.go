@@ -14,6 +14,11 @@ import (
 	"github.com/goldpin/goldpin/internal/pin"
 )
 
+func TestMain(m *testing.M) {
+	Serve()
+	m.Run()
+}
+
 func requestFor(t *testing.T, template string, release pin.Release) Request {
 	root := t.TempDir()
 	for name, text := range map[string]string{"Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0}", "templates/all.yaml": template} {

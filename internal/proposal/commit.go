@@ -3,10 +3,10 @@ package proposal
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/goldpin/goldpin/internal/conventional"
 	"github.com/goldpin/goldpin/internal/forge"
 )
 
@@ -131,7 +131,7 @@ func (s *state) undo(withoutEdit tree) forge.Undo {
 	}
 	m := s.marker(b.tree, undone, b.fork)
 	m.undo = true
-	message := "Take back the edit, to make it again on top of " + s.base.Branch + lastTrailer.FindString(strings.TrimSpace(s.request.Message))
+	message := "Take back the edit, to make it again on top of " + s.base.Branch + conventional.Trailers(s.request.Message)
 	return forge.Undo{Message: s.request.ID.markMessage(message, m), Files: s.base.changes(b.tree, undone)}
 }
 

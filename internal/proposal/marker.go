@@ -12,6 +12,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/goldpin/goldpin/internal/conventional"
 	"github.com/goldpin/goldpin/internal/forge"
 )
 
@@ -82,7 +83,6 @@ func (id ID) InCommit(message string) *semver.Version { return id.find(commitMar
 var (
 	pullMarker   = regexp.MustCompile(`(?m)^<!-- goldpin-proposal v1 (.*) -->\s*$`)
 	commitMarker = regexp.MustCompile(`(?m)^Goldpin-Proposal: v1 (.*)$`)
-	lastTrailer  = regexp.MustCompile(`\n\n(?:[\w-]+: .*\n)*[\w-]+: .*$`)
 )
 
 // marker is what a commit or pull request says of itself. Without a version, there was none.
@@ -151,10 +151,7 @@ func Unmarked(body string) string { return strings.TrimSpace(pullMarker.ReplaceA
 
 // markMessage joins any trailers that the message has, as git reads only the last paragraph for them.
 func (id ID) markMessage(message string, m marker) string {
-	if message = strings.TrimSpace(message); !lastTrailer.MatchString(message) {
-		message += "\n"
-	}
-	return fmt.Sprintf("%s\nGoldpin-Proposal: v1 %s\n", message, id.fields(m))
+	return conventional.WithTrailer(message, "Goldpin-Proposal: v1 "+id.fields(m)) + "\n"
 }
 
 func digest(parts ...string) string {

@@ -123,3 +123,17 @@ func Preview(ctx context.Context, f Forge, base *Base, request Request) (Prepare
 	}
 	return Prepare(state)
 }
+
+// ReconcileOrPreview is Reconcile or, in a dry run, Preview. applied says that the plan holds facts, which it can even with an error.
+func ReconcileOrPreview(ctx context.Context, f Forge, base *Base, request Request, dryRun bool) (plan Plan, applied bool, err error) {
+	if dryRun {
+		prepared, err := Preview(ctx, f, base, request)
+		if err == nil {
+			plan, err = prepared.Plan()
+		}
+		return plan, false, err
+	}
+	done, err := Reconcile(ctx, f, base, request)
+	report, notApplied := done.Report()
+	return Plan{Summary: report.Summary}, notApplied == nil, err
+}

@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/goldpin/goldpin/internal/chartfile"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -25,7 +26,7 @@ type findings struct {
 type chart struct {
 	dir, name, version string
 	library            bool
-	dependencies       []any
+	dependencies       []chartfile.Dependency
 	ciValues           []string
 }
 
@@ -64,12 +65,8 @@ func discover(repo *repository) *findings {
 }
 
 func readChart(repo *repository, dir string) chart {
-	metadata := repo.first(path.Join(dir, "Chart.yaml"))
-	c := chart{
-		dir: dir, name: manifest.Text(metadata, "name"), version: manifest.Text(metadata, "version"),
-		library:      manifest.Text(metadata, "type") == "library",
-		dependencies: slices.Concat(manifest.List(metadata, "dependencies"), manifest.List(repo.first(path.Join(dir, "requirements.yaml")), "dependencies")),
-	}
+	file := chartfile.Read(repo.DiskPath(dir))
+	c := chart{dir: dir, name: file.Name, version: file.Version, library: file.IsLibrary(), dependencies: file.Dependencies}
 	for _, name := range repo.files {
 		if strings.HasSuffix(name, "-values.yaml") && path.Dir(name) == path.Join(dir, "ci") {
 			c.ciValues = append(c.ciValues, name)

@@ -13,7 +13,6 @@ import (
 	"text/template"
 
 	"github.com/goldpin/goldpin/internal/glob"
-	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -64,7 +63,7 @@ func hasSiblingDependency(charts []chart, config *schema.Config) bool {
 	for _, c := range charts {
 		for _, dependency := range c.dependencies {
 			isWanted := func(unit *schema.Config) bool {
-				return unit.Chart != "" && unit.Chart == manifest.Text(dependency, "name")
+				return unit.Chart != "" && unit.Chart == dependency.Name
 			}
 			if slices.Contains(config.ReleasedCharts(), c.dir) && slices.ContainsFunc(config.Units(), isWanted) {
 				return true
@@ -97,12 +96,11 @@ func fetchCommands(repo *repository, charts []chart, config *schema.Config) []st
 func unfetchedRepositories(repo *repository, c chart) (urls []string) {
 	missing := false
 	for _, dependency := range c.dependencies {
-		url := manifest.Text(dependency, "repository")
-		if url == "" || strings.HasPrefix(url, "file://") {
+		if !dependency.IsFetched() {
 			continue
 		}
-		urls = append(urls, url)
-		vendored := []string{glob.Escape(path.Join(c.dir, "charts", manifest.Text(dependency, "name"))) + "{,-*.tgz}"}
+		urls = append(urls, dependency.Repository)
+		vendored := []string{glob.Escape(path.Join(c.dir, "charts", dependency.Name)) + "{,-*.tgz}"}
 		missing = missing || !slices.ContainsFunc(repo.files, func(file string) bool { return glob.Covers(vendored, file) })
 	}
 	if !missing {

@@ -1,12 +1,11 @@
 // Package helm renders Helm targets in process, with Helm's own loader and engine and no network.
+// Helm writes to the standard logger about odd values, and quotes them.
 package helm
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"log"
 	"os"
 	"path"
 	"slices"
@@ -23,11 +22,6 @@ import (
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/schema"
 )
-
-func init() {
-	// Helm reports odd values to the standard logger, and quotes them: they may be passwords.
-	log.SetOutput(io.Discard)
-}
 
 // Renderer loads each chart once, however many targets use it. It lives for one run, as it never looks at
 // a chart's files again. The zero value is ready, and safe for concurrent use. Close it when done.
