@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,10 +11,12 @@ import (
 
 	"github.com/goldpin/goldpin/internal/conventional"
 	"github.com/goldpin/goldpin/internal/forge"
-	"github.com/goldpin/goldpin/internal/git"
-	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/internal/notes"
+	"github.com/goldpin/goldpin/internal/plan"
 	"github.com/goldpin/goldpin/internal/proposal"
-	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/internal/sources"
+	"github.com/goldpin/goldpin/internal/versiontag"
+	"github.com/goldpin/goldpin/schema"
 )
 
 // mergedRelease is a release pull request that was merged.
@@ -23,112 +26,95 @@ type mergedRelease struct {
 	commit, body      string
 }
 
-func (u *unitPass) lastMergedPull() *forge.Pull {
-	for _, pull := range u.pulls {
-		if pull.State == forge.Merged && pull.Base == u.Branch && u.id.InPull(pull) != nil {
-			return &pull
-		}
+// findMerged returns the unit's last merged release, or nil.
+func findMerged(ctx context.Context, repo repository, unit unitState) (*mergedRelease, error) {
+	if repo.offline {
+		return findMergedInHistory(ctx, repo, unit)
 	}
-	return nil
-}
-
-func (u *unitPass) lastMerged(ctx context.Context) (*mergedRelease, error) {
-	if u.Offline {
-		return u.mergedInHistory(ctx)
-	}
-	pull := u.lastMergedPull()
+	pull := unit.lastMergedPull(repo.branch)
 	if pull == nil {
 		return nil, nil
 	}
-	merged := &mergedRelease{version: u.id.InPull(*pull), commit: pull.MergeCommit, body: proposal.Unmarked(pull.Body)}
-	if tag, err := u.tags.of(ctx, merged.version); err != nil || tag != nil && tag.commit == merged.commit {
+	merged := &mergedRelease{version: unit.id.InPull(*pull), commit: pull.MergeCommit, body: proposal.Unmarked(pull.Body)}
+	if tag, err := unit.tags.Find(merged.version); err != nil || tag != nil && tag.Commit == merged.commit {
 		return merged, err
 	}
 	// The tag must name what the files say, which a person's commit or a run cut short can make differ from the title.
-	written, err := u.statedAt(ctx, merged.commit)
+	written, err := repo.readVersionAt(ctx, unit.config, merged.commit)
 	if err != nil || written == nil || written.Equal(merged.version) {
 		return merged, err
 	}
 	merged.version, merged.proposed = written, merged.version
 	// Files that were put back to a version released before make no release, and the next one is proposed afresh.
-	if before, err := u.tagBefore(ctx, merged.commit); err != nil || before != nil && !written.GreaterThan(before.version) {
+	if before, err := unit.tags.FindBefore(ctx, repo.history, merged.commit); err != nil || before != nil && !written.GreaterThan(before.Version) {
 		return nil, err
 	}
 	return merged, nil
 }
 
-// tagBefore returns the highest tag in a commit's history, without those at the commit itself.
-func (u *unitPass) tagBefore(ctx context.Context, commit string) (*versionTag, error) {
-	return u.tags.first(ctx, anyVersion, func(tag versionTag) bool { return tag.commit != commit && u.Checkout.Contains(ctx, commit, tag.commit) })
-}
-
-func (u *unitPass) statedAt(ctx context.Context, commit string) (*semver.Version, error) {
-	places, err := render.ReadPlaces(u.unit)
-	if err != nil || stated(places) == nil {
-		return nil, err
-	}
-	name := stated(places).File
-	content, err := u.Home.File(ctx, u.repository.Repo, commit, u.Checkout.FromTop(name))
-	if errors.Is(err, forge.ErrNotFound) {
-		return nil, nil
-	}
-	return versionAt(stated(places.With(pin.Files{name: content}))), err
-}
-
-// mergedInHistory finds, with no forge, a release commit that has no tag yet.
-func (u *unitPass) mergedInHistory(ctx context.Context) (*mergedRelease, error) {
-	last, err := u.tags.last(ctx, u.Checkout, "HEAD", nil, anyVersion)
+// findMergedInHistory finds, with no forge, a release commit that has no tag yet.
+func findMergedInHistory(ctx context.Context, repo repository, unit unitState) (*mergedRelease, error) {
+	last, err := unit.tags.FindLast(ctx, repo.history, repo.history.Head, nil, versiontag.AnyVersion)
 	if err != nil {
 		return nil, err
 	}
 	if last == nil {
-		last = &versionTag{}
+		last = &versiontag.Tag{}
 	}
-	log, err := u.Checkout.Log(ctx, last.commit, "HEAD")
-	for _, entry := range log {
-		commit := parsed(entry)
-		found := releaseSubject.FindStringSubmatch(commit.Subject)
-		inFolder := slices.ContainsFunc(entry.Files, func(file string) bool { return !strings.HasPrefix(u.Checkout.FromFolder(file), "../") })
-		if !onlyReleases(commit) || found[2] != u.unit.Name || !inFolder {
-			continue
-		}
-		if version, err := semver.StrictNewVersion(found[3]); err == nil && (last.version == nil || version.GreaterThan(last.version)) {
+	inFolder := func(file string) bool { return sources.Within(repo.checkout.Prefix, file) }
+	commits, err := repo.history.Log(ctx, last.Commit, repo.history.Head)
+	for _, commit := range commits {
+		component, version := plan.ReleasedBy(commit)
+		if version != nil && component == unit.config.Name && slices.ContainsFunc(commit.Files, inFolder) && (last.Version == nil || version.GreaterThan(last.Version)) {
 			return &mergedRelease{version: version, commit: commit.SHA}, nil
 		}
 	}
 	return nil, err
 }
 
-// lateCommits returns the commits that a release holds and its texts do not list, as its pull request was merged while out of date.
-func (u *unitPass) lateCommits(ctx context.Context, merged *mergedRelease, texts string) ([]conventional.Commit, error) {
-	parents := u.Checkout.Parents(ctx, merged.commit)
+// readNotes prefers the changelog as it was merged, since people edit it on the pull request.
+func readNotes(ctx context.Context, repo repository, unit unitState, merged mergedRelease) (string, error) {
+	if name := unit.config.Release.Changelog; name != "" {
+		changelog, err := repo.forge.File(ctx, repo.name, merged.commit, repo.checkout.FromTop(name))
+		if err != nil && !errors.Is(err, forge.ErrNotFound) {
+			return "", err
+		}
+		for _, version := range []*semver.Version{merged.version, cmp.Or(merged.proposed, merged.version)} {
+			if entry, found := notes.Entry(changelog, version.String()); found {
+				return entry, nil
+			}
+		}
+	}
+	_, entry, _ := strings.Cut(strings.ReplaceAll(merged.body, "\r\n", "\n"), notesDivider)
+	return strings.TrimSpace(overrideMarker.ReplaceAllString(entry, "")), nil
+}
+
+// findLateCommits returns the commits that a release holds and its notes do not list, as its pull request was merged while out of date.
+func findLateCommits(ctx context.Context, root *schema.Config, repo repository, unit unitState, merged mergedRelease, entry string) ([]conventional.Commit, error) {
+	parents := repo.checkout.Parents(ctx, merged.commit)
 	if len(parents) == 0 || proposal.WasCut(merged.body) {
 		return nil, nil
 	}
-	before, err := u.tagBefore(ctx, merged.commit)
+	before, err := unit.tags.FindBefore(ctx, repo.history, merged.commit)
 	if err != nil || before == nil {
 		return nil, err
 	}
 	base := parents[0]
-	log, err := u.Checkout.Log(ctx, before.commit, base)
+	earlier, err := repo.history.Log(ctx, before.Commit, base)
 	if err != nil {
 		return nil, err
 	}
 	// A rebase puts all the pull request's commits on the base, and the first of them is ours.
-	for _, entry := range log {
-		if len(parents) == 1 && isProposal(u.id, entry, before.version) {
-			base = entry.SHA
+	for _, commit := range earlier {
+		if proposed := unit.id.InCommit(commit.Message); len(parents) == 1 && proposed != nil && proposed.GreaterThan(before.Version) {
+			base = commit.SHA
 		}
 	}
-	watcher, err := newWatcher(ctx, u.Checkout, u.Config, u.unit)
+	files, err := plan.ReadFiles(ctx, repo.checkout, root, unit.config)
 	if err != nil {
 		return nil, err
 	}
-	commits, err := watcher.commits(ctx, before.commit, base)
-	return slices.DeleteFunc(commits, func(commit conventional.Commit) bool { return strings.Contains(texts, "("+commit.Short()+")") }), err
-}
-
-func isProposal(id proposal.ID, commit git.Commit, above *semver.Version) bool {
-	version := id.InCommit(commit.Message)
-	return version != nil && version.GreaterThan(above)
+	commits, err := files.Commits(ctx, repo.history, before.Commit, base)
+	listed := merged.body + entry
+	return slices.DeleteFunc(commits, func(commit conventional.Commit) bool { return strings.Contains(listed, "("+commit.Short()+")") }), err
 }

@@ -122,7 +122,11 @@ func (a *app) start() error {
 		return err
 	}
 	a.out.Format = report.Format(a.common.format)
-	return changeDirectory(a.common.dir)
+	if err := changeDirectory(a.common.dir); err != nil {
+		return err
+	}
+	git.UnsetLocation()
+	return nil
 }
 
 func changeDirectory(dir string) error {

@@ -8,9 +8,7 @@ import (
 	"github.com/goldpin/goldpin/golden"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge/github"
-	"github.com/goldpin/goldpin/internal/git"
-	"github.com/goldpin/goldpin/internal/glob"
-	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/internal/sources"
 	"github.com/goldpin/goldpin/release"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -41,7 +39,7 @@ func (a *app) commitGoldens(ctx context.Context, config *schema.Config, update g
 			return a.leaveStale(update, "the checkout is neither the pull request's head nor its merge")
 		}
 		request.Branch, request.Head = pull.Head.Ref, pull.Head.SHA
-	} else if name, err := uncommittedSource(ctx, request.Checkout, config); err != nil {
+	} else if name, err := sources.Uncommitted(ctx, request.Checkout, config); err != nil {
 		return err
 	} else if name != "" {
 		return a.leaveStale(update, name+" has changes that are not committed")
@@ -65,20 +63,6 @@ func (a *app) commitGoldens(ctx context.Context, config *schema.Config, update g
 		}
 	}
 	return nil
-}
-
-// uncommittedSource names a file that went into the goldens and is not on the branch as it is here, or returns "".
-func uncommittedSource(ctx context.Context, checkout *git.Repo, config *schema.Config) (string, error) {
-	changed, err := checkout.Changed(ctx, "HEAD")
-	for _, unit := range config.Units() {
-		sources := append(render.SourcesOf(ctx, unit), []string{glob.Escape(config.At("").File)})
-		for _, file := range changed {
-			if name := checkout.FromFolder(file); sources.Covers(name) && !glob.Covers([]string{glob.Escape(unit.Golden.Dir)}, name) {
-				return name, err
-			}
-		}
-	}
-	return "", err
 }
 
 func (a *app) leaveStale(update golden.Update, why string) error {

@@ -12,8 +12,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/git"
-	"github.com/goldpin/goldpin/internal/glob"
-	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/internal/sources"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -132,15 +131,5 @@ func (a *app) changedUnits(ctx context.Context, config *schema.Config, units []*
 	if err != nil {
 		return nil, err
 	}
-	changed, err := repo.Changed(ctx, commit)
-	for i, name := range changed {
-		changed[i] = repo.FromFolder(name)
-	}
-	if slices.Contains(changed, config.At("").File) {
-		return units, err
-	}
-	return slices.DeleteFunc(units, func(unit *schema.Config) bool {
-		sources := append(render.SourcesOf(ctx, unit), []string{glob.Escape(unit.Golden.Dir)})
-		return !slices.ContainsFunc(changed, sources.Covers)
-	}), err
+	return sources.ChangedUnits(ctx, repo, config, units, commit)
 }

@@ -6,12 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -28,20 +25,7 @@ type Repo struct {
 	Credential Credential
 
 	answers *sync.Map // nil unless Remember was called
-}
-
-// Remember has the questions about the working tree asked of git once, for a command that leaves it as it is.
-func (r *Repo) Remember() { r.answers = new(sync.Map) }
-
-// remembered is records for a question whose answer may be kept.
-func (r *Repo) remembered(ctx context.Context, args ...string) ([]string, error) {
-	ask := func() ([]string, error) { return r.records(ctx, args...) }
-	if r.answers == nil {
-		return ask()
-	}
-	answer, _ := r.answers.LoadOrStore(strings.Join(args, "\x00"), sync.OnceValues(ask))
-	records, err := answer.(func() ([]string, error))()
-	return slices.Clone(records), err
+	bare    bool      // Top is a submodule's folder under .git, whose working tree may be gone
 }
 
 // Open finds the checkout that holds dir. With none, the error is a diag.List.
@@ -54,18 +38,6 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	}
 	top, prefix, _ := strings.Cut(out, "\n")
 	return &Repo{Top: top, Prefix: path.Clean(prefix)}, nil
-}
-
-// FolderOf returns the slash path to dir from the top of its checkout, or "" at the top or outside one. It needs no git program.
-func FolderOf(dir string) string {
-	dir, _ = filepath.Abs(dir)          // on failure there is no checkout to find
-	dir, _ = filepath.EvalSymlinks(dir) // likewise
-	for folder := ""; dir != "" && dir != filepath.Dir(dir); dir, folder = filepath.Dir(dir), path.Join(filepath.Base(dir), folder) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return folder
-		}
-	}
-	return ""
 }
 
 // FromTop turns a slash path from the opened folder into one from the top of the checkout.
@@ -116,7 +88,10 @@ func (r *Repo) remote(ctx context.Context) string {
 func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "git", args...)
 	command.Dir = r.Top
-	command.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "LC_ALL=C")
+	command.Env = append(environment(r.Top), "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "LC_ALL=C")
+	if r.bare {
+		command.Env = append(command.Env, "GIT_DIR=.", "GIT_WORK_TREE=.")
+	}
 	return command
 }
 
@@ -134,8 +109,12 @@ func (r *Repo) text(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimRight(string(out), "\r\n"), err
 }
 
-// records returns the output of a command that ends each record with a NUL.
 func (r *Repo) records(ctx context.Context, args ...string) ([]string, error) {
-	out, err := output(r.command(ctx, args...))
+	return recordsOf(r.command(ctx, args...))
+}
+
+// recordsOf returns the output of a command that ends each record with a NUL.
+func recordsOf(command *exec.Cmd) ([]string, error) {
+	out, err := output(command)
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
 }

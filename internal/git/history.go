@@ -3,110 +3,90 @@ package git
 import (
 	"context"
 	"slices"
-	"strings"
 )
 
-// Commit is one commit of the history.
-type Commit struct {
-	SHA     string
-	Message string
-	// Files are the paths it changed, from the top of the checkout. A merge's are those that it brought in.
-	Files []string
-	Merge bool
+// fewQuestions is how many different questions git is asked one by one. For more, reading the whole graph costs less.
+const fewQuestions = 4
+
+// History answers many questions about one checkout's commits, and reads each commit once. A monorepo asks the same of
+// every component, and would otherwise cost components times commits. It takes full commit ids, and is not safe for
+// concurrent use.
+type History struct {
+	// Head is the commit that is checked out, or "" if there is none.
+	Head string
+
+	repo      *Repo
+	questions int
+	graph     *graph
+	commits   map[string]*Commit
+	logs      map[[2]string][]*Commit
 }
 
-// Resolve returns the commit that a revision names, or "" if there is none here.
-func (r *Repo) Resolve(ctx context.Context, revision string) string {
-	sha, _ := r.text(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
-	return sha
+// OpenHistory starts from the checkout as it is now, so a shallow one should be completed first.
+func OpenHistory(ctx context.Context, repo *Repo) *History {
+	return &History{Head: repo.Resolve(ctx, "HEAD"), repo: repo, commits: map[string]*Commit{}, logs: map[[2]string][]*Commit{}}
 }
 
-// Branch returns the branch that is checked out, or "" if none is.
-func (r *Repo) Branch(ctx context.Context) string {
-	name, _ := r.text(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
-	return name
-}
-
-// Parents returns the parents of a commit, also where a shallow checkout lacks them.
-func (r *Repo) Parents(ctx context.Context, commit string) []string {
-	text, _ := r.text(ctx, "cat-file", "commit", commit) // what is no commit has none
-	header, _, _ := strings.Cut(text, "\n\n")
-	var parents []string
-	for line := range strings.Lines(header) {
-		if sha, isParent := strings.CutPrefix(line, "parent "); isParent {
-			parents = append(parents, strings.TrimSpace(sha))
-		}
+// graphWith returns the graph if it is worth having by now and holds the commits, or else nil.
+func (h *History) graphWith(ctx context.Context, commits ...string) *graph {
+	if h.questions++; h.questions == fewQuestions+1 {
+		h.graph, _ = readGraph(ctx, h.repo, h.Head) // without it, git is asked and reports the fault
 	}
-	return parents
-}
-
-// MergeBase returns the last commit that two share, or "" if they share none.
-func (r *Repo) MergeBase(ctx context.Context, a, b string) string {
-	sha, _ := r.text(ctx, "merge-base", a, b)
-	return sha
+	if h.graph == nil || slices.ContainsFunc(commits, func(commit string) bool { return commit != "" && !h.graph.has(commit) }) {
+		return nil
+	}
+	return h.graph
 }
 
 // Contains reports whether a commit is in the history of head.
-func (r *Repo) Contains(ctx context.Context, head, commit string) bool {
-	return r.command(ctx, "merge-base", "--is-ancestor", "--end-of-options", commit, head).Run() == nil
+func (h *History) Contains(ctx context.Context, head, commit string) bool {
+	if g := h.graphWith(ctx, head); g != nil {
+		return g.has(commit) && (head == h.Head || g.reachable(head)[g.index[commit]])
+	}
+	return h.repo.Contains(ctx, head, commit)
 }
 
-// Tags returns the commit of every local tag, by name.
-func (r *Repo) Tags(ctx context.Context) (map[string]string, error) {
-	out, err := r.text(ctx, "show-ref", "--tags", "--dereference", "--head")
-	tags := map[string]string{}
-	for line := range strings.Lines(out) {
-		if sha, name, isTag := strings.Cut(strings.TrimSpace(line), " refs/tags/"); isTag {
-			tags[strings.TrimSuffix(name, "^{}")] = sha // an annotated tag's commit comes second
-		}
-	}
-	return tags, err
+// Related reports whether two commits share any history.
+func (h *History) Related(ctx context.Context, a, b string) bool {
+	return h.repo.MergeBase(ctx, a, b) != ""
 }
 
 // Log returns the commits that head has and base lacks, newest first. An empty base means all of them.
-func (r *Repo) Log(ctx context.Context, base, head string) ([]Commit, error) {
-	// No path is empty or starts with a slash, so one before the id marks where a commit starts.
-	args := []string{
-		"log", "-z", "--diff-merges=first-parent", "--format=/%H %P%n%B", "--name-only", "--no-renames", "--no-show-signature",
-		"--root", "--encoding=UTF-8", head,
+// Callers share the result, and must not change it.
+func (h *History) Log(ctx context.Context, base, head string) ([]*Commit, error) {
+	if log, known := h.logs[[2]string{base, head}]; known {
+		return log, nil
 	}
-	if base != "" {
-		args = append(args, "^"+base)
+	if g := h.graphWith(ctx, base, head); g != nil {
+		return h.read(ctx, g.between(base, head))
 	}
-	records, err := r.records(ctx, append(args, "--")...)
-	var commits []Commit
-	for _, record := range records {
-		if rest, starts := strings.CutPrefix(record, "/"); starts {
-			ids, message, _ := strings.Cut(rest, "\n")
-			sha, parents, _ := strings.Cut(ids, " ")
-			commits = append(commits, Commit{SHA: sha, Message: strings.TrimSpace(message), Merge: strings.Contains(parents, " ")})
-		} else if name := strings.TrimPrefix(record, "\n"); name != "" && len(commits) > 0 {
-			commits[len(commits)-1].Files = append(commits[len(commits)-1].Files, name)
-		}
-	}
-	return commits, err
-}
-
-// Changed returns the paths, from the top of the checkout, in which the working tree differs from a commit.
-func (r *Repo) Changed(ctx context.Context, commit string) ([]string, error) {
-	tracked, err := r.Modified(ctx, commit)
+	commits, err := h.repo.Log(ctx, base, head)
 	if err != nil {
 		return nil, err
 	}
-	untracked, err := r.remembered(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	return slices.Concat(tracked, untracked), err
+	h.logs[[2]string{base, head}] = h.keep(commits)
+	return h.logs[[2]string{base, head}], nil
 }
 
-// Modified is Changed without the files that git does not track.
-func (r *Repo) Modified(ctx context.Context, commit string) ([]string, error) {
-	return r.remembered(ctx, "diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", commit, "--")
-}
-
-// Ignored returns the files and folders that git ignores, from the top of the checkout; given paths, only at those.
-func (r *Repo) Ignored(ctx context.Context, paths ...string) ([]string, error) {
-	names, err := r.remembered(ctx, append([]string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--"}, paths...)...)
-	for i, name := range names {
-		names[i] = strings.TrimSuffix(name, "/")
+func (h *History) read(ctx context.Context, ids []string) ([]*Commit, error) {
+	if unread := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return h.commits[id] != nil }); len(unread) > 0 {
+		commits, err := h.repo.log(ctx, unread, "--no-walk=unsorted")
+		if err != nil {
+			return nil, err
+		}
+		h.keep(commits)
 	}
-	return names, err
+	log := make([]*Commit, len(ids))
+	for i, id := range ids {
+		log[i] = h.commits[id]
+	}
+	return log, nil
+}
+
+func (h *History) keep(commits []Commit) []*Commit {
+	kept := make([]*Commit, len(commits))
+	for i := range commits {
+		kept[i], h.commits[commits[i].SHA] = &commits[i], &commits[i]
+	}
+	return kept
 }

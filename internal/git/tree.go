@@ -22,9 +22,15 @@ type Entry struct {
 // IsLink reports whether the entry is a symbolic link.
 func (e Entry) IsLink() bool { return e.mode == "120000" }
 
+func (e Entry) isSubmodule() bool { return e.mode == "160000" }
+
 // List returns the files of a commit at or under the paths; with no paths, all of them.
 func (r *Repo) List(ctx context.Context, commit string, paths ...string) ([]Entry, error) {
-	records, err := r.records(ctx, append([]string{"ls-tree", "-r", "-z", commit, "--"}, paths...)...)
+	return r.listTree(ctx, append([]string{"-r", commit, "--"}, paths...)...)
+}
+
+func (r *Repo) listTree(ctx context.Context, args ...string) ([]Entry, error) {
+	records, err := r.records(ctx, append([]string{"ls-tree", "-z"}, args...)...)
 	entries := make([]Entry, 0, len(records))
 	for _, record := range records {
 		details, name, _ := strings.Cut(record, "\t")
@@ -44,7 +50,7 @@ func (r *Repo) Extract(ctx context.Context, entries []Entry, dir string) error {
 	}
 	var blobs []Entry
 	for _, entry := range entries {
-		if entry.mode == "160000" {
+		if entry.isSubmodule() {
 			err = errors.Join(err, r.Link(entry.Path, dir))
 		} else {
 			blobs = append(blobs, entry)
@@ -56,7 +62,7 @@ func (r *Repo) Extract(ctx context.Context, entries []Entry, dir string) error {
 		}
 		switch {
 		case entry.IsLink():
-			return root.Symlink(string(content), entry.Path)
+			return unlessExists(root.Symlink(string(content), entry.Path))
 		case entry.mode == "100755":
 			return root.WriteFile(entry.Path, content, 0o777)
 		}
@@ -70,13 +76,20 @@ func (r *Repo) Link(name, dir string) error {
 	if err != nil {
 		return err
 	}
-	if err = root.MkdirAll(path.Dir(name), 0o777); err == nil {
-		err = root.Symlink(filepath.Join(r.Top, name), name)
-	}
-	if errors.Is(err, fs.ErrExist) {
-		err = nil
+	// It may have something there by way of a link that was made for a folder above.
+	if _, absent := os.Lstat(filepath.Join(dir, name)); absent != nil {
+		if err = root.MkdirAll(path.Dir(name), 0o777); err == nil {
+			err = root.Symlink(filepath.Join(r.Top, name), name)
+		}
 	}
 	return errors.Join(err, root.Close())
+}
+
+func unlessExists(err error) error {
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
 }
 
 // Files returns the content that the named files have in a commit. Absent ones are left out.
@@ -97,6 +110,9 @@ func (r *Repo) Files(ctx context.Context, commit string, names ...string) (map[s
 
 // read streams the content of blobs through one git process.
 func (r *Repo) read(ctx context.Context, entries []Entry, use func(Entry, []byte) error) error {
+	if len(entries) == 0 {
+		return nil
+	}
 	var wanted strings.Builder
 	for _, entry := range entries {
 		wanted.WriteString(entry.blob + "\n")

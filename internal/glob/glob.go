@@ -18,6 +18,38 @@ var escaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]
 // Escape returns the pattern that matches name alone.
 func Escape(name string) string { return escaper.Replace(name) }
 
+// Literals returns the patterns that match exactly these files and folders.
+func Literals(names ...string) []string {
+	patterns := make([]string, len(names))
+	for i, name := range names {
+		patterns[i] = Escape(name)
+	}
+	return patterns
+}
+
+// Exclusions returns the ! patterns of a list.
+func Exclusions(patterns []string) []string {
+	return slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool { return !strings.HasPrefix(pattern, "!") })
+}
+
+// Split cuts a pattern before its first part with a wildcard. It returns the path up to there, or ".", and the rest.
+func Split(pattern string) (root, rest string) {
+	var plain []byte
+	rootEnd, restStart := 0, 0
+	for i := 0; i < len(pattern); i++ {
+		switch pattern[i] {
+		case '*', '?', '[', '{':
+			return path.Clean(string(plain[:rootEnd])), pattern[restStart:]
+		case '/':
+			rootEnd, restStart = len(plain), i+1
+		case '\\':
+			i = min(i+1, len(pattern)-1)
+		}
+		plain = append(plain, pattern[i])
+	}
+	return path.Clean(string(plain)), ""
+}
+
 // Excluding returns the ! patterns that leave out exactly these files and folders.
 func Excluding(names ...string) []string {
 	patterns := make([]string, len(names))

@@ -24,15 +24,26 @@ func (b Bump) MarshalText() ([]byte, error) { return []byte(b.String()), nil }
 // Plan holds the changes of all targets, worst first.
 type Plan struct {
 	Changes []Change
+	// Unseen holds what could not be judged. While it has an entry, no output may say that nothing changes.
+	Unseen []Unseen
+}
+
+// Unseen is a file whose effect could not be judged.
+type Unseen struct {
+	File string `json:"file"`
+	Why  string `json:"why"`
 }
 
 // Join returns one plan with the changes of several.
 func Join(plans ...Plan) Plan {
 	var changes []Change
+	var unseen []Unseen
 	for _, plan := range plans {
-		changes = append(changes, plan.Changes...)
+		changes, unseen = append(changes, plan.Changes...), append(unseen, plan.Unseen...)
 	}
-	return newPlan(changes)
+	joined := newPlan(changes)
+	joined.Unseen = unseen
+	return joined
 }
 
 func newPlan(changes []Change) Plan {

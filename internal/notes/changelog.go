@@ -17,7 +17,7 @@ func ReleaseNotes(plan impact.Plan, commits []conventional.Commit, first bool) s
 	switch {
 	case first:
 		parts = append(parts, "The first release.")
-	case len(plan.Changes) == 0:
+	case len(plan.Changes)+len(plan.Unseen) == 0:
 		parts = append(parts, "### Upgrade notes\n\nNo rendered object changes.")
 	default:
 		parts = append(parts, strings.TrimSpace("### Upgrade notes\n\nOn upgrade, "+PlanSummary(plan)+".\n\n"+UpgradeNotes(plan)))

@@ -14,6 +14,9 @@ import (
 func Plan(plan impact.Plan) string {
 	var out strings.Builder
 	out.WriteString("**" + PlanTotals(plan) + "**\n")
+	for _, unseen := range plan.Unseen {
+		out.WriteString("\n**Unseen:** " + Code(unseen.File) + ": " + Text(unseen.Why) + "\n")
+	}
 	for _, change := range FoldedChanges(plan) {
 		out.WriteString("\n" + Code(ChangeHeading(change.Change)) + change.InTargets(Code) + "\n")
 		if len(change.Warnings) > 0 {
@@ -59,6 +62,9 @@ func PlanTotals(plan impact.Plan) string {
 	if totals.Handled > 0 {
 		parts = append(parts, fmt.Sprintf("%d handled by the deployer", totals.Handled))
 	}
+	if len(plan.Unseen) > 0 {
+		parts = append(parts, fmt.Sprintf("%d unseen", len(plan.Unseen)))
+	}
 	line := "Plan: " + cmp.Or(strings.Join(parts, ", "), "no changes")
 	if totals.Warnings > 0 {
 		line += "; " + counted(totals.Warnings, "warning")
@@ -81,9 +87,18 @@ func counted(count int, noun string) string {
 
 // PlanSummary gives one line of Markdown, such as "1 Deployment restarts, nothing is replaced".
 func PlanSummary(plan impact.Plan) string {
-	if plan.Worst() == impact.None {
+	switch unseen := len(plan.Unseen) > 0; {
+	case plan.Worst() == impact.None && unseen:
+		return "no change was found, but not everything could be compared"
+	case plan.Worst() == impact.None:
 		return "nothing changes"
+	case unseen:
+		return changesSummary(plan) + ", but not everything could be compared"
 	}
+	return changesSummary(plan)
+}
+
+func changesSummary(plan impact.Plan) string {
 	var parts []string
 	for _, phrase := range []struct {
 		action          impact.Action

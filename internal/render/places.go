@@ -40,11 +40,9 @@ func VersionRules(config *schema.Config) []schema.Pin {
 		imply(config.Place, path.Join(config.Folder, "Chart.yaml"), "version")
 	}
 	for _, name := range config.TargetNames() {
-		switch target := config.Targets[name]; {
-		case target.Workload != "":
-			imply(target.Place, target.Workload, "schemaVersion")
-		case target.Helm != "" && path.Ext(target.Helm) != ".tgz":
-			imply(target.Place, path.Join(target.Helm, "Chart.yaml"), "version")
+		target := config.Targets[name]
+		if file, field := kindOf(target).new().VersionPlace(target); file != "" {
+			imply(target.Place, file, field)
 		}
 	}
 	return rules
@@ -100,6 +98,14 @@ func (p *Places) Stated() []pin.Pin {
 	rank := func(found pin.Pin) int { return (found.Rule + len(p.rules) - len(p.config.Version)) % len(p.rules) }
 	slices.SortStableFunc(pins, func(a, b pin.Pin) int { return rank(a) - rank(b) })
 	return pins
+}
+
+// First returns the first place that states a full version. Its Version is nil if there is none.
+func (p *Places) First() pin.Pin {
+	if found := p.Stated(); len(found) > 0 {
+		return found[0]
+	}
+	return pin.Pin{}
 }
 
 // Set returns the files that change when version is written to every place. A rule that matches nothing is an error.

@@ -15,9 +15,6 @@ import (
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
-	"github.com/goldpin/goldpin/internal/render/exec"
-	"github.com/goldpin/goldpin/internal/render/helm"
-	"github.com/goldpin/goldpin/internal/render/kustomize"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -41,7 +38,7 @@ func Each[T any](ctx context.Context, jobs []Job, options Options, use func(Job,
 		problems diag.List
 		done     int
 	)
-	defer run.charts.Close()
+	defer run.renderers.close()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	do := func(i int) error {
@@ -70,14 +67,14 @@ func Each[T any](ctx context.Context, jobs []Job, options Options, use func(Job,
 	return results, problems.Err()
 }
 
-// batches groups neighbouring jobs of one chart, so that one worker parses its templates and not every worker.
+// batches groups neighbouring jobs that share an input, such as a chart, so that one worker parses it and not every worker.
 // A batch stays a small part of the run, or the other workers would wait for it.
 func batches(jobs []Job, workers int) iter.Seq2[int, int] {
 	longest := len(jobs) / (4 * workers)
 	return func(yield func(start, end int) bool) {
 		for start, end := 0, 0; start < len(jobs); start = end {
-			chart := jobs[start].Target.Helm
-			for end++; end < len(jobs) && end-start < longest && chart != "" && jobs[end].Target.Helm == chart; {
+			input := sharedInput(jobs[start].Target)
+			for end++; end < len(jobs) && end-start < longest && input != "" && sharedInput(jobs[end].Target) == input; {
 				end++
 			}
 			if !yield(start, end) {
@@ -89,26 +86,31 @@ func batches(jobs []Job, workers int) iter.Seq2[int, int] {
 
 // run holds what the jobs of one call share.
 type run struct {
-	views  map[*schema.Config]*view
-	charts helm.Renderer
-	// waiting counts each chart's jobs that are still to render, so that it can be let go after the last.
-	waiting map[chartOf]*atomic.Int64
+	views     map[*schema.Config]*view
+	renderers renderers
+	// waiting counts each shared input's jobs that are still to render, so that it can be let go after the last.
+	waiting map[inputKey]*atomic.Int64
 }
 
-type chartOf struct {
+type inputKey struct {
 	config *schema.Config
-	folder string
+	kind   *kind
+	name   string
+}
+
+func inputOf(job Job) inputKey {
+	return inputKey{job.Config, kindOf(job.Target), sharedInput(job.Target)}
 }
 
 func newRun(jobs []Job, options Options) *run {
-	r := &run{views: map[*schema.Config]*view{}, waiting: map[chartOf]*atomic.Int64{}}
+	r := &run{views: map[*schema.Config]*view{}, renderers: newRenderers(), waiting: map[inputKey]*atomic.Int64{}}
 	for _, job := range jobs {
 		if r.views[job.Config] == nil {
 			r.views[job.Config] = newView(job.Config, options.StandIn)
 		}
-		chart := chartOf{job.Config, job.Target.Helm}
-		r.waiting[chart] = cmp.Or(r.waiting[chart], new(atomic.Int64))
-		r.waiting[chart].Add(1)
+		input := inputOf(job)
+		r.waiting[input] = cmp.Or(r.waiting[input], new(atomic.Int64))
+		r.waiting[input].Add(1)
 	}
 	return r
 }
@@ -121,9 +123,10 @@ func (r *run) render(ctx context.Context, job Job) (source.Output, error) {
 	if err != nil {
 		return source.Output{}, err
 	}
-	output, err := r.dispatch(ctx, tree, job.Target)
-	if r.waiting[chartOf{job.Config, job.Target.Helm}].Add(-1) == 0 {
-		r.charts.Forget(tree, job.Target)
+	renderer := r.renderers.of(job.Target)
+	output, err := renderer.Render(ctx, tree, job.Target)
+	if r.waiting[inputOf(job)].Add(-1) == 0 {
+		renderer.Forget(tree, job.Target)
 	}
 	switch {
 	case err != nil:
@@ -134,20 +137,6 @@ func (r *run) render(ctx context.Context, job Job) (source.Output, error) {
 		return output, manifest.TooManyObjects(job.Target.At(""))
 	}
 	return output, manifest.Duplicates(output.Objects).Err()
-}
-
-func (r *run) dispatch(ctx context.Context, tree *source.Tree, target schema.Target) (source.Output, error) {
-	switch {
-	case target.Workload != "":
-		return renderWorkload(tree, target)
-	case target.Helm != "":
-		return r.charts.Render(ctx, tree, target)
-	case target.Kustomize != "":
-		return kustomize.Render(ctx, tree, target)
-	case len(target.Exec) > 0:
-		return exec.Render(ctx, tree, target)
-	}
-	return renderFiles(tree, target)
 }
 
 func rendersNothing(job Job, sources []string) error {

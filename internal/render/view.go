@@ -32,7 +32,7 @@ func newView(config *schema.Config, standIn string) *view {
 }
 
 func (v *view) treeFor(target schema.Target) (*source.Tree, error) {
-	if target.Workload != "" || target.Helm != "" {
+	if kindOf(target).writesStandIn {
 		return v.listed()
 	}
 	return v.everywhere()
@@ -45,8 +45,8 @@ func newTree(config *schema.Config, rules []schema.Pin, standIn string) (*source
 		return nil, err
 	}
 	if !tree.StandIn {
-		if stated := places.Stated(); len(stated) > 0 {
-			tree.Version = stated[0].Version.String()
+		if stated := places.First().Version; stated != nil {
+			tree.Version = stated.String()
 		}
 		return tree, nil
 	}

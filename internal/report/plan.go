@@ -49,6 +49,9 @@ func PlanText(plan impact.Plan, colour bool) string {
 		}
 		out.WriteString("\n")
 	}
+	for _, unseen := range plan.Unseen {
+		write("", "33", "? "+notes.Printable(unseen.File)+" (unseen): "+notes.Printable(unseen.Why))
+	}
 	write("", "1", notes.PlanTotals(plan))
 	return out.String()
 }

@@ -9,11 +9,13 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/schema"
@@ -27,8 +29,25 @@ var (
 	errSizeLimit = errors.New("size limit")
 )
 
+// Renderer renders `exec` targets.
+type Renderer struct {
+	source.Stateless
+	source.Unversioned
+}
+
+// Sources takes each argument for the name of a file.
+func (Renderer) Sources(_ context.Context, _ *source.Tree, target schema.Target) []string {
+	var names []string
+	for _, argument := range target.Exec {
+		if name := path.Join(target.Folder, argument); name != "." {
+			names = append(names, name)
+		}
+	}
+	return glob.Literals(names...)
+}
+
 // Render runs the target's program and reads what it prints. With a stand-in or an overlay it runs in a copy.
-func Render(ctx context.Context, tree *source.Tree, target schema.Target) (source.Output, error) {
+func (Renderer) Render(ctx context.Context, tree *source.Tree, target schema.Target) (source.Output, error) {
 	root := tree.Root
 	if tree.StandIn || len(tree.Overlay) > 0 {
 		scratch, err := os.MkdirTemp("", "goldpin-")

@@ -21,7 +21,7 @@ import (
 
 func render(t *testing.T, tree *source.Tree, entry string) map[string]any {
 	t.Helper()
-	output, err := Render(t.Context(), tree, rendertest.Target(t, tree.Root, entry))
+	output, err := new(Renderer).Render(t.Context(), tree, rendertest.Target(t, tree.Root, entry))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -138,7 +138,7 @@ func TestTimeLimitEndsChildrenToo(t *testing.T) {
 		}
 		ended <- err
 	}()
-	_, err := Render(t.Context(), &source.Tree{Root: dir}, rendertest.Target(t, dir, "{exec: [./slow.sh], timeout: 1s}"))
+	_, err := new(Renderer).Render(t.Context(), &source.Tree{Root: dir}, rendertest.Target(t, dir, "{exec: [./slow.sh], timeout: 1s}"))
 	rendertest.WantProblem(t, err, "time limit of 1s")
 	select {
 	case err := <-ended:
@@ -161,7 +161,7 @@ func TestBadInput(t *testing.T) {
 		`[echo, building]`:                         {"plain text"},
 		`[cat, /dev/zero]`:                         {"128 MiB"},
 	} {
-		_, err := Render(t.Context(), tree, rendertest.Target(t, tree.Root, "{exec: "+command+"}"))
+		_, err := new(Renderer).Render(t.Context(), tree, rendertest.Target(t, tree.Root, "{exec: "+command+"}"))
 		rendertest.WantProblem(t, err, append(want, "goldpin.yaml:2:15: ")...)
 	}
 }

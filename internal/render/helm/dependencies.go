@@ -2,7 +2,6 @@ package helm
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,12 +10,9 @@ import (
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-	"sigs.k8s.io/yaml"
 
 	"github.com/goldpin/goldpin/internal/diag"
-	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
-	"github.com/goldpin/goldpin/schema"
 )
 
 // resolve gives each dependency that c declares its subchart, as `helm dependency build` would without a network.
@@ -27,7 +23,7 @@ func (l *loaded) resolve(c *chart.Chart, dependents []string) error {
 	}
 	var problems diag.List
 	for _, wanted := range c.Metadata.Dependencies {
-		if dir, ok := localFolder(l.tree, at.name, wanted); ok {
+		if dir, ok := localFolder(l.tree, at.name, wanted.Repository); ok {
 			if err := l.addLocal(c, wanted, dir, append(slices.Clip(dependents), at.name)); err != nil {
 				return err
 			}
@@ -35,7 +31,7 @@ func (l *loaded) resolve(c *chart.Chart, dependents []string) error {
 	}
 	for _, wanted := range c.Metadata.Dependencies {
 		named := subchartsNamed(c, wanted.Name)
-		switch dir, _ := localFolder(l.tree, at.name, wanted); {
+		switch dir, _ := localFolder(l.tree, at.name, wanted.Repository); {
 		case len(named) == 0 && dir != "":
 			problems.Add(l.declaration(c, wanted), "missing-dependency", "the dependency "+wanted.Name+" is not in "+dir, "mend its file:// path, or remove it")
 		case len(named) == 0:
@@ -132,8 +128,8 @@ func satisfies(wanted *chart.Dependency) func(*chart.Chart) bool {
 }
 
 // localFolder returns the folder of a file:// dependency of the chart in dir, if it holds a chart.
-func localFolder(tree *source.Tree, dir string, dependency *chart.Dependency) (string, bool) {
-	folder, isLocal := strings.CutPrefix(dependency.Repository, "file://")
+func localFolder(tree *source.Tree, dir, repository string) (string, bool) {
+	folder, isLocal := strings.CutPrefix(repository, "file://")
 	if !isLocal {
 		return "", false
 	}
@@ -142,35 +138,6 @@ func localFolder(tree *source.Tree, dir string, dependency *chart.Dependency) (s
 	}
 	_, err := os.Stat(filepath.Join(folder, "Chart.yaml"))
 	return tree.Name(folder), err == nil
-}
-
-// Sources names what a Helm target reads: its chart, its file:// dependencies at any depth, and its values
-// files. It opens only the charts' metadata, and leaves it to Render to report what is wrong with them.
-func Sources(tree *source.Tree, target schema.Target) []string {
-	return append(chartSources(tree, path.Clean(target.Helm), nil), target.Values...)
-}
-
-func chartSources(tree *source.Tree, dir string, seen []string) []string {
-	if slices.Contains(seen, dir) {
-		return seen
-	}
-	seen = append(seen, dir)
-	var metadata chart.Metadata
-	for _, name := range []string{"Chart.yaml", "requirements.yaml"} {
-		if data, err := tree.ReadFile(path.Join(dir, name)); err == nil && manifest.CheckLimits(name, data) == nil {
-			_ = yaml.Unmarshal(data, &metadata)
-		}
-	}
-	for _, dependency := range slices.DeleteFunc(metadata.Dependencies, func(d *chart.Dependency) bool { return d == nil }) {
-		if folder, _ := localFolder(tree, dir, dependency); folder != "" { // also one that is gone, which is a change too
-			seen = chartSources(tree, folder, seen)
-		}
-	}
-	vendored, _ := fs.Glob(os.DirFS(tree.DiskPath(dir)), "charts/*/Chart.yaml") // the pattern is valid
-	for _, name := range vendored {
-		seen = chartSources(tree, path.Join(dir, path.Dir(name)), seen)
-	}
-	return seen
 }
 
 // resolvedVersions gives the version of each enabled subchart, by its path of names or aliases.

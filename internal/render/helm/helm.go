@@ -30,6 +30,7 @@ type Renderer struct {
 	Values func() (map[string]any, error)
 
 	charts  sync.Map // chartKey → func() (*loaded, error)
+	folders sync.Map // chartKey → []string
 	engines warmEngines
 }
 

@@ -74,7 +74,7 @@ func TestOutputDescribesTheRender(t *testing.T) {
 	if diff := cmp.Diff(map[string]string{"back": "2.1.0", "common": "1.0.4"}, output.Dependencies); diff != "" {
 		t.Error(diff)
 	}
-	for _, sources := range [][]string{output.Sources, Sources(tree, rendertest.Target(t, tree.Root, entry))} {
+	for _, sources := range [][]string{output.Sources, new(Renderer).Sources(t.Context(), tree, rendertest.Target(t, tree.Root, entry))} {
 		if diff := cmp.Diff([]string{"app", "common", "app/charts/cache", "one.yaml"}, sources); diff != "" {
 			t.Error(diff)
 		}

@@ -61,7 +61,7 @@ func load(tree *source.Tree, name string) (*loaded, error) {
 			return nil, err
 		}
 	}
-	l.sources = chartSources(tree, name, nil)
+	l.sources = ChartFolders(tree, name)
 	for _, generated := range tree.Generated {
 		if info, err := os.Stat(tree.DiskPath(generated)); err == nil && info.IsDir() && WouldPackage(tree, name, generated) {
 			l.warnings.Add(diag.Position{File: path.Join(name, "Chart.yaml")}, "packaged-goldens", "`helm package` would put "+generated+" into the chart",

@@ -20,6 +20,7 @@ type disk struct {
 	filesys.FileSystem
 	tree        source.Tree // with links resolved, as they are in the paths that Kustomize asks for
 	read        []file
+	requested   []string  // names as the kustomizations give them, before links are resolved, whether or not they exist
 	refused     diag.List // why a file could not be read, which Kustomize would bury
 	setsOpenAPI bool
 }
@@ -46,8 +47,21 @@ func newDisk(tree *source.Tree) (*disk, error) {
 	return d, nil
 }
 
+// CleanedAbs is what Kustomize calls on each file and folder before it reads there.
+func (d *disk) CleanedAbs(diskPath string) (filesys.ConfirmedDir, string, error) {
+	if name := d.tree.Name(diskPath); d.IsDir(diskPath) {
+		d.requested = append(d.requested, kustomizationsIn(name)...)
+	} else {
+		d.requested = append(d.requested, name)
+	}
+	return d.FileSystem.CleanedAbs(diskPath)
+}
+
 func (d *disk) ReadFile(diskPath string) ([]byte, error) {
 	name := d.tree.Name(diskPath)
+	if !d.IsDir(diskPath) {
+		d.requested = append(d.requested, name)
+	}
 	data, err := d.tree.ReadFile(name)
 	if err == nil {
 		err = pastLimit(name, data)

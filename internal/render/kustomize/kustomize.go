@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/schema"
@@ -26,8 +27,25 @@ const frozenManagedBy = "kustomize-v5"
 // oneBuild lets a single build run at a time, because Kustomize keeps its OpenAPI schema in globals.
 var oneBuild sync.Mutex
 
+// Renderer renders `kustomize` targets.
+type Renderer struct {
+	source.Stateless
+	source.Unversioned
+}
+
+// Sources builds the target, and returns the names that Kustomize asked for.
+func (Renderer) Sources(ctx context.Context, tree *source.Tree, target schema.Target) []string {
+	names := kustomizationsIn(target.Kustomize)
+	if files, err := newDisk(tree); err == nil {
+		_, _ = build(ctx, files, files.tree.DiskPath(target.Kustomize)) // a build that fails has asked for what it lacks
+		names = append(names, files.requested...)
+	}
+	slices.Sort(names)
+	return glob.Literals(slices.Compact(names)...)
+}
+
 // Render returns what `kustomize build` prints for the target.
-func Render(ctx context.Context, tree *source.Tree, target schema.Target) (source.Output, error) {
+func (Renderer) Render(ctx context.Context, tree *source.Tree, target schema.Target) (source.Output, error) {
 	top, ok := FileIn(tree, target.Kustomize)
 	if !ok {
 		return source.Output{}, diag.New(target.At("kustomize"), "missing-file", target.Kustomize+" has no kustomization.yaml",
@@ -62,12 +80,21 @@ func Render(ctx context.Context, tree *source.Tree, target schema.Target) (sourc
 
 // FileIn returns the name of the kustomization file in a folder, if it has one.
 func FileIn(tree *source.Tree, dir string) (string, bool) {
-	for _, base := range konfig.RecognizedKustomizationFileNames() {
-		if _, err := os.Stat(tree.DiskPath(path.Join(dir, base))); err == nil {
-			return path.Join(dir, base), true
+	for _, name := range kustomizationsIn(dir) {
+		if _, err := os.Stat(tree.DiskPath(name)); err == nil {
+			return name, true
 		}
 	}
 	return "", false
+}
+
+// kustomizationsIn returns the names that a folder's kustomization file can have.
+func kustomizationsIn(dir string) []string {
+	var names []string
+	for _, base := range konfig.RecognizedKustomizationFileNames() {
+		names = append(names, path.Join(dir, base))
+	}
+	return names
 }
 
 // build returns each object as JSON.

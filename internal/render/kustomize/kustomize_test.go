@@ -50,7 +50,7 @@ patches:
 
 func tryRender(t *testing.T, tree *source.Tree, dir string) (source.Output, error) {
 	t.Helper()
-	return Render(t.Context(), tree, rendertest.Target(t, tree.Root, "{kustomize: "+dir+"}"))
+	return new(Renderer).Render(t.Context(), tree, rendertest.Target(t, tree.Root, "{kustomize: "+dir+"}"))
 }
 
 func render(t *testing.T, tree *source.Tree, dir string) string {

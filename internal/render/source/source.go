@@ -3,6 +3,9 @@ package source
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
 	"path"
 	"path/filepath"
 
@@ -72,4 +75,14 @@ func (t *Tree) ReadFile(name string) ([]byte, error) {
 		return data, nil
 	}
 	return manifest.ReadFile(t.DiskPath(name), name)
+}
+
+// ReadNamed is ReadFile, but blames a missing file on the place that names it.
+func (t *Tree) ReadNamed(name string, namedAt diag.Position) ([]byte, error) {
+	data, err := t.ReadFile(name)
+	var unreachable *fs.PathError
+	if errors.As(err, &unreachable) && unreachable.Op != "read" {
+		return nil, diag.New(namedAt, "missing-file", fmt.Sprintf("%s cannot be opened: %v", name, unreachable.Err), "mend the path, which starts from the config's folder")
+	}
+	return data, err
 }

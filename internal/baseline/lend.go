@@ -1,0 +1,158 @@
+package baseline
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/goldpin/goldpin/internal/chartfile"
+	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/render/helm"
+	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/sources"
+	"github.com/goldpin/goldpin/schema"
+)
+
+const subchartsFolder = "charts"
+
+// lendToCharts links fetched subcharts from the working tree into the unit's charts. It returns the gaps by chart.
+func lendToCharts(request Request, in sources.Folder, unit *schema.Config) map[string][]gap {
+	repo := request.Checkout
+	foldersOf := func(unit *schema.Config, chart string) []string {
+		folders := helm.ChartFolders(&source.Tree{Root: unit.Dir}, chart)
+		for i, folder := range folders {
+			folders[i] = repo.FromTop(folder)
+		}
+		return folders
+	}
+	byFolder, byChart := map[string][]gap{}, map[string][]gap{}
+	for _, name := range unit.TargetNames() {
+		chart := unit.Targets[name].Helm
+		if _, done := byChart[chart]; done || chart == "" {
+			continue
+		}
+		byChart[chart] = nil
+		for _, folder := range foldersOf(unit, chart) {
+			if _, done := byFolder[folder]; !done {
+				// The target's chart may have moved since.
+				byFolder[folder] = lendSubcharts(repo.Top, in.Top, folder, []string{folder, repo.FromTop(request.Unit.Targets[name].Helm)})
+			}
+			byChart[chart] = append(byChart[chart], byFolder[folder]...)
+		}
+	}
+	return byChart
+}
+
+// lendSubcharts gives the exported chart in a folder each dependency that it lacks, if one of today's charts has fetched
+// the very same. Where a range and no lock says which that is, it can only be taken to be, and is a gap.
+func lendSubcharts(today, top, folder string, lenders []string) (gaps []gap) {
+	dir := filepath.Join(top, folder)
+	locked := chartfile.ReadLock(dir)
+	for _, declared := range chartfile.Read(dir).Dependencies {
+		version, exact := exactVersion(declared, locked)
+		if findSubchart(top, folder, declared, version) != "" {
+			continue
+		}
+		for _, lender := range lenders {
+			declaredToo := slices.ContainsFunc(chartfile.Read(filepath.Join(today, lender)).Dependencies, func(d chartfile.Dependency) bool {
+				return d.Name == declared.Name && d.Repository == declared.Repository && (exact || d.Version == declared.Version)
+			})
+			fetched := findSubchart(today, lender, declared, version)
+			if !declaredToo || fetched == "" || link(filepath.Join(today, fetched), top, path.Join(folder, subchartsFolder, path.Base(fetched))) != nil {
+				continue
+			}
+			if !exact && declared.IsFetched() {
+				gaps = append(gaps, gap{file: fetched, why: "was fetched for a range, with no lock"})
+			}
+			break
+		}
+	}
+	return gaps
+}
+
+// exactVersion returns the one version that a dependency stood for, if its lock or its own version says that.
+func exactVersion(declared chartfile.Dependency, locked []chartfile.Dependency) (version *semver.Version, exact bool) {
+	if version, err := semver.StrictNewVersion(strings.TrimLeft(declared.Version, "=v ")); err == nil {
+		return version, true
+	}
+	for _, entry := range locked {
+		if version, err := semver.NewVersion(entry.Version); err == nil && entry.Name == declared.Name && chartutil.IsCompatibleRange(cmp.Or(declared.Version, ">=0.0.0-0"), entry.Version) {
+			return version, true
+		}
+	}
+	return nil, false
+}
+
+// findSubchart returns the archive or folder in a chart that holds the dependency, at the version unless that is nil; or "".
+func findSubchart(top, chart string, dependency chartfile.Dependency, version *semver.Version) string {
+	for _, name := range namesIn(top, path.Join(chart, subchartsFolder)) {
+		written, named := dependency.VersionIn(path.Base(name))
+		if !named {
+			unpacked := chartfile.Read(filepath.Join(top, name))
+			written, named = unpacked.Version, unpacked.Name == dependency.Name
+		}
+		if found, err := semver.NewVersion(written); named && (version == nil || err == nil && found.Equal(version)) {
+			return name
+		}
+	}
+	return ""
+}
+
+// link never writes outside top, whatever links the commit holds.
+func link(target, top, name string) error {
+	root, err := os.OpenRoot(top)
+	if err != nil {
+		return err
+	}
+	if err = root.MkdirAll(path.Dir(name), 0o777); err == nil {
+		err = root.Symlink(target, name)
+	}
+	return errors.Join(err, root.Close())
+}
+
+// lockFile matches the files in which package managers record what they install.
+var lockFile = regexp.MustCompile(`(?i)[.-]lock(\.|$)|\.sum$|^requirements.*\.txt$`)
+
+// lendInstalled links ignored folders, such as node_modules, and fetched subcharts into a snapshot, for a program to use.
+func lendInstalled(repo *git.Repo, top string, ignored []string) (gaps []gap, err error) {
+	for _, name := range ignored {
+		info, statErr := os.Stat(filepath.Join(repo.Top, name))
+		chart, isSubchart := path.Dir(name), path.Base(name) == subchartsFolder
+		if path.Base(chart) == subchartsFolder {
+			chart, isSubchart = path.Dir(chart), true
+		}
+		switch {
+		case isSubchart && exists(top, chart, chartfile.Name):
+			gaps = append(gaps, lendSubcharts(repo.Top, top, chart, []string{chart})...)
+		case statErr == nil && info.IsDir() && exists(top, path.Dir(name)) && !exists(top, name):
+			installed := gap{file: name, why: "is as it was installed for today's files"}
+			if lock := changedLock(repo.Top, top, path.Dir(name)); lock != "" {
+				installed.why, installed.known = "was installed for another "+path.Base(lock), true
+			}
+			gaps, err = append(gaps, installed), errors.Join(err, repo.Link(name, top))
+		}
+	}
+	return gaps, err
+}
+
+// changedLock names a lock file of the snapshot's folder that is not the same today, or returns "".
+func changedLock(today, top, folder string) string {
+	text := func(dir, name string) string {
+		data, _ := os.ReadFile(filepath.Join(dir, name)) // one that is gone differs
+		return strings.ReplaceAll(string(data), "\r\n", "\n")
+	}
+	for _, name := range namesIn(top, folder) {
+		if lockFile.MatchString(path.Base(name)) && text(top, name) != text(today, name) {
+			return name
+		}
+	}
+	return ""
+}

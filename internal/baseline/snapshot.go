@@ -1,0 +1,133 @@
+// Package baseline renders a unit as it was at a commit, and compares that with a later revision.
+package baseline
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/internal/sources"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// Request names a unit and the commit to take it from.
+type Request struct {
+	Checkout *git.Repo
+	// Root and Unit are today's, and Sources is what the unit's targets read today.
+	Root, Unit *schema.Config
+	Sources    render.Sources
+	// Name is what messages call the commit.
+	Name, Commit string
+	// Offline keeps a submodule's commit from being fetched.
+	Offline bool
+}
+
+// Snapshot is a unit as it was at a commit, in a temporary folder. Nothing changes it after Export. Close it.
+type Snapshot struct {
+	// Unit is nil if the commit did not have it.
+	Unit *schema.Config
+	// BeforeGoldpin is set if the commit has no config, so that Unit comes from today's.
+	BeforeGoldpin bool
+
+	name   string
+	folder sources.Folder
+	// configFault is what is wrong with the commit's config, if anything is.
+	configFault *diag.Diagnostic
+	// gaps holds, by target, the inputs that may not be as they were.
+	gaps map[string][]gap
+}
+
+// maxRounds bounds how often Export finds that it needs more files, before it takes them all.
+const maxRounds = 6
+
+// Export takes out of the repository the files that the unit read at the commit, and no more: a monorepo would otherwise
+// cost components times files. It starts with what the unit reads today, and then asks what it has taken out.
+func Export(ctx context.Context, request Request) (*Snapshot, error) {
+	top, err := os.MkdirTemp("", "goldpin-base-")
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := exportTo(ctx, request, sources.Folder{Top: top, Prefix: request.Checkout.Prefix})
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(top))
+	}
+	return snapshot, nil
+}
+
+func exportTo(ctx context.Context, request Request, folder sources.Folder) (*Snapshot, error) {
+	var (
+		config            pastConfig
+		read              render.Sources
+		taken, submodules []string
+	)
+	wanted := pathsFor(sources.FolderOf(request.Checkout), request.Root, request.Unit, request.Sources)
+	for round := 1; len(wanted) > 0; round++ {
+		missing, err := git.Export(ctx, request.Checkout, request.Commit, wanted, folder.Top, !request.Offline)
+		if err != nil {
+			return nil, err
+		}
+		taken, submodules = append(taken, wanted...), append(submodules, missing...)
+		if config, err = loadConfig(folder, request.Root, request.Unit); err != nil {
+			return nil, err
+		}
+		// A unit that is not where it is today may have been elsewhere.
+		if wanted = everything(); config.unit != nil {
+			if read = render.ReadSources(ctx, config.unit); round < maxRounds {
+				wanted = pathsFor(folder, request.Root, config.unit, read)
+			}
+		}
+		wanted = slices.DeleteFunc(wanted, func(name string) bool {
+			return slices.ContainsFunc(taken, func(folder string) bool { return sources.Within(folder, name) })
+		})
+	}
+	snapshot := &Snapshot{Unit: config.unit, BeforeGoldpin: config.absent, name: request.Name, folder: folder, configFault: config.fault}
+	if config.unit == nil {
+		return snapshot, nil
+	}
+	var err error
+	snapshot.gaps, err = complete(ctx, request, folder, config.unit, read, submodules)
+	return snapshot, err
+}
+
+func everything() []string { return []string{"."} }
+
+// pathsFor returns, from the top of the checkout, the files and folders that it takes to load and render a unit.
+func pathsFor(in sources.Folder, root, unit *schema.Config, read render.Sources) []string {
+	if slices.ContainsFunc(slices.Collect(maps.Values(unit.Targets)), render.ReadsAnyFile) {
+		return everything()
+	}
+	lists := slices.Concat(slices.Collect(maps.Values(read)), unit.ValuesGlobs(), [][]string{glob.Literals(root.At("").File, unit.Golden.Dir)})
+	if unit.Folder != "" {
+		lists = append(lists, glob.Literals(unit.Folder))
+	}
+	for _, rule := range unit.Version {
+		if len(rule.Files) == 0 {
+			lists = append(lists, everything())
+		}
+		lists = append(lists, rule.Files)
+	}
+	return sources.Following(in, lists...).Roots()
+}
+
+// Close removes the temporary folder.
+func (s *Snapshot) Close() {
+	_ = os.RemoveAll(s.folder.Top) // one that stays harms nothing
+}
+
+// withoutFolder keeps the temporary folder's name out of a message.
+func (s *Snapshot) withoutFolder(text string) string {
+	return strings.ReplaceAll(text, s.folder.Top+string(filepath.Separator), "")
+}
+
+func exists(parts ...string) bool {
+	_, err := os.Lstat(filepath.Join(parts...))
+	return err == nil
+}

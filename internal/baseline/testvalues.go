@@ -1,0 +1,74 @@
+package baseline
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// withOldTestValues renders today's charts with the base's files under ci/. Those stand for what consumers have set,
+// which an upgrade leaves as it is: to add, edit or remove one changes no cluster.
+// refused names the targets whose old values no longer render, and which the plan must leave out.
+func withOldTestValues(ctx context.Context, base *schema.Config, now Rendered) (_ Rendered, refused []string, warnings diag.List, err error) {
+	if base == nil {
+		return now, nil, nil, nil
+	}
+	now.outputs, now.atOtherVersion = maps.Clone(now.outputs), maps.Clone(now.atOtherVersion)
+	for name, target := range now.unit.Targets {
+		if _, had := base.Targets[name]; !had && target.TestValues() != "" {
+			delete(now.outputs, name)
+		}
+	}
+	again := *now.unit
+	if again.Targets = withChangedTestValues(base, now.unit); len(again.Targets) == 0 {
+		return now, nil, nil, nil
+	}
+	first, _, err := renderTargets(ctx, &again, pin.StandIn)
+	if err != nil {
+		return now, nil, nil, err
+	}
+	second, _, err := renderTargets(ctx, &again, pin.SecondStandIn)
+	for _, name := range again.TargetNames() {
+		if _, rendered := first[name]; rendered {
+			now.outputs[name], now.atOtherVersion[name] = first[name], second[name]
+			continue
+		}
+		delete(now.outputs, name)
+		refused = append(refused, name)
+	}
+	if len(refused) > 0 {
+		warnings.Add(diag.Position{File: base.Targets[refused[0]].TestValues()}, "old-values",
+			"the chart no longer renders with what this file held, so the plan leaves out "+strings.Join(refused, ", "),
+			"if consumers may have set such values, make it a major version")
+	}
+	return now, refused, warnings, err
+}
+
+// withChangedTestValues returns the base's targets whose test values were edited or removed since, pointed at the old file.
+func withChangedTestValues(base, unit *schema.Config) map[string]schema.Target {
+	then, today := source.Tree{Root: base.Dir}, source.Tree{Root: unit.Dir}
+	targets := map[string]schema.Target{}
+	for name, target := range base.Targets {
+		file := target.TestValues()
+		if file == "" || !slices.ContainsFunc(slices.Collect(maps.Values(unit.Targets)), func(t schema.Target) bool { return t.Helm == target.Helm }) {
+			continue
+		}
+		old, _ := os.ReadFile(then.DiskPath(file)) // the renderer reports a file that cannot be read
+		current, _ := os.ReadFile(today.DiskPath(file))
+		if _, kept := unit.Targets[name]; kept && bytes.Equal(old, current) {
+			continue
+		}
+		target.Values = slices.Clone(target.Values)
+		target.Values[len(target.Values)-1] = today.Name(then.DiskPath(file))
+		targets[name] = target
+	}
+	return targets
+}

@@ -1,0 +1,105 @@
+package followup
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/goldpin/goldpin/internal/conventional"
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/notes"
+	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/internal/proposal"
+	"github.com/goldpin/goldpin/internal/upgrade"
+	"github.com/goldpin/goldpin/schema"
+)
+
+const defaultFollowUpTitle = "chore(deps): bump {name} to {version}"
+
+var (
+	followUpFields = []string{"{name}", "{producer}", "{component}", "{version}", "{tag}", "{from}", "{consumer}"}
+	templateField  = regexp.MustCompile(`\{\w+\}`)
+)
+
+func checkTemplates(config schema.FollowUps) (problems diag.List) {
+	for key, template := range map[string]string{"title": config.Title, "commit": config.Commit} {
+		for _, field := range templateField.FindAllString(template, -1) {
+			if !slices.Contains(followUpFields, field) {
+				problems.Add(config.At(key), "value", fmt.Sprintf("a template has no field %s", field), diag.Suggest(field, followUpFields))
+			}
+		}
+	}
+	return problems
+}
+
+// describe writes the texts and settings of a consumer's pull request.
+func (b *bumper) describe(ctx context.Context, at *contents, t task, result pin.Result) proposal.Request {
+	config := t.Unit.FollowUps
+	request := proposal.Request{
+		Version: t.Version, Draft: *cmp.Or(t.entry.Draft, &config.Draft),
+		Triage: forge.Triage{Labels: overriding(t.entry.Labels, config.Labels), Reviewers: overriding(t.entry.Reviewers, config.Reviewers)},
+	}
+	if len(result.Edited) == 0 {
+		return request
+	}
+	text := pinsAsText(result)
+	text.Name, text.To = b.audience.displayName(t.Unit), t.Version.String()
+	if server, known := strings.CutSuffix(at.repository.URL, at.repository.Repo.String()); known {
+		text.ReleaseURL = server + b.audience.Producer.String() + "/releases/tag/" + (&url.URL{Path: t.Tag()}).EscapedPath()
+	}
+	to := upgrade.Release{Unit: t.Unit, Version: t.Version, Commit: t.SHA, UpcomingNotes: b.preview.Notes[t.Unit], Online: at.folder == "" && !b.preview.Offline}
+	request.Inputs, request.Detail = upgrade.ValuesDigest(result.Pins), func() (body string, gaps int) {
+		full := text
+		full.Notes, gaps = b.describer.Notes(ctx, to, result.Pins)
+		return full.Body(), gaps
+	}
+	fill := strings.NewReplacer("{name}", text.Name, "{producer}", b.audience.Producer.String(), "{component}", t.Unit.Name,
+		"{version}", text.To, "{tag}", t.Tag(), "{from}", text.From, "{consumer}", at.name).Replace
+	title := cmp.Or(strings.TrimSpace(config.Title), defaultFollowUpTitle)
+	request.Title, request.Body = fill(title), text.Body()
+	request.Message = conventional.SignedOff(fill(cmp.Or(strings.TrimSpace(config.Commit), title)), t.Unit.Release, b.audience.Signer)
+	return request
+}
+
+// overriding lets an empty list override too.
+func overriding(own, general []string) []string {
+	if own != nil {
+		return own
+	}
+	return general
+}
+
+// displayName is what a follow-up calls the thing that it bumps.
+func (a Audience) displayName(unit *schema.Config) string {
+	if unit.Name == "" && a.Producer != (forge.Repo{}) {
+		return a.Producer.String()
+	}
+	return cmp.Or(unit.Name, filepath.Base(unit.Dir))
+}
+
+func pinsAsText(result pin.Result) (text notes.FollowUp) {
+	var from *semver.Version
+	for _, p := range result.Pins {
+		switch {
+		case p.Moved():
+			text.Moved = append(text.Moved, [3]string{p.File, p.Old, p.New})
+			if p.Version != nil && (from == nil || p.Version.LessThan(from)) {
+				from, text.From = p.Version, p.Version.String()
+			}
+		case p.Reason != pin.Current:
+			text.Left = append(text.Left, [3]string{p.File, p.Old, string(p.Reason)})
+		}
+	}
+	for _, problem := range slices.Concat(result.Problems, result.Warnings).Sorted() {
+		text.Warnings = append(text.Warnings, strings.TrimPrefix(problem.File+": "+problem.Problem+"; "+problem.Remedy, ": "))
+	}
+	return text
+}

@@ -1,0 +1,119 @@
+package followup
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/internal/proposal"
+)
+
+// parallelConsumers bounds memory as well as requests: a consumer's files are dropped once it is done.
+const parallelConsumers = 8
+
+// contents is a destination with its files read.
+type contents struct {
+	destination
+	former string         // the name in the config, if the repository was renamed
+	base   *proposal.Base // nil for a folder
+	files  pin.Files
+}
+
+// handler does one task at a destination, and returns the consumer with the result filled in.
+type handler func(ctx context.Context, at *contents, t task, c Consumer) (Consumer, error)
+
+// processAll gives one result for each task, in order. No failure stops another consumer, except that
+// an owner whose rate limit is used up gets no further requests.
+func processAll(ctx context.Context, destinations []*destination, handle handler, progress func(done, total int)) []Consumer {
+	results := make([][]Consumer, len(destinations))
+	var rateLimited sync.Map // an owner's name → its error
+	var counting sync.Mutex
+	done := 0
+	var group errgroup.Group
+	group.SetLimit(parallelConsumers)
+	// In a fixed order, runs with few requests to spend would spend them all on the same consumers.
+	for _, i := range rand.Perm(len(destinations)) {
+		group.Go(func() error {
+			results[i] = process(ctx, destinations[i], &rateLimited, handle)
+			counting.Lock()
+			defer counting.Unlock()
+			if done++; progress != nil {
+				progress(done, len(destinations))
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // failures are in the results
+	return slices.Concat(results...)
+}
+
+func process(ctx context.Context, d *destination, rateLimited *sync.Map, handle handler) []Consumer {
+	owner := strings.ToLower(d.repository.Repo.Owner)
+	at := &contents{destination: *d}
+	var readErr error
+	if earlier, isLimited := rateLimited.Load(owner); isLimited {
+		readErr = earlier.(error)
+	} else {
+		at, readErr = read(ctx, d)
+	}
+	var results []Consumer
+	for _, t := range at.tasks {
+		c := Consumer{Name: at.name, Folder: at.folder != "", Former: at.former, Component: t.Unit.Name, Walked: at.base != nil && at.base.Walked}
+		if !t.prune {
+			c.Version = t.Version
+		}
+		err := readErr
+		if err == nil {
+			c, err = handle(ctx, at, t, c)
+		}
+		if err != nil {
+			c = c.withError(err)
+		}
+		if errors.Is(err, forge.ErrBudget) {
+			rateLimited.Store(owner, err)
+		}
+		results = append(results, c)
+	}
+	return results
+}
+
+// wants reports whether any of the destination's tasks looks in a file.
+func (d *destination) wants(path string) bool {
+	return !strings.Contains("/"+path, "/node_modules/") &&
+		slices.ContainsFunc(d.tasks, func(t task) bool { return !t.prune && t.rules.Wants(path) })
+}
+
+// read returns what it has learnt of the destination even with an error.
+func read(ctx context.Context, d *destination) (at *contents, err error) {
+	at = &contents{destination: *d}
+	if err := ctx.Err(); err != nil {
+		return at, err
+	}
+	if d.folder != "" {
+		at.files, err = readFolder(ctx, d)
+		return at, err
+	}
+	if listed := d.repository.Repo; !d.discovered {
+		if at.repository, err = d.forge.Repository(ctx, listed); err != nil {
+			return at, err
+		}
+		if !at.repository.Repo.Is(listed) {
+			at.former, at.name = d.name, at.repository.Repo.String()
+		}
+	}
+	if at.repository.Archived {
+		return at, forge.ErrArchived
+	}
+	if at.base, err = proposal.ReadBase(ctx, d.forge, at.repository, d.branch, d.wants); err != nil {
+		return at, err
+	}
+	at.files = at.base.Files
+	return at, nil
+}

@@ -1,0 +1,58 @@
+package git
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// locationVariables tell git where a repository is. It sets some for its hooks, and they hold only in the hook's own
+// folder: in a subfolder, a submodule or another checkout they make git take the wrong files for the working tree.
+var locationVariables = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_IMPLICIT_WORK_TREE",
+}
+
+// environment is this process's, for a git command in dir. The location variables stay only where nothing else finds a repository.
+func environment(dir string) []string {
+	if _, found := folderInCheckout(dir); !found {
+		return os.Environ()
+	}
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(locationVariables, name)
+	})
+}
+
+// UnsetLocation does the same for the whole process, since libraries run git too: Kustomize does for a remote base.
+func UnsetLocation() {
+	if _, found := folderInCheckout("."); found {
+		for _, name := range locationVariables {
+			_ = os.Unsetenv(name) // it fails only for a name that cannot be set
+		}
+	}
+}
+
+// FolderOf returns the slash path to dir from the top of its checkout, or "" at the top or outside one. It needs no git program.
+func FolderOf(dir string) string {
+	folder, _ := folderInCheckout(dir)
+	return folder
+}
+
+func folderInCheckout(dir string) (folder string, found bool) {
+	dir, _ = filepath.Abs(dir)          // on failure there is no checkout to find
+	dir, _ = filepath.EvalSymlinks(dir) // likewise
+	for ; dir != "" && dir != filepath.Dir(dir); dir, folder = filepath.Dir(dir), path.Join(filepath.Base(dir), folder) {
+		if IsCheckout(dir) {
+			return folder, true
+		}
+	}
+	return "", false
+}
+
+// IsCheckout reports whether dir is the top of a checkout or of a submodule.
+func IsCheckout(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
+}

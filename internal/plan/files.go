@@ -1,0 +1,91 @@
+package plan
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/internal/sources"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// Files tells which files of a checkout belong to one unit.
+type Files struct {
+	// Places holds the unit's version.
+	Places *render.Places
+
+	unit             *schema.Config
+	targets          render.Sources
+	sources, goldens sources.Set
+	// The root also answers for all in its folder that no component does. For a component these two are empty.
+	folder, components sources.Set
+}
+
+// ReadFiles looks at the working tree.
+func ReadFiles(ctx context.Context, checkout *git.Repo, root, unit *schema.Config) (Files, error) {
+	in, targets := sources.FolderOf(checkout), render.ReadSources(ctx, unit)
+	places, err := render.ReadPlaces(unit)
+	f := Files{Places: places, unit: unit, targets: targets, sources: sources.Of(in, unit, targets), goldens: sources.Goldens(in, unit)}
+	if unit.Name != "" {
+		return f, err
+	}
+	var ofComponents []string
+	for _, component := range root.Units() {
+		if component.Folder != "" {
+			ofComponents = append(ofComponents, component.Folder, component.Golden.Dir)
+		}
+	}
+	f.folder, f.components = sources.Matching(in, []string{"."}), sources.Matching(in, glob.Literals(ofComponents...))
+	return f, err
+}
+
+// changedSince names a source or golden that differs from a commit in more than the version, or returns "".
+// With newGoldens, the goldens are there only because goldpin is, and do not count.
+func (f Files) changedSince(ctx context.Context, checkout *git.Repo, commit string, trackedOnly, newGoldens bool) (string, error) {
+	list := sources.Changed
+	if trackedOnly {
+		list = git.ModifiedAt
+	}
+	changed, err := list(ctx, checkout, commit, slices.Concat(f.sources.Roots(), f.goldens.Roots())...)
+	if err != nil {
+		return "", err
+	}
+	golden, versioned := "", []string{}
+	for _, file := range changed {
+		switch name := checkout.FromFolder(file); {
+		case f.goldens.Covers(file):
+			if !newGoldens {
+				golden = name
+			}
+		case slices.Contains(render.Generated(f.unit), name) || !f.sources.Covers(file):
+		case f.Places.Files[name] != nil:
+			versioned = append(versioned, file)
+		default:
+			return name, nil
+		}
+	}
+	old, err := checkout.Files(ctx, commit, versioned...)
+	for _, file := range versioned {
+		if name := checkout.FromFolder(file); !bytes.Equal(f.withoutVersion(name, old[file]), f.withoutVersion(name, f.Places.Files[name])) {
+			return name, err
+		}
+	}
+	return golden, err
+}
+
+// withoutVersion also evens out line ends, which a checkout may have converted.
+func (f Files) withoutVersion(name string, content []byte) []byte {
+	content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+	// With one file of several, other rules match nothing, which is no fault here.
+	edited, _ := f.Places.With(pin.Files{name: content}).Set(semver.MustParse(pin.StandIn))
+	if stamped, ok := edited[name]; ok {
+		return stamped
+	}
+	return content
+}

@@ -1,0 +1,110 @@
+// Package plan works out what a unit's changes do to a cluster, and the version that follows from that.
+package plan
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/goldpin/goldpin/internal/conventional"
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/versiontag"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// Request says what to plan.
+type Request struct {
+	Config   *schema.Config
+	Units    []*schema.Config
+	Checkout *git.Repo
+	// Base is a git revision. Empty means each unit's last release.
+	Base string
+	// To overrides the next version; AllowLower lets it be below what the impact needs.
+	To         *semver.Version
+	AllowLower bool
+	// ByHand says that the version in the files is under test, and so no floor for the next one.
+	ByHand   bool
+	Progress func(done, total int)
+}
+
+// Plan is what a unit's changes do to a cluster, and the version that follows from that.
+type Plan struct {
+	Component string
+	// Base names what the working tree is compared with. It is empty before the first release.
+	Base   string
+	Impact impact.Plan
+	// Current is nil before the first release. Next equals it unless a release is Due.
+	Current, Next *semver.Version
+	Due           bool
+	Reasons       []Reason
+	Commits       []conventional.Commit
+	// Stated is the version in the working tree's files, if they have one, and StatedAt its place.
+	Stated   *semver.Version
+	StatedAt diag.Position
+	Warnings diag.List
+}
+
+// Understated returns what is wrong if the files state a version below Next, or nil.
+func (p Plan) Understated() *diag.Diagnostic {
+	if p.Stated == nil || !p.Stated.LessThan(p.Next) || p.Due && p.Current != nil && p.Stated.GreaterThan(p.Current) && !core(p.Stated).LessThan(p.Next) {
+		return nil
+	}
+	why := fmt.Sprintf("the base has %s", p.Current)
+	if len(p.Reasons) > 0 {
+		why = p.Reasons[0].Why
+	}
+	return &diag.Diagnostic{
+		Position: p.StatedAt, Code: "version-too-low",
+		Problem: fmt.Sprintf("you wrote %s; this needs %s, because %s", p.Stated, p.Next, why), Remedy: "write " + p.Next.String(),
+	}
+}
+
+// Make plans each unit. It fetches history if the checkout is shallow, and writes nothing else.
+// Bad input in one unit is an error that comes with the plans of the others.
+func Make(ctx context.Context, request Request) ([]Plan, error) {
+	checkout := git.Remembering(request.Checkout)
+	base, err := findBase(ctx, checkout, request.Base)
+	if err != nil {
+		return nil, err
+	}
+	history := git.OpenHistory(ctx, checkout)
+	readTags := sync.OnceValues(func() (map[string]string, error) { return checkout.Tags(ctx) })
+	var plans []Plan
+	var problems diag.List
+	for i, unit := range request.Units {
+		result, err := ForUnit(ctx, UnitRequest{
+			Root: request.Config, Unit: unit, Checkout: checkout, History: history, Base: base,
+			To: request.To, AllowLower: request.AllowLower, ByHand: request.ByHand,
+			ReadTags: func() (versiontag.List, error) {
+				tags, err := readTags()
+				return versiontag.Local(unit, tags), err
+			},
+		})
+		if err := problems.Collect(err); err != nil {
+			return nil, err
+		}
+		if err == nil {
+			plans = append(plans, result.Plan)
+		}
+		if request.Progress != nil {
+			request.Progress(i+1, len(request.Units))
+		}
+	}
+	return plans, problems.Err()
+}
+
+// findBase returns where HEAD left a revision. With none named, it makes sure that the checkout has its releases.
+func findBase(ctx context.Context, checkout *git.Repo, revision string) (Revision, error) {
+	if checkout.Resolve(ctx, "HEAD") == "" {
+		return Revision{}, diag.New(diag.Position{}, "no-base", "the repository has no commit to compare with", "commit first")
+	}
+	if revision == "" {
+		return Revision{}, checkout.Complete(ctx)
+	}
+	commit, err := checkout.ForkPoint(ctx, revision)
+	return Revision{Name: revision, Commit: commit}, err
+}

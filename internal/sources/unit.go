@@ -1,0 +1,24 @@
+package sources
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// Of returns what a unit is made from: its targets' sources, a component's whole folder, and release.paths.
+func Of(in Folder, unit *schema.Config, targets render.Sources) Set {
+	lists := slices.Concat(slices.Collect(maps.Values(targets)), unit.ValuesGlobs(), [][]string{unit.Release.Paths})
+	if unit.Folder != "" {
+		lists = append(lists, glob.Literals(unit.Folder))
+	}
+	return following(in, lists, glob.Exclusions(unit.Release.Paths))
+}
+
+// Goldens returns a unit's golden files.
+func Goldens(in Folder, unit *schema.Config) Set {
+	return Matching(in, []string{glob.Escape(unit.Golden.Dir) + "/*/*.yaml"})
+}

@@ -1,0 +1,131 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/goldpin/goldpin/internal/conventional"
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/notes"
+	"github.com/goldpin/goldpin/internal/publish"
+	"github.com/goldpin/goldpin/internal/versiontag"
+)
+
+// Publication is a version on its way from a merged pull request to a published release.
+type Publication struct {
+	Version *semver.Version
+	Tag     string
+	publish.Summary
+	Warnings diag.List
+
+	applied      bool
+	floatingTags []string
+}
+
+// Applied reports whether the steps are facts, from the forge's replies, and not a dry run's forecast.
+func (p Publication) Applied() bool { return p.applied }
+
+// publishMerged gives the last merged release whatever it still lacks. It returns nil if there is no such release.
+func publishMerged(ctx context.Context, request Request, repo repository, unit unitState) (*Publication, error) {
+	merged, err := findMerged(ctx, repo, unit)
+	if err != nil || merged == nil {
+		return nil, err
+	}
+	// A higher version on this branch, such as one tagged by hand, leaves that release behind.
+	if later, err := unit.tags.FindLast(ctx, repo.history, repo.history.Head, nil, merged.version.LessThan); err != nil || later != nil {
+		return nil, err
+	}
+	wanted := publishRequest(repo, unit, merged.version, merged.commit)
+	var late []conventional.Commit
+	wanted.Notes = sync.OnceValues(func() (string, error) {
+		entry, err := readNotes(ctx, repo, unit, *merged)
+		if err == nil {
+			late, err = findLateCommits(ctx, request.Config, repo, unit, *merged, entry)
+		}
+		return notes.WithLateCommits(entry, late), err
+	})
+	var state publish.State
+	if !repo.offline {
+		if state, err = publish.Read(ctx, repo.forge, wanted); err != nil {
+			return nil, err
+		}
+	}
+	prepared, err := publish.Prepare(wanted, state)
+	if err != nil {
+		return nil, err
+	}
+	publication := &Publication{Version: merged.version, Tag: wanted.Tag, floatingTags: wanted.Floating, applied: !request.DryRun}
+	if request.DryRun {
+		publication.Summary, err = prepared.Plan()
+	} else {
+		var applied publish.Applied
+		applied, err = prepared.Apply(ctx, repo.forge)
+		publication.Summary = applied.Report()
+	}
+	if err == nil && !repo.offline && len(publication.Steps) > 0 && publication.Steps[0].Tag == wanted.Tag {
+		_, err = wanted.Notes() // finds the late commits, also where no release is created
+	}
+	publication.Warnings = lateWarning(wanted.Tag, late)
+	return publication, err
+}
+
+func lateWarning(tag string, late []conventional.Commit) (warnings diag.List) {
+	if len(late) > 0 {
+		warnings.Add(diag.Position{}, "late-commits",
+			fmt.Sprintf("%s holds commits that landed after its pull request was last updated, such as %s, so its version and changelog leave them out", tag, late[0].Short()),
+			"if they need a higher version, release one with --to; before merging a release pull request, let the last push's run finish")
+	}
+	return warnings
+}
+
+// previewMerge tells what merging the pull request for a plan would lead to.
+func previewMerge(repo repository, unit unitState, next Plan) (*Publication, error) {
+	wanted := publishRequest(repo, unit, next.Next, "")
+	prepared, err := publish.Prepare(wanted, publish.State{})
+	summary, _ := prepared.Plan() // with nothing in the way, only Prepare can fail
+	return &Publication{Version: next.Next, Tag: wanted.Tag, Summary: summary, floatingTags: wanted.Floating}, err
+}
+
+func publishRequest(repo repository, unit unitState, version *semver.Version, commit string) publish.Request {
+	settings, stable := unit.config.Release, versiontag.IsStable(version)
+	request := publish.Request{
+		Repo: repo.name, Tag: settings.TagFor(version.String()), Commit: commit, StopAfter: settings.StopAfter,
+		Prerelease: !stable, Latest: stable && !unit.tags.HasStableAbove(version, versiontag.AnyVersion),
+	}
+	for _, precision := range settings.FloatingTags {
+		short := func(v *semver.Version) string {
+			if precision == "major" {
+				return fmt.Sprint(v.Major())
+			}
+			return fmt.Sprint(v.Major(), ".", v.Minor())
+		}
+		if stable && !unit.tags.HasStableAbove(version, func(other *semver.Version) bool { return short(other) == short(version) }) {
+			request.Floating = append(request.Floating, settings.TagFor(short(version)))
+		}
+	}
+	return request
+}
+
+// findExternalRelease returns the latest release that another tool has published, or nil. Offline, every tag counts as one.
+func findExternalRelease(repo repository, unit unitState) (*Publication, error) {
+	names := unit.tags.Names()
+	if !repo.offline {
+		published, err := repo.readReleases()
+		if err != nil {
+			return nil, err
+		}
+		names = versiontag.Published(published, unit.config)
+	}
+	versions := versiontag.Versions(unit.config, names)
+	if len(versions) == 0 {
+		return nil, nil
+	}
+	tag, err := unit.tags.Find(versions[len(versions)-1])
+	if tag == nil {
+		return nil, err
+	}
+	return &Publication{Version: tag.Version, Tag: tag.Name, Summary: publish.Summary{Commit: tag.Commit, Published: true}}, nil
+}
