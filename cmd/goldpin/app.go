@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/report"
 	"github.com/goldpin/goldpin/internal/runner"
@@ -156,6 +157,13 @@ func (a *app) configFile() string { return cmp.Or(a.common.config, schema.Config
 func (a *app) loadConfig() (*schema.Config, error) {
 	a.out.Folder = filepath.ToSlash(filepath.Dir(a.configFile()))
 	config, err := schema.Load(a.configFile())
+	if faults, isBadInput := errors.AsType[diag.List](err); isBadInput && config != nil {
+		// The templates are otherwise checked only when there are follow-ups to make.
+		for _, unit := range config.Units() {
+			faults = append(faults, followup.CheckTemplates(unit.FollowUps)...)
+		}
+		return nil, faults.Err()
+	}
 	_, absent := os.Lstat(a.configFile())
 	// A component's own file may hold only settings. Read alone, it would plan a release of nothing.
 	onlySettings := err == nil && len(config.Targets)+len(config.Components)+len(config.Pins)+len(config.Downstream) == 0

@@ -29,7 +29,8 @@ var (
 	templateField  = regexp.MustCompile(`\{\w+\}`)
 )
 
-func checkTemplates(config schema.FollowUps) (problems diag.List) {
+// CheckTemplates returns what is wrong with the templates for a title and a commit message.
+func CheckTemplates(config schema.FollowUps) (problems diag.List) {
 	for key, template := range map[string]string{"title": config.Title, "commit": config.Commit} {
 		for _, field := range templateField.FindAllString(template, -1) {
 			if !slices.Contains(followUpFields, field) {

@@ -39,7 +39,7 @@ func (a Audience) offers(releases []Released) ([]*offer, error) {
 		if err := problems.Collect(err); err != nil {
 			return nil, err
 		}
-		problems = append(problems, checkTemplates(unit.FollowUps)...)
+		problems = append(problems, CheckTemplates(unit.FollowUps)...)
 		offers, units = append(offers, &offer{Released: released, rules: rules}), append(units, unit)
 	}
 	if !slices.ContainsFunc(a.Config.Units(), func(unit *schema.Config) bool { return len(unit.Pins) > 0 }) {

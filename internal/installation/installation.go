@@ -70,7 +70,7 @@ var (
 	ErrOutput    = errors.New("rendering them passed the limit on output")
 	ErrSubcharts = errors.New("the checkout lacks the chart's dependencies at one of the two versions")
 	ErrFailed    = errors.New("the process that renders them failed")
-	ErrNoChild   = errors.New("the program that made this pull request does not render a consumer's values")
+	ErrNoChild   = errors.New("it was not worked out by the program that wrote this")
 )
 
 // turns bounds the memory of all children together, and keeps them from spending their time waiting for a processor.
