@@ -1,13 +1,13 @@
 - id: goldpin-check
   name: goldpin check
-  description: Fail if a golden file is stale or missing.
+  description: Fail if a golden is stale or missing.
   entry: goldpin check
   language: golang
   always_run: true
   pass_filenames: false
 - id: goldpin-update
   name: goldpin update
-  description: Rewrite the golden files.
+  description: Rewrite the goldens.
   entry: goldpin update
   language: golang
   always_run: true

@@ -41,15 +41,15 @@ inputs:
   check-version:
     description: If `true`, fail when the version in the tree is lower than the change needs.
   to:
-    description: The version to release or to bump to.
+    description: The version to release, or to move pins to.
   allow-lower:
     description: If `true`, accept a version lower than the change needs.
   sha:
-    description: The commit to write into SHA pins.
+    description: The commit to write into commit pins.
   local:
     description: A folder for `bump` to edit in place of opening pull requests.
   only:
-    description: The only consumers to bump, one a line.
+    description: The only consumers to cover, one a line.
   prune:
     description: Former consumers whose follow-up is to be closed, one a line.
   max-wait:

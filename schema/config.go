@@ -52,8 +52,8 @@ type Target struct {
 	Values       []string      `yaml:"values" only:"helm" doc:"Values files; later ones win."`
 	ValuesInline Tree          `yaml:"valuesInline" only:"helm" doc:"Values that win over the files."`
 	EachValues   []string      `yaml:"eachValues" only:"helm" doc:"Globs of values files. The entry stands for one target with each, named NAME.FILE."`
-	Release      string        `yaml:"release" only:"helm" doc:"The release name. Default: release-name."`
-	Namespace    string        `yaml:"namespace" only:"helm" doc:"The release's namespace. Default: default."`
+	Release      string        `yaml:"release" only:"helm" doc:"The Helm release's name. Default: release-name."`
+	Namespace    string        `yaml:"namespace" only:"helm" doc:"The Helm release's namespace. Default: default."`
 	KubeVersion  string        `yaml:"kubeVersion" only:"helm" doc:"The Kubernetes version that templates see."`
 	APIVersions  []string      `yaml:"apiVersions" only:"helm" doc:"Further API versions that templates see."`
 	Timeout      time.Duration `yaml:"timeout" only:"exec" doc:"How long the program may run. Default: 2m."`
@@ -80,7 +80,7 @@ type Tree = map[string]any
 // Golden says where goldens are kept.
 type Golden struct {
 	Place
-	Dir    string   `yaml:"dir" doc:"The folder of golden files. Default: golden."`
+	Dir    string   `yaml:"dir" doc:"The folder of goldens. Default: golden."`
 	Store  string   `yaml:"store" enum:"files,none" doc:"With none, nothing is stored and plan is the only review. Default: files."`
 	Ignore []Ignore `yaml:"ignore" doc:"Fields that goldens leave out."`
 }
