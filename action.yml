@@ -35,7 +35,7 @@ inputs:
   out:
     description: The folder that `render` writes to.
   base:
-    description: The ref to compare with.
+    description: Compare with where the branch left this ref.
   fail-on:
     description: Fail if a change has this action or a worse one.
   check-version:
@@ -47,7 +47,7 @@ inputs:
   sha:
     description: The commit to write into commit pins.
   local:
-    description: A folder for `bump` to edit in place of opening pull requests.
+    description: A folder to take as the only consumer, which `bump` edits in place.
   only:
     description: The only consumers to cover, one a line.
   prune:
@@ -62,16 +62,16 @@ outputs:
     description: Each target's hash, as a JSON object.
     value: ${{ steps.goldpin.outputs.hashes }}
   changed:
-    description: "`true` if the command found or made a change."
+    description: "`true` if the command found or made a change; for `plan`, if a release is due."
     value: ${{ steps.goldpin.outputs.changed }}
   pull-requests:
     description: The open pull requests, as a JSON array of objects with `repository`, `number`, `url` and `outcome`.
     value: ${{ steps.goldpin.outputs.pull-requests }}
   version:
-    description: The version that was planned, released or bumped to.
+    description: The version that was planned, released or followed up. With several components, `release` separates theirs by spaces, and other commands give none.
     value: ${{ steps.goldpin.outputs.version }}
   bump:
-    description: The least bump that the change needs, `none`, `patch`, `minor` or `major`.
+    description: The least bump that the impact needs, `none`, `patch`, `minor` or `major`.
     value: ${{ steps.goldpin.outputs.bump }}
   released:
     description: "`true` if this run tagged or made a release."

@@ -45,7 +45,7 @@ type Config struct {
 type Target struct {
 	Place
 	Workload     string        `yaml:"workload" doc:"A workload file."`
-	Helm         string        `yaml:"helm" doc:"A chart's folder."`
+	Helm         string        `yaml:"helm" doc:"A chart's folder, or a packaged .tgz."`
 	Kustomize    string        `yaml:"kustomize" doc:"A kustomization's folder."`
 	Files        []string      `yaml:"files" doc:"Globs of YAML or JSON files. A leading ! leaves files out."`
 	Exec         []string      `yaml:"exec" doc:"A program and its arguments. It prints YAML or JSON."`
@@ -124,7 +124,7 @@ type Release struct {
 	Signoff      bool     `yaml:"signoff" doc:"Add a Signed-off-by line to goldpin's commits."`
 	FloatingTags []string `yaml:"floatingTags" enum:"major,minor" doc:"Short tags to move to each release: major is v1, minor is v1.2."`
 	Prerelease   string   `yaml:"prerelease" doc:"Make prereleases with this label: rc gives 1.2.0-rc.1."`
-	Branches     []string `yaml:"branches" doc:"Globs of the branches, besides the default one, that the action releases from."`
+	Branches     []string `yaml:"branches" doc:"Globs of the branches, besides the default one, to release from."`
 }
 
 // The values of Release.By and Release.StopAfter.

@@ -32,7 +32,7 @@ func addAudience(command *cobra.Command, f *audienceFlags) {
 	flags := command.Flags()
 	addComponents(command, &f.components)
 	flags.StringSliceVar(&f.only, "only", nil, "cover only the consumer `REPO`; may be repeated")
-	flags.StringVar(&f.local, "local", "", "take the folder `DIR` as the only consumer; needs no token or network")
+	flags.StringVar(&f.local, "local", "", "take the folder `DIR` as the only consumer; works offline, though bump then needs --to")
 	flags.StringVar(&f.shard, "shard", "", "take part `I/N` of the consumers, counting from 1")
 	addMaxWait(command, &f.maxWait)
 }

@@ -54,7 +54,7 @@ type planFlags struct {
 func (a *app) planCommand() *cobra.Command {
 	var f planFlags
 	command := &cobra.Command{
-		Use: "plan", Short: "Say what the changes since the last release do to a cluster, and the next version", Args: cobra.NoArgs,
+		Use: "plan", Short: "Say what the changes since the base, such as the last release, do to a cluster, and the next version", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.plan(command.Context(), f) },
 	}
 	addSelection(command, &f.selection)
