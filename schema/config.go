@@ -26,7 +26,7 @@ type Config struct {
 	Pins       []Pin             `yaml:"pins" doc:"How consumers pin this repository."`
 	Downstream []Consumer        `yaml:"downstream" doc:"Who the consumers are."`
 	FollowUps  FollowUps         `yaml:"followUps" doc:"How follow-up pull requests look."`
-	Impact     Impact            `yaml:"impact" doc:"What changes do to kinds that goldpin does not know."`
+	Impact     Impact            `yaml:"impact" doc:"How changes are judged."`
 
 	// Dir is the absolute path of the root config's folder.
 	Dir string
@@ -163,10 +163,20 @@ type FollowUps struct {
 	Commit    string   `yaml:"commit" doc:"A template for the commit message."`
 }
 
-// Impact holds a repository's own impact rules.
+// Impact says how a repository's changes are judged.
 type Impact struct {
 	Place
-	Rules []ImpactRule `yaml:"rules" doc:"A changed field takes the first rule that matches it."`
+	Rules  []ImpactRule `yaml:"rules" doc:"A changed field takes the first rule that matches it."`
+	Accept []Accept     `yaml:"accept" doc:"Findings that count for neither the version nor the exit code."`
+	Probe  *bool        `yaml:"probe" doc:"Render a changed chart with further values, to reach what no target does. Default: true."`
+}
+
+// Accept names findings that a repository lives with.
+type Accept struct {
+	Place
+	Code    string `yaml:"code" required:"true" enum:"invalid,dangling,upgrade-fails,value-removed,values-refused,crd-tightened,workflow-input,every-upgrade,kube-version,permission-lost" doc:"The findings' code."`
+	Subject string `yaml:"subject" doc:"Only those whose subject matches this glob, such as Deployment/*."`
+	Why     string `yaml:"why" required:"true" doc:"Why they are accepted."`
 }
 
 // ImpactRule says what a change under one path of one kind does.

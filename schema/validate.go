@@ -46,6 +46,10 @@ func (c *Config) validate() diag.List {
 	for _, rule := range c.Impact.Rules {
 		v.path(rule.Place, rule.Path)
 	}
+	for _, entry := range c.Impact.Accept {
+		v.glob(entry.At("subject"), entry.Subject)
+		v.notEmpty(entry.Place, map[string]int{"why": len(strings.TrimSpace(entry.Why))})
+	}
 	if c.Golden.has("dir") {
 		v.relative(c.Golden.At("dir"), c.Golden.Dir)
 		if slices.Contains([]string{".", ".."}, path.Base(path.Clean(c.Golden.Dir))) {

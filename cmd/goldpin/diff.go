@@ -32,7 +32,7 @@ func (a *app) diff(old, next string, failOn gate) error {
 	if old == stdinName && next == stdinName {
 		return usageError("OLD and NEW cannot both be standard input", "give one of them as a file")
 	}
-	rules, err := a.impactRules()
+	settings, err := a.impactSettings()
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,8 @@ func (a *app) diff(old, next string, failOn gate) error {
 			a.out.Warn(diag.Diagnostic{Code: "no-objects", Problem: name + " holds no manifests", Remedy: "check the path, unless that side is meant to be empty"})
 		}
 	}
-	plan := impact.Compare([]impact.Input{{Old: sides[0], New: sides[1]}}, rules)
+	plan := impact.Compare([]impact.Input{{Old: sides[0], New: sides[1]}}, settings.Rules).Accepting(settings.Accept)
+	a.out.AnnotateFindings(plan)
 	a.out.Output("bump", plan.Bump().String())
 	a.out.Flag("changed", plan.Due())
 	if err := a.out.Show(report.DiffView(plan)); err != nil {
@@ -57,36 +58,15 @@ func (a *app) diff(old, next string, failOn gate) error {
 	return failOn.check(a.out, plan)
 }
 
-// impactRules returns the config's rules. Only a config that the user named has to exist.
-func (a *app) impactRules() ([]schema.ImpactRule, error) {
+// impactSettings returns what the config has under impact. Only a config that the user named has to exist.
+func (a *app) impactSettings() (schema.Impact, error) {
 	if _, err := os.Stat(a.configFile()); a.common.config == "" && errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return schema.Impact{}, nil
 	}
 	config, err := a.loadConfig()
 	if err != nil {
-		return nil, err
+		return schema.Impact{}, err
 	}
 	a.out.Folder = "" // OLD and NEW start from the working directory
-	return config.Impact.Rules, nil
-}
-
-// gate is the value of --fail-on. The zero value lets every plan pass.
-type gate struct {
-	least impact.Action
-}
-
-func (g *gate) addTo(command *cobra.Command) {
-	command.Flags().Var(g, "fail-on", "exit 1 if a change has this `ACTION` or a worse one: update, restart, create, replace or delete")
-}
-
-func (g *gate) Set(name string) error { return g.least.UnmarshalText([]byte(name)) }
-func (g *gate) String() string        { return g.least.String() }
-func (g *gate) Type() string          { return "action" }
-
-func (g *gate) check(out *report.Printer, plan impact.Plan) error {
-	if g.least == impact.None || plan.Worst() < g.least {
-		return nil
-	}
-	out.Fail(errors.New("--fail-on " + g.String() + " fails, because " + plan.Changes[0].Reason()))
-	return errFinding
+	return config.Impact, nil
 }

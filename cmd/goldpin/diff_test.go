@@ -58,9 +58,10 @@ func runDiff(t *testing.T, dir string, args ...string) (exit int, stdout, stderr
 func TestDiffJSON(t *testing.T) {
 	dir := rendertest.Unpack(t, diffFiles)
 	for next, want := range map[string]string{
-		"old side": `{"bump": "none", "changes": []}`,
+		"old side": `{"bump": "none", "changes": [], "findings": [], "unseen": []}`,
 		"new side": `{"bump": "patch", "changes": [{"target": "", "group": "batch", "kind": "Job", "namespace": "mail", "name": "provisioner",
-			"action": "update", "fields": [{"path": "spec.ttlSecondsAfterFinished", "old": null, "new": 3600, "action": "update"}], "warnings": []}]}`,
+			"action": "update", "fields": [{"path": "spec.ttlSecondsAfterFinished", "old": null, "new": 3600, "action": "update"}], "warnings": []}],
+			"findings": [], "unseen": []}`,
 	} {
 		exit, stdout, stderr := runDiff(t, dir, "old side", next, "--format", "json")
 		var got, wanted any

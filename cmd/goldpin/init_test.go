@@ -154,7 +154,7 @@ targets:
 release:
   tag: "web-{version}"
 `)
-	p.wantIn(rendertest.Read(t, p.dir, initWorkflow), "branches: [trunk]", "uses: goldpin/goldpin@v0", "contents: write", "permissions: {}")
+	p.wantIn(rendertest.Read(t, p.dir, initWorkflow), "branches: [trunk]", "uses: goldpin/goldpin@v0", "contents: write", "permissions: {}", "fail-on: error")
 	rendertest.Write(t, p.dir, "the chart/extra.txt", "")
 	p.goldpin(0, "init")
 	p.goldpin(1, "check")

@@ -40,7 +40,7 @@ spec:
 `
 
 // prose names the JSON fields that are for people to read, and may be reworded.
-var prose = []string{"why", "warnings", "problem", "remedy", "reason", "error", "body", "diff", "waiting", "skipped"}
+var prose = []string{"why", "warnings", "problem", "remedy", "reason", "error", "body", "diff", "waiting", "skipped", "text"}
 
 // departures lists where a JSON value lacks what the sample has. Further keys are no departure.
 func departures(path string, sample, got any) (found []string) {

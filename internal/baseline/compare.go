@@ -3,6 +3,7 @@ package baseline
 import (
 	"context"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/goldpin/goldpin/golden"
@@ -24,24 +25,21 @@ type Comparison struct {
 // Where the base cannot be rendered as it was, the impact has an entry under Unseen, or else that is an error.
 func Compare(ctx context.Context, base *Snapshot, now Rendered) (Comparison, error) {
 	var old baseObjects
-	var refused diag.List
+	var refused []impact.Finding
 	if base != nil {
 		var err error
 		if old, err = renderBase(ctx, base, now); err != nil {
 			return Comparison{}, err
 		}
-		var left []string
-		if now, left, refused, err = withOldTestValues(ctx, base.Unit, now); err != nil {
+		if now, refused, err = withOldTestValues(ctx, base.Unit, now); err != nil {
 			return Comparison{}, err
 		}
-		for _, name := range left {
-			delete(old.targets, name)
+		for _, finding := range refused {
+			delete(old.targets, path.Base(finding.Target))
 		}
 	}
-	inputs := pair(old, now)
-	plan := impact.Compare(inputs, now.unit.Impact.Rules)
-	plan.Unseen = old.unseen
-	return Comparison{Impact: plan, Warnings: slices.Concat(old.warnings, refused), OnlyIgnored: differOnlyInIgnored(old, now)}, nil
+	plan := impact.Join(impact.Compare(pair(old, now), now.unit.Impact.Rules), impact.Plan{Findings: refused, Unseen: old.unseen})
+	return Comparison{Impact: plan.Accepting(now.unit.Impact.Accept), Warnings: old.warnings, OnlyIgnored: differOnlyInIgnored(old, now)}, nil
 }
 
 // pair lines up both sides of each target. Goldens can be compared only with objects in their own form.

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/schema"
@@ -16,10 +16,10 @@ import (
 
 // withOldTestValues renders today's charts with the base's files under ci/. Those stand for what consumers have set,
 // which an upgrade leaves as it is: to add, edit or remove one changes no cluster.
-// refused names the targets whose old values no longer render, and which the plan must leave out.
-func withOldTestValues(ctx context.Context, base *schema.Config, now Rendered) (_ Rendered, refused []string, warnings diag.List, err error) {
+// refused has a finding for each target whose old values no longer render, and which the plan must leave out.
+func withOldTestValues(ctx context.Context, base *schema.Config, now Rendered) (_ Rendered, refused []impact.Finding, err error) {
 	if base == nil {
-		return now, nil, nil, nil
+		return now, nil, nil
 	}
 	now.outputs, now.atOtherVersion = maps.Clone(now.outputs), maps.Clone(now.atOtherVersion)
 	for name, target := range now.unit.Targets {
@@ -29,11 +29,11 @@ func withOldTestValues(ctx context.Context, base *schema.Config, now Rendered) (
 	}
 	again := *now.unit
 	if again.Targets = withChangedTestValues(base, now.unit); len(again.Targets) == 0 {
-		return now, nil, nil, nil
+		return now, nil, nil
 	}
 	first, _, err := renderTargets(ctx, &again, pin.StandIn)
 	if err != nil {
-		return now, nil, nil, err
+		return now, nil, err
 	}
 	second, _, err := renderTargets(ctx, &again, pin.SecondStandIn)
 	for _, name := range again.TargetNames() {
@@ -42,14 +42,13 @@ func withOldTestValues(ctx context.Context, base *schema.Config, now Rendered) (
 			continue
 		}
 		delete(now.outputs, name)
-		refused = append(refused, name)
+		file := base.Targets[name].TestValues()
+		refused = append(refused, impact.Finding{
+			Code: impact.ValuesRefused, Level: impact.Breaking, Target: now.unit.Label(name), Subject: file, Source: diag.Position{File: file},
+			Why: "the chart no longer renders with what this file held", Fix: "change such values as this file has changed",
+		})
 	}
-	if len(refused) > 0 {
-		warnings.Add(diag.Position{File: base.Targets[refused[0]].TestValues()}, "old-values",
-			"the chart no longer renders with what this file held, so the plan leaves out "+strings.Join(refused, ", "),
-			"if consumers may have set such values, make it a major version")
-	}
-	return now, refused, warnings, err
+	return now, refused, err
 }
 
 // withChangedTestValues returns the base's targets whose test values were edited or removed since, pointed at the old file.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/schema"
 )
 
 // Action is what happens to an object. A later one is worse.
@@ -57,6 +58,9 @@ type Change struct {
 	CausedByVersion bool   `json:"causedByVersion,omitempty"` // but for the version, the action would be milder
 	RenamedFrom     string `json:"renamedFrom,omitempty"`     // on the create of a rename
 	RenamedTo       string `json:"renamedTo,omitempty"`       // on the delete of a rename
+
+	// Values is set if it takes a probe to see the change, and holds the probe's values.
+	Values schema.Tree `json:"values,omitempty"`
 
 	Source diag.Position `json:"-"`
 }

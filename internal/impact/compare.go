@@ -46,7 +46,7 @@ func Compare(inputs []Input, rules []schema.ImpactRule) Plan {
 	for _, pair := range matched.pairs {
 		c.warnOfStaleReaders(pair, changes)
 	}
-	return newPlan(inOrder(changes, slices.Concat(c.after.entries, matched.deleted)))
+	return Join(Plan{Changes: inOrder(changes, slices.Concat(c.after.entries, matched.deleted))})
 }
 
 func oldSide(input Input) []manifest.Object { return input.Old }

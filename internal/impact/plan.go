@@ -21,9 +21,10 @@ func (b Bump) String() string { return [...]string{"none", "patch", "minor", "ma
 // MarshalText gives the bump's name.
 func (b Bump) MarshalText() ([]byte, error) { return []byte(b.String()), nil }
 
-// Plan holds the changes of all targets, worst first.
+// Plan holds the changes and the findings of all targets, worst first.
 type Plan struct {
-	Changes []Change
+	Changes  []Change
+	Findings []Finding
 	// Unseen holds what could not be judged. While it has an entry, no output may say that nothing changes.
 	Unseen []Unseen
 }
@@ -34,33 +35,38 @@ type Unseen struct {
 	Why  string `json:"why"`
 }
 
-// Join returns one plan with the changes of several.
+// Join returns one plan with all that several hold, in order.
 func Join(plans ...Plan) Plan {
-	var changes []Change
-	var unseen []Unseen
+	var joined Plan
 	for _, plan := range plans {
-		changes, unseen = append(changes, plan.Changes...), append(unseen, plan.Unseen...)
+		joined.Changes = append(joined.Changes, plan.Changes...)
+		joined.Findings = append(joined.Findings, plan.Findings...)
+		joined.Unseen = append(joined.Unseen, plan.Unseen...)
 	}
-	joined := newPlan(changes)
-	joined.Unseen = unseen
-	return joined
-}
-
-func newPlan(changes []Change) Plan {
-	slices.SortStableFunc(changes, func(a, b Change) int {
+	slices.SortStableFunc(joined.Changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(b.Severity(), a.Severity()), cmp.Compare(b.Action, a.Action),
 			cmp.Compare(a.Target, b.Target), a.ID().Compare(b.ID()))
 	})
-	return Plan{Changes: changes}
+	slices.SortStableFunc(joined.Findings, compareFindings)
+	return joined
 }
 
-// Bump returns the least bump that covers every change.
+// Bump returns the least bump that covers every change and finding.
 func (p Plan) Bump() Bump {
-	cause, _ := p.Cause()
-	return cause.Bump()
+	change, _ := p.Cause()
+	return max(change.Bump(), p.weightiestFinding().Bump())
 }
 
-// Cause returns the first change that needs the plan's bump, and false if the plan needs none.
+func (p Plan) weightiestFinding() (weightiest Finding) {
+	for _, finding := range p.Findings {
+		if finding.Bump() > weightiest.Bump() {
+			weightiest = finding
+		}
+	}
+	return weightiest
+}
+
+// Cause returns the first of the changes that need the largest bump, and false if none needs one.
 func (p Plan) Cause() (cause Change, found bool) {
 	for _, change := range p.Changes {
 		if change.Bump() > cause.Bump() {
@@ -72,15 +78,20 @@ func (p Plan) Cause() (cause Change, found bool) {
 
 // Reason says what sets the bump, worded to follow "because". It is empty if the plan needs none.
 func (p Plan) Reason() string {
-	if cause, found := p.Cause(); found {
-		return cause.Reason()
+	change, found := p.Cause()
+	switch finding := p.weightiestFinding(); {
+	case finding.Bump() > change.Bump() || finding.Bump() == Patch && change.Bump() == Patch:
+		return finding.Reason()
+	case found:
+		return change.Reason()
 	}
 	return ""
 }
 
 // Due reports whether the plan makes a release due. What the version alone changes does not.
 func (p Plan) Due() bool {
-	return slices.ContainsFunc(p.Changes, func(change Change) bool { return change.Action != None && !change.OnlyByVersion() })
+	return p.weightiestFinding().Bump() != NoBump ||
+		slices.ContainsFunc(p.Changes, func(change Change) bool { return change.Action != None && !change.OnlyByVersion() })
 }
 
 // Worst returns the highest Severity of any change.

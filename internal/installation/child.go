@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -112,6 +113,10 @@ func compare(request Request) (Result, error) {
 	for i, change := range plan.Changes {
 		plan.Changes[i] = anonymous(change)
 	}
+	for i, finding := range plan.Findings {
+		plan.Findings[i] = impact.Finding{Code: finding.Code, Level: finding.Level, Subject: strconv.Itoa(i)} // its words may quote a value
+	}
+	plan.Unseen = nil
 	return Result{Plan: plan}, nil
 }
 

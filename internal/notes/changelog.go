@@ -17,10 +17,13 @@ func ReleaseNotes(plan impact.Plan, commits []conventional.Commit, first bool) s
 	switch {
 	case first:
 		parts = append(parts, "The first release.")
-	case len(plan.Changes)+len(plan.Unseen) == 0:
+	case len(plan.Changes)+len(plan.Unseen)+len(plan.Open(impact.Error, impact.Breaking)) == 0:
 		parts = append(parts, "### Upgrade notes\n\nNo rendered object changes.")
 	default:
 		parts = append(parts, strings.TrimSpace("### Upgrade notes\n\nOn upgrade, "+PlanSummary(plan)+".\n\n"+UpgradeNotes(plan)))
+	}
+	if steps := Upgrading(plan); steps != "" && !first {
+		parts = append(parts, "### Upgrading\n\n"+strings.TrimSpace(steps))
 	}
 	for _, section := range []struct {
 		bump  impact.Bump

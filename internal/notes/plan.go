@@ -14,11 +14,16 @@ import (
 func Plan(plan impact.Plan) string {
 	var out strings.Builder
 	out.WriteString("**" + PlanTotals(plan) + "**\n")
+	for _, part := range []string{findingsList(plan), AcceptedLine(plan)} {
+		if part != "" {
+			out.WriteString("\n" + strings.TrimSpace(part) + "\n")
+		}
+	}
 	for _, unseen := range plan.Unseen {
 		out.WriteString("\n**Unseen:** " + Code(unseen.File) + ": " + Text(unseen.Why) + "\n")
 	}
 	for _, change := range FoldedChanges(plan) {
-		out.WriteString("\n" + Code(ChangeHeading(change.Change)) + change.InTargets(Code) + "\n")
+		out.WriteString("\n" + Code(ChangeHeading(change.Change)) + change.InTargets(Code) + WithValues(change.Values, Code) + "\n")
 		if len(change.Warnings) > 0 {
 			out.WriteString("\n")
 		}
@@ -53,7 +58,7 @@ func fieldsBlock(change impact.Change) string {
 // PlanTotals gives one plain line, such as "Plan: 1 to replace, 2 to update; 1 warning."
 func PlanTotals(plan impact.Plan) string {
 	totals := plan.Totals()
-	var parts []string
+	parts := findingCounts(plan)
 	for action := impact.Delete; action > impact.None; action-- {
 		if count := totals.ByAction[action]; count > 0 {
 			parts = append(parts, fmt.Sprintf("%d to %s", count, action))
@@ -66,8 +71,8 @@ func PlanTotals(plan impact.Plan) string {
 		parts = append(parts, fmt.Sprintf("%d unseen", len(plan.Unseen)))
 	}
 	line := "Plan: " + cmp.Or(strings.Join(parts, ", "), "no changes")
-	if totals.Warnings > 0 {
-		line += "; " + counted(totals.Warnings, "warning")
+	if warnings := totals.Warnings + len(FoldedFindings(plan, impact.Warning)); warnings > 0 {
+		line += "; " + counted(warnings, "warning")
 	}
 	return line + "."
 }
@@ -87,15 +92,14 @@ func counted(count int, noun string) string {
 
 // PlanSummary gives one line of Markdown, such as "1 Deployment restarts, nothing is replaced".
 func PlanSummary(plan impact.Plan) string {
-	switch unseen := len(plan.Unseen) > 0; {
-	case plan.Worst() == impact.None && unseen:
-		return "no change was found, but not everything could be compared"
-	case plan.Worst() == impact.None:
-		return "nothing changes"
-	case unseen:
-		return changesSummary(plan) + ", but not everything could be compared"
+	parts := findingCounts(plan)
+	if plan.Worst() != impact.None {
+		parts = append(parts, changesSummary(plan))
 	}
-	return changesSummary(plan)
+	if len(plan.Unseen) > 0 {
+		return cmp.Or(strings.Join(parts, ", "), "no change was found") + ", but not everything could be compared"
+	}
+	return cmp.Or(strings.Join(parts, ", "), "nothing changes")
 }
 
 func changesSummary(plan impact.Plan) string {

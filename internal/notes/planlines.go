@@ -181,7 +181,7 @@ func Printable(text string) string {
 // Folded is a change that reads the same in each of its targets.
 type Folded struct {
 	impact.Change
-	targets []string
+	Targets
 }
 
 // FoldedChanges is ShownChanges with each text once: targets are often one chart with other values.
@@ -189,28 +189,12 @@ func FoldedChanges(plan impact.Plan) []Folded {
 	var folded []Folded
 	places := map[string]int{}
 	for _, change := range ShownChanges(plan) {
-		text := fmt.Sprintf("%q %#v %q", ChangeHeading(change), FieldLines(change), change.Warnings)
-		if at, seen := places[text]; seen && !slices.Contains(folded[at].targets, change.Target) {
-			folded[at].targets = append(folded[at].targets, change.Target)
+		text := fmt.Sprintf("%q %#v %q %v", ChangeHeading(change), FieldLines(change), change.Warnings, change.Values)
+		if at, seen := places[text]; seen && !slices.Contains(folded[at].Targets, change.Target) {
+			folded[at].Targets = append(folded[at].Targets, change.Target)
 		} else {
-			places[text], folded = len(folded), append(folded, Folded{change, []string{change.Target}})
+			places[text], folded = len(folded), append(folded, Folded{change, Targets{change.Target}})
 		}
 	}
 	return folded
-}
-
-// InTargets gives " in a, b", or "" for a change that has no target.
-func (f Folded) InTargets(quote func(string) string) string {
-	const mostNamed = 4
-	if f.Target == "" {
-		return ""
-	}
-	var names []string
-	for _, target := range f.targets[:min(len(f.targets), mostNamed)] {
-		names = append(names, quote(target))
-	}
-	if more := len(f.targets) - len(names); more > 0 {
-		return fmt.Sprintf(" in %s and %d more", strings.Join(names, ", "), more)
-	}
-	return " in " + strings.Join(names, ", ")
 }

@@ -20,14 +20,14 @@ type versionJSON struct {
 	Due       bool             `json:"due"`
 	Base      string           `json:"base"`
 	Reasons   []release.Reason `json:"reasons"`
-	Unseen    []impact.Unseen  `json:"unseen"`
+	findingsJSON
 }
 
 func versionAsJSON(plan release.Plan) versionJSON {
 	return versionJSON{
 		Component: plan.Component, Bump: plan.Impact.Bump(), Current: versionText(plan.Current), Next: versionText(plan.Next),
 		Due: plan.Due, Base: plan.Base, Reasons: append([]release.Reason{}, plan.Reasons...),
-		Unseen: append([]impact.Unseen{}, plan.Impact.Unseen...),
+		findingsJSON: findingsAsJSON(plan.Impact),
 	}
 }
 
@@ -54,7 +54,8 @@ func (p *Printer) Plans(plans []release.Plan) error {
 		whole.Due, whole.Warnings = whole.Due || plan.Due, append(whole.Warnings, plan.Warnings...)
 	}
 	all := Joined(plans)
-	whole.Bump, whole.Changes, whole.Unseen = all.Bump(), NewPlanJSON(all).Changes, append([]impact.Unseen{}, all.Unseen...)
+	p.AnnotateFindings(all)
+	whole.Bump, whole.Changes, whole.findingsJSON = all.Bump(), NewPlanJSON(all).Changes, findingsAsJSON(all)
 	p.Output("version", whole.Next)
 	p.Output("bump", whole.Bump.String())
 	p.Flag("changed", whole.Due)
@@ -79,7 +80,7 @@ const noComponentChanged = "No component has changed.\n"
 // withNews leaves out the components in which nothing happened, unless there is only one.
 func withNews(plans []release.Plan) (shown []release.Plan, quiet string) {
 	for _, plan := range plans {
-		if plan.Due || plan.Impact.Due() || len(plan.Impact.Unseen) > 0 || len(plans) == 1 {
+		if plan.Due || plan.Impact.Due() || len(plan.Impact.Unseen)+len(plan.Impact.Open()) > 0 || len(plans) == 1 {
 			shown = append(shown, plan)
 		}
 	}

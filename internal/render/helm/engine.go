@@ -73,6 +73,7 @@ func (r *rendering) execute(ctx context.Context, c *chart.Chart, release common.
 // funcs are the template functions that differ from Helm's.
 func (r *rendering) funcs(p *pass) template.FuncMap {
 	funcs := template.FuncMap{"keys": sortedKeys, "values": sortedValues}
+	maps.Copy(funcs, r.extraFuncs)
 	if r.tree.StandIn {
 		maps.Copy(funcs, machineFreeFuncs)
 		maps.Copy(funcs, p.dice.randomFuncs())

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"text/template"
 	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -28,6 +29,9 @@ import (
 type Renderer struct {
 	// Values, if set, gives each render its values, in place of the target's.
 	Values func() (map[string]any, error)
+
+	// Funcs are further template functions, for templates that an overlay has put calls into.
+	Funcs template.FuncMap
 
 	charts  sync.Map // chartKey → func() (*loaded, error)
 	folders sync.Map // chartKey → []string
@@ -52,12 +56,13 @@ type chartKey struct {
 // rendering is one target on its way through Helm.
 type rendering struct {
 	*loaded
-	target   schema.Target
-	chart    *chart.Chart // this target's copy of the root, without its disabled subcharts
-	values   map[string]any
-	caps     *common.Capabilities
-	warm     *warmEngine
-	warnings diag.List
+	target     schema.Target
+	chart      *chart.Chart // this target's copy of the root, without its disabled subcharts
+	values     map[string]any
+	caps       *common.Capabilities
+	extraFuncs template.FuncMap
+	warm       *warmEngine
+	warnings   diag.List
 }
 
 // Render returns what `helm template --include-crds` prints for the target, hooks and tests included.
@@ -72,7 +77,7 @@ func (h *Renderer) Render(ctx context.Context, tree *source.Tree, target schema.
 	if err != nil {
 		return source.Output{}, err
 	}
-	r := &rendering{loaded: l, target: target, chart: copyChart(l.root), warnings: slices.Clone(l.warnings)}
+	r := &rendering{loaded: l, target: target, chart: copyChart(l.root), extraFuncs: h.Funcs, warnings: slices.Clone(l.warnings)}
 	if err := r.prepare(h.Values); err != nil {
 		return source.Output{}, err
 	}

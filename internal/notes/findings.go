@@ -1,0 +1,108 @@
+package notes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// FoldedFinding is a finding that reads the same in each of its targets.
+type FoldedFinding struct {
+	impact.Finding
+	Targets
+}
+
+// FoldedFindings returns the findings that the config does not accept, each text once. Given levels, it takes only those.
+func FoldedFindings(plan impact.Plan, levels ...impact.Level) []FoldedFinding {
+	var folded []FoldedFinding
+	places := map[[4]string]int{}
+	for _, finding := range plan.Open(levels...) {
+		text := [4]string{string(finding.Code), finding.Subject, finding.Why, finding.Fix}
+		if at, seen := places[text]; !seen {
+			places[text], folded = len(folded), append(folded, FoldedFinding{finding, Targets{finding.Target}})
+		} else if !slices.Contains(folded[at].Targets, finding.Target) {
+			folded[at].Targets = append(folded[at].Targets, finding.Target)
+		}
+	}
+	return folded
+}
+
+// Targets names where a change or a finding is.
+type Targets []string
+
+// InTargets gives " in a, b", or "" for what has no target.
+func (t Targets) InTargets(quote func(string) string) string {
+	const mostNamed = 4
+	if t[0] == "" {
+		return ""
+	}
+	var names []string
+	for _, target := range t[:min(len(t), mostNamed)] {
+		names = append(names, quote(target))
+	}
+	if more := len(t) - len(names); more > 0 {
+		return fmt.Sprintf(" in %s and %d more", strings.Join(names, ", "), more)
+	}
+	return " in " + strings.Join(names, ", ")
+}
+
+// WithValues gives " with a.b=true" for the values of a probe, or "" if there are none.
+func WithValues(values schema.Tree, quote func(string) string) string {
+	if len(values) == 0 {
+		return ""
+	}
+	return " with " + quote(strings.Join(settings("", values), ", "))
+}
+
+func settings(prefix string, values schema.Tree) (all []string) {
+	for _, key := range manifest.Keys(values) {
+		if inner := manifest.Map(values[key]); len(inner) > 0 {
+			all = append(all, settings(prefix+key+".", inner)...)
+		} else {
+			text, _ := inline(impact.Field{}, values[key])
+			all = append(all, prefix+key+"="+text)
+		}
+	}
+	return all
+}
+
+// findingsList gives a plan's findings as a Markdown list.
+func findingsList(plan impact.Plan) string {
+	var out strings.Builder
+	for _, f := range FoldedFindings(plan) {
+		fmt.Fprintf(&out, "- **%s** %s%s%s: %s (%s)\n  - Fix: %s\n", f.Level, Code(f.Subject), f.InTargets(Code), WithValues(f.Values, Code), Text(f.Why), f.Code, Text(f.Fix))
+	}
+	return out.String()
+}
+
+// Upgrading lists what those who upgrade must do, from the breaking findings. It has no heading, and is empty if there are none.
+func Upgrading(plan impact.Plan) string {
+	var out strings.Builder
+	for _, f := range FoldedFindings(plan, impact.Breaking) {
+		fmt.Fprintf(&out, "- %s: %s. To upgrade, %s.\n", Code(f.Subject), Text(f.Why), Text(f.Fix))
+	}
+	return out.String()
+}
+
+// findingCounts gives phrases such as "1 error", for the levels that have any.
+func findingCounts(plan impact.Plan) (counts []string) {
+	if count := len(FoldedFindings(plan, impact.Error)); count > 0 {
+		counts = append(counts, counted(count, "error"))
+	}
+	if count := len(FoldedFindings(plan, impact.Breaking)); count > 0 {
+		counts = append(counts, counted(count, "breaking change"))
+	}
+	return counts
+}
+
+// AcceptedLine counts the findings that the config accepts, or is "" if there are none.
+func AcceptedLine(plan impact.Plan) string {
+	if count := len(plan.Findings) - len(plan.Open()); count > 0 {
+		return "The config accepts " + counted(count, "more finding") + "."
+	}
+	return ""
+}
