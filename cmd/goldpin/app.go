@@ -89,7 +89,13 @@ func (a *app) newRoot() *cobra.Command {
 		Short:         "Release Kubernetes configuration, and carry the release to the repositories that pin it",
 		Version:       ownVersion(),
 		SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRunE: func(*cobra.Command, []string) error { return a.start() },
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			// Cobra would check these after the start, where a fault is no longer taken for one of usage.
+			if err := command.ValidateFlagGroups(); err != nil {
+				return err
+			}
+			return a.start()
+		},
 	}
 	root.SetOut(a.out.Stdout)
 	root.SetErr(a.out.Stderr)

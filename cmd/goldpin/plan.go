@@ -99,14 +99,14 @@ func (a *app) showPlans(ctx context.Context, request release.PlanRequest, f plan
 			return err
 		}
 	}
-	if err := a.out.Plans(plans); err != nil {
+	if err := a.out.Plans(plans, unplanned != nil); err != nil {
 		return err
 	}
 	cautions := slices.Clone(understated)
 	if err := cautions.Collect(unplanned); err != nil {
 		return err
 	}
-	if err := a.commentOnPull(ctx, request, f, plans, cautions); err != nil {
+	if err := a.commentOnPull(ctx, request, f, report.PlansMarkdown(plans, unplanned != nil), cautions); err != nil {
 		return err
 	}
 	finding := f.failOn.check(a.out, report.Joined(plans))
@@ -134,7 +134,7 @@ func checkVersions(config *schema.Config, plans []release.Plan) (diag.List, erro
 }
 
 // commentOnPull keeps the action's one comment current. The step summary has the same text, so a token that may not write loses nothing.
-func (a *app) commentOnPull(ctx context.Context, request release.PlanRequest, f planFlags, plans []release.Plan, cautions diag.List) error {
+func (a *app) commentOnPull(ctx context.Context, request release.PlanRequest, f planFlags, text string, cautions diag.List) error {
 	if !a.inAction || a.out.Runner.Input("dry-run") == "true" {
 		return nil
 	}
@@ -150,7 +150,6 @@ func (a *app) commentOnPull(ctx context.Context, request release.PlanRequest, f 
 	if err != nil {
 		return err
 	}
-	text := report.PlansMarkdown(plans)
 	for _, problem := range cautions {
 		text = "> [!CAUTION]\n> " + notes.Code(a.out.Path(problem.File)) + ": " + notes.Text(problem.Problem) + "\n\n" + text
 	}

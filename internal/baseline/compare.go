@@ -24,6 +24,13 @@ type Comparison struct {
 // Compare renders the base and judges the difference. With a nil base every object is new.
 // Where the base cannot be rendered as it was, the impact has an entry under Unseen, or else that is an error.
 func Compare(ctx context.Context, base *Snapshot, now Rendered) (Comparison, error) {
+	comparison, err := compareTargets(ctx, base, now)
+	comparison.Impact = comparison.Impact.Accepting(now.unit.Impact.Accept)
+	return comparison, err
+}
+
+// compareTargets is the part of Compare that the targets themselves show.
+func compareTargets(ctx context.Context, base *Snapshot, now Rendered) (Comparison, error) {
 	var old baseObjects
 	var refused []impact.Finding
 	if base != nil {
@@ -39,7 +46,7 @@ func Compare(ctx context.Context, base *Snapshot, now Rendered) (Comparison, err
 		}
 	}
 	plan := impact.Join(impact.Compare(pair(old, now), now.unit.Impact.Rules), impact.Plan{Findings: refused, Unseen: old.unseen})
-	return Comparison{Impact: plan.Accepting(now.unit.Impact.Accept), Warnings: old.warnings, OnlyIgnored: differOnlyInIgnored(old, now)}, nil
+	return Comparison{Impact: plan, Warnings: old.warnings, OnlyIgnored: differOnlyInIgnored(old, now)}, nil
 }
 
 // pair lines up both sides of each target. Goldens can be compared only with objects in their own form.

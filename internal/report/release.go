@@ -187,7 +187,7 @@ func releaseText(result release.Result, color bool) string {
 	for _, unit := range result.Units {
 		write(publicationLines("", unit.Merged))
 		if result.DryRun && unit.Plan != nil && unit.Plan.Due {
-			text.WriteString(plansText([]release.Plan{*unit.Plan}, color) + "\n")
+			text.WriteString(plansText([]release.Plan{*unit.Plan}, false, color) + "\n")
 		}
 		write(proposalLines(unit, len(result.Units)))
 		if pr := unit.Proposal; pr != nil && pr.Title != "" {
@@ -216,7 +216,7 @@ func releaseMarkdown(result release.Result) string {
 			}
 		}
 		if unit.Plan != nil && unit.Plan.Due {
-			details.WriteString("\n" + PlansMarkdown([]release.Plan{*unit.Plan}))
+			details.WriteString("\n" + PlansMarkdown([]release.Plan{*unit.Plan}, false))
 		}
 		if unit.Proposal != nil && unit.Proposal.Diff != "" {
 			details.WriteString("\n" + notes.Fence("diff", unit.Proposal.Diff))

@@ -39,8 +39,8 @@ type plansJSON struct {
 	Warnings   diag.List       `json:"warnings,omitempty"`
 }
 
-// Plans prints each unit's impact and next version.
-func (p *Printer) Plans(plans []release.Plan) error {
+// Plans prints each unit's impact and next version. someFailed says that other units have no plan.
+func (p *Printer) Plans(plans []release.Plan, someFailed bool) error {
 	whole := plansJSON{versionJSON: versionJSON{Reasons: []release.Reason{}}}
 	for _, plan := range plans {
 		p.Warn(plan.Warnings...)
@@ -60,8 +60,8 @@ func (p *Printer) Plans(plans []release.Plan) error {
 	p.Output("bump", whole.Bump.String())
 	p.Flag("changed", whole.Due)
 	return p.Show(View{
-		Text:     func(color bool) string { return plansText(plans, color) },
-		Markdown: func() string { return PlansMarkdown(plans) },
+		Text:     func(color bool) string { return plansText(plans, someFailed, color) },
+		Markdown: func() string { return PlansMarkdown(plans, someFailed) },
 		JSON:     AsJSON(whole),
 	})
 }
@@ -78,13 +78,13 @@ func Joined(plans []release.Plan) impact.Plan {
 const noComponentChanged = "No component has changed.\n"
 
 // withNews leaves out the components in which nothing happened, unless there is only one.
-func withNews(plans []release.Plan) (shown []release.Plan, quiet string) {
+func withNews(plans []release.Plan, someFailed bool) (shown []release.Plan, quiet string) {
 	for _, plan := range plans {
 		if plan.Due || plan.Impact.Due() || len(plan.Impact.Unseen)+len(plan.Impact.Open()) > 0 || len(plans) == 1 {
 			shown = append(shown, plan)
 		}
 	}
-	if left := len(plans) - len(shown); len(shown) == 0 {
+	if left := len(plans) - len(shown); len(shown) == 0 && !someFailed {
 		quiet = noComponentChanged
 	} else if left > 0 {
 		quiet = fmt.Sprintf("Nothing is due in %s.\n", count(left, "other component"))
@@ -92,8 +92,8 @@ func withNews(plans []release.Plan) (shown []release.Plan, quiet string) {
 	return shown, quiet
 }
 
-func plansText(plans []release.Plan, color bool) string {
-	shown, quiet := withNews(plans)
+func plansText(plans []release.Plan, someFailed, color bool) string {
+	shown, quiet := withNews(plans, someFailed)
 	var parts []string
 	for _, plan := range shown {
 		text := PlanText(plan.Impact, color) + versionLine(plan, notes.Printable) + "\n"
@@ -109,8 +109,8 @@ func plansText(plans []release.Plan, color bool) string {
 }
 
 // PlansMarkdown is the plans as a step summary or a pull request's comment.
-func PlansMarkdown(plans []release.Plan) string {
-	shown, quiet := withNews(plans)
+func PlansMarkdown(plans []release.Plan, someFailed bool) string {
+	shown, quiet := withNews(plans, someFailed)
 	var text strings.Builder
 	for _, plan := range shown {
 		fmt.Fprintf(&text, "### %s\n\n", versionLine(plan, notes.Text))
