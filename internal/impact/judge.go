@@ -18,9 +18,6 @@ type upgrade struct {
 
 func (c *comparison) judge(objects pair) Change {
 	change := newChange(objects.now, None)
-	if objects.now.Origin.Regenerated {
-		change.warn("Its values are generated afresh on each render and no lookup keeps the existing ones, so every upgrade overwrites them.")
-	}
 	crds := pair{c.before.crd(objects.was), c.after.crd(objects.now)}
 	crds = pair{cmp.Or(crds.was, crds.now), cmp.Or(crds.now, crds.was)}
 	if manifest.Equal(objects.was.Tree, objects.now.Tree) && (crds.was == nil || c.after.sameDefinition(crds)) {

@@ -86,13 +86,11 @@ func TestWarningsOfMeasuredCases(t *testing.T) {
 func TestHelmWarnings(t *testing.T) {
 	crd, inCRDs := widgetCRD("Namespaced", "{type: string}"), manifest.Origin{Helm: true, HelmCRD: true}
 	const name = " CustomResourceDefinition widgets.example.com"
-	secret := object("v1", "Secret", "s", "stringData: {k: v}")
 	run(t,
 		scenario{name: "crds/ changes", origin: inCRDs, want: "update" + name, bump: Patch, warns: "never upgrades"}.edited(crd, "string", "integer"),
 		scenario{name: "crds/ stays", origin: inCRDs, old: crd, new: crd},
 		scenario{name: "crds/ grows", origin: inCRDs, new: crd, want: "create" + name, bump: Minor, warns: "first install"},
 		scenario{name: "crds/ shrinks", origin: inCRDs, old: crd, want: "delete" + name, bump: Major, warns: "Helm leaves it"},
-		scenario{name: "regenerated", origin: manifest.Origin{Regenerated: true}, old: secret, new: secret, want: "none Secret s", warns: "every upgrade overwrites"},
 	)
 }
 

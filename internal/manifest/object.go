@@ -24,7 +24,7 @@ type Origin struct {
 	Workload    bool // rendered from a workload file
 	Helm        bool // rendered from a chart
 	HelmCRD     bool // from a chart's crds/ folder, which Helm never upgrades
-	Regenerated bool // a Secret with random values that no lookup keeps
+	Regenerated bool // never set; it stays because a released API reaches it
 }
 
 // ID tells objects apart as a cluster does: the API version is no part of it.

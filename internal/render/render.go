@@ -23,6 +23,8 @@ import (
 type Options struct {
 	// StandIn, if set, takes the place of the repository's version, and makes random and time functions repeatable.
 	StandIn string
+	// Modelled is as in source.Tree.
+	Modelled bool
 	// Progress, if set, is told of each finished target, by one goroutine at a time.
 	Progress func(done, total int)
 }
@@ -106,7 +108,7 @@ func newRun(jobs []Job, options Options) *run {
 	r := &run{views: map[*schema.Config]*view{}, renderers: newRenderers(), waiting: map[inputKey]*atomic.Int64{}}
 	for _, job := range jobs {
 		if r.views[job.Config] == nil {
-			r.views[job.Config] = newView(job.Config, options.StandIn)
+			r.views[job.Config] = newView(job.Config, options)
 		}
 		input := inputOf(job)
 		r.waiting[input] = cmp.Or(r.waiting[input], new(atomic.Int64))

@@ -20,10 +20,10 @@ type view struct {
 	everywhere func() (*source.Tree, error)
 }
 
-func newView(config *schema.Config, standIn string) *view {
-	everywhere := sync.OnceValues(func() (*source.Tree, error) { return newTree(config, VersionRules(config), standIn) })
+func newView(config *schema.Config, options Options) *view {
+	everywhere := sync.OnceValues(func() (*source.Tree, error) { return newTree(config, VersionRules(config), options) })
 	return &view{everywhere: everywhere, listed: sync.OnceValues(func() (*source.Tree, error) {
-		tree, err := newTree(config, config.Version, standIn)
+		tree, err := newTree(config, config.Version, options)
 		if err == nil && tree.StandIn {
 			tree.Everywhere = everywhere
 		}
@@ -38,8 +38,11 @@ func (v *view) treeFor(target schema.Target) (*source.Tree, error) {
 	return v.everywhere()
 }
 
-func newTree(config *schema.Config, rules []schema.Pin, standIn string) (*source.Tree, error) {
-	tree := &source.Tree{Root: config.Dir, Version: standIn, StandIn: standIn != "", Generated: Generated(config), Released: config.ReleasedCharts()}
+func newTree(config *schema.Config, rules []schema.Pin, options Options) (*source.Tree, error) {
+	tree := &source.Tree{
+		Root: config.Dir, Version: options.StandIn, StandIn: options.StandIn != "", Modelled: options.Modelled,
+		Generated: Generated(config), Released: config.ReleasedCharts(),
+	}
 	places, err := readPlaces(config, rules)
 	if err != nil {
 		return nil, err
@@ -51,7 +54,7 @@ func newTree(config *schema.Config, rules []schema.Pin, standIn string) (*source
 		return tree, nil
 	}
 	// A fault in an implied place is for that file's own renderer to report.
-	tree.Overlay, err = places.set(semver.MustParse(standIn), len(config.Version))
+	tree.Overlay, err = places.set(semver.MustParse(options.StandIn), len(config.Version))
 	return tree, err
 }
 

@@ -11,7 +11,7 @@ import (
 
 // mayRoll matches template code that can reach a random function, directly or through another template.
 var mayRoll = regexp.MustCompile(`\b(include|tpl|template|` +
-	strings.Join(slices.Sorted(maps.Keys(newDice().randomFuncs())), "|") + `)\b`)
+	strings.Join(slices.Sorted(maps.Keys(newDice(1).randomFuncs())), "|") + `)\b`)
 
 // markCalls rewrites a template file so that it tells the dice where each call stands. The output of the
 // template stays the same. A place is named by what the call is for (a variable, or a key of some object),

@@ -11,28 +11,21 @@ import (
 // dice is the source of randomness for one golden render. A roll depends on where the call stands and on
 // its arguments, never on how many other rolls came before it. Golden format 1 fixes every byte.
 type dice struct {
-	places []string        // the path to the running call; each entry includes those before it
-	file   string          // the template file that the path starts in
-	rolls  map[string]int  // tells apart calls that nothing else does
-	issued map[string]bool // strings handed out, in lower case
+	places   []string        // the path to the running call; each entry includes those before it
+	revision int             // of the release; each rolls differently
+	rolls    map[string]int  // tells apart calls that nothing else does
+	issued   map[string]bool // strings handed out, in lower case
 }
 
-func newDice() *dice {
-	return &dice{places: []string{""}, rolls: map[string]int{}, issued: map[string]bool{}}
+func newDice(revision int) *dice {
+	return &dice{revision: revision, places: []string{""}, rolls: map[string]int{}, issued: map[string]bool{}}
 }
 
 func (d *dice) used() bool { return len(d.rolls) > 0 }
 
 func (d *dice) place() string { return d.places[len(d.places)-1] }
 
-// enterFile, enter and leave are called by marked templates; see markCalls.
-func (d *dice) enterFile(name string) string {
-	if len(d.places) == 1 {
-		d.file = name
-	}
-	return d.enter(name)
-}
-
+// enter and leave are called by marked templates; see markCalls.
 func (d *dice) enter(labels ...string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q", d.place(), labels))
 	d.places = append(d.places, string(sum[:]))
@@ -50,6 +43,9 @@ func (d *dice) roll(function string, args ...any) stream {
 	d.rolls[call]++
 	shake := sha3.NewSHAKE128()
 	fmt.Fprintf(shake, "%s %d", call, d.rolls[call])
+	if d.revision > 1 {
+		fmt.Fprintf(shake, " revision %d", d.revision)
+	}
 	return stream{shake}
 }
 

@@ -13,59 +13,68 @@ import (
 	"helm.sh/helm/v4/pkg/engine"
 
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/source"
 )
 
 // pass is one run of Helm's engine over a chart.
 type pass struct {
-	files   map[string]string // output by template name
-	dice    *dice
-	lookups []lookup
+	files    map[string]string // output by template name
+	cluster  source.Cluster
+	dice     dice
+	clock    clock
+	lookedUp bool
 }
 
-// objects renders the chart. Most charts roll no dice and take one pass. The others take a second with their
-// calls marked; the first still serves to show what is random.
+func newPass(cluster source.Cluster) *pass {
+	return &pass{cluster: cluster, dice: *newDice(cluster.Revision), clock: clockAt(cluster.Revision)}
+}
+
+// lookup finds nothing at an install, as under `helm template`.
+func (p *pass) lookup(apiVersion, kind, namespace, name string) map[string]any {
+	if p.lookedUp = true; p.cluster.Lookup == nil {
+		return map[string]any{}
+	}
+	return p.cluster.Lookup(apiVersion, kind, namespace, name)
+}
+
+// objects renders the chart. Most charts roll no dice and take one pass. The others take a second with their calls marked.
 func (r *rendering) objects(ctx context.Context) ([]manifest.Object, error) {
-	scope, err := r.scope(r.release())
+	scope, err := r.scope()
 	if err != nil {
 		return nil, err
 	}
 	if err := r.validate(r.chart, scope["Values"].(common.Values), nil); err != nil {
 		return nil, err
 	}
-	plain, ok := r.warm.execute(ctx, r.chart, scope)
+	plain, ok := r.warm.execute(ctx, r.chart, r.cluster, scope)
 	if !ok {
-		if plain, err = r.execute(ctx, r.chart, r.release()); err != nil {
+		if plain, err = r.execute(ctx, r.chart); err != nil {
 			return nil, err
 		}
 	}
-	if !plain.dice.used() {
+	if r.varies = plain.dice.used() || plain.clock.read || plain.lookedUp; !plain.dice.used() {
 		return r.parseAll(plain.files)
 	}
 	marked, err := markChart(copyChart(r.chart))
 	if err != nil {
 		return nil, err
 	}
-	final, err := r.execute(ctx, marked, r.release())
+	final, err := r.execute(ctx, marked)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := r.parseAll(final.files)
-	if err != nil {
-		return nil, err
-	}
-	r.flagRegenerated(ctx, objects, marked, plain, final)
-	return objects, nil
+	return r.parseAll(final.files)
 }
 
-// execute runs a cold engine. It returns the pass as far as it got, also with an error.
-func (r *rendering) execute(ctx context.Context, c *chart.Chart, release common.ReleaseOptions) (*pass, error) {
-	p := &pass{dice: newDice()}
-	scope, err := r.scope(release)
+// execute runs a cold engine.
+func (r *rendering) execute(ctx context.Context, c *chart.Chart) (*pass, error) {
+	p := newPass(r.cluster)
+	scope, err := r.scope()
 	if err != nil {
-		return p, err
+		return nil, err
 	}
 	if p.files, err = (engine.Engine{CustomTemplateFuncs: r.funcs(p)}).RenderWithContext(ctx, c, scope); err != nil {
-		return p, r.templateError(err, scope["Values"].(common.Values))
+		return nil, r.templateError(err, scope["Values"].(common.Values))
 	}
 	return p, nil
 }
@@ -75,11 +84,11 @@ func (r *rendering) funcs(p *pass) template.FuncMap {
 	funcs := template.FuncMap{"keys": sortedKeys, "values": sortedValues}
 	maps.Copy(funcs, r.extraFuncs)
 	if r.tree.StandIn {
-		maps.Copy(funcs, machineFreeFuncs)
+		maps.Copy(funcs, p.clock.machineFreeFuncs())
 		maps.Copy(funcs, p.dice.randomFuncs())
 		maps.Copy(funcs, template.FuncMap{
 			"buildCustomCert": buildCustomCert, "lookup": p.lookup,
-			"_file": p.dice.enterFile, "_enter": p.dice.enter, "_leave": p.dice.leave, "_item": itemName,
+			"_file": p.dice.enter, "_enter": p.dice.enter, "_leave": p.dice.leave, "_item": itemName,
 		})
 	}
 	return funcs

@@ -57,16 +57,23 @@ type chartKey struct {
 type rendering struct {
 	*loaded
 	target     schema.Target
-	chart      *chart.Chart // this target's copy of the root, without its disabled subcharts
+	cluster    source.Cluster // its Revision is 1 for an install
+	chart      *chart.Chart   // this target's copy of the root, without its disabled subcharts
 	values     map[string]any
 	caps       *common.Capabilities
 	extraFuncs template.FuncMap
 	warm       *warmEngine
 	warnings   diag.List
+	varies     bool // the templates have asked for chance, the time or an object in the cluster
 }
 
 // Render returns what `helm template --include-crds` prints for the target, hooks and tests included.
 func (h *Renderer) Render(ctx context.Context, tree *source.Tree, target schema.Target) (source.Output, error) {
+	return h.Upgrade(ctx, tree, target, source.Cluster{Revision: 1})
+}
+
+// Upgrade returns what `helm upgrade` renders in a cluster, with the chart's crds/ besides. The tree must be Modelled.
+func (h *Renderer) Upgrade(ctx context.Context, tree *source.Tree, target schema.Target, cluster source.Cluster) (source.Output, error) {
 	name := path.Clean(target.Helm)
 	if !isChart(tree, name) {
 		return source.Output{}, diag.New(target.At("helm"), "missing-file", name+" is not a chart: it has no Chart.yaml",
@@ -77,7 +84,7 @@ func (h *Renderer) Render(ctx context.Context, tree *source.Tree, target schema.
 	if err != nil {
 		return source.Output{}, err
 	}
-	r := &rendering{loaded: l, target: target, chart: copyChart(l.root), extraFuncs: h.Funcs, warnings: slices.Clone(l.warnings)}
+	r := &rendering{loaded: l, target: target, cluster: cluster, chart: copyChart(l.root), extraFuncs: h.Funcs, warnings: slices.Clone(l.warnings)}
 	if err := r.prepare(h.Values); err != nil {
 		return source.Output{}, err
 	}
@@ -88,6 +95,8 @@ func (h *Renderer) Render(ctx context.Context, tree *source.Tree, target schema.
 	}
 	h.engines.put(r.warm)
 	return source.Output{
+		TellsUpgrade: tree.Modelled && (r.varies || r.mentions(releaseState)),
+		ReadsAPIs:    tree.Modelled && r.mentions(apiVersions),
 		Objects:      objects,
 		Warnings:     r.warnings.Sorted(),
 		Sources:      slices.Concat(l.sources, target.Values),
@@ -137,7 +146,12 @@ func (r *rendering) prepare(values func() (map[string]any, error)) (err error) {
 	if err := chartutil.ValidateReleaseName(r.release().Name); err != nil {
 		return diag.New(r.target.At("release"), "value", "Helm refuses the release name", "use at most 53 lower-case letters, digits, dots and dashes")
 	}
-	if r.caps, err = capabilities(r.target.KubeVersion, r.target.APIVersions); err != nil {
+	if r.tree.Modelled {
+		r.caps, err = r.modelledCapabilities()
+	} else {
+		r.caps, err = capabilities(r.target.KubeVersion, r.target.APIVersions)
+	}
+	if err != nil {
 		return diag.New(r.target.At("kubeVersion"), "value", fmt.Sprintf("kubeVersion %q is not a version", r.target.KubeVersion), `write it like "1.34.0"`)
 	}
 	if metadata.KubeVersion != "" && !chartutil.IsCompatibleRange(metadata.KubeVersion, r.caps.KubeVersion.String()) {
@@ -153,22 +167,34 @@ func (r *rendering) prepare(values func() (map[string]any, error)) (err error) {
 	if err := chartutil.ProcessDependencies(r.chart, r.values); err != nil {
 		return r.subchartValuesError(err)
 	}
+	r.caps.APIVersions = append(r.caps.APIVersions, r.cluster.APIVersions...)
+	if r.tree.Modelled && r.release().IsInstall && r.mentions(apiVersions) {
+		installedFirst, _ := r.crds() // the render reports their faults
+		r.caps.APIVersions = append(r.caps.APIVersions, ServedBy(installedFirst)...)
+	}
 	return nil
 }
 
+// ReleaseOf returns the name and the namespace of a target's release.
+func ReleaseOf(target schema.Target) (name, namespace string) {
+	return cmp.Or(target.Release, defaultRelease), cmp.Or(target.Namespace, defaultNamespace)
+}
+
 func (r *rendering) release() common.ReleaseOptions {
+	name, namespace := ReleaseOf(r.target)
 	return common.ReleaseOptions{
-		Name:      cmp.Or(r.target.Release, defaultRelease),
-		Namespace: cmp.Or(r.target.Namespace, defaultNamespace),
-		Revision:  1,
-		IsInstall: true,
+		Name:      name,
+		Namespace: namespace,
+		Revision:  r.cluster.Revision,
+		IsInstall: r.cluster.Revision == 1,
+		IsUpgrade: r.cluster.Revision > 1,
 	}
 }
 
 // scope builds what templates see. Each run of the engine needs its own, as templates may change values.
-func (r *rendering) scope(release common.ReleaseOptions) (common.Values, error) {
+func (r *rendering) scope() (common.Values, error) {
 	const skipSchema = true
-	scope, err := util.ToRenderValuesWithSchemaValidation(r.chart, r.values, release, r.caps, skipSchema)
+	scope, err := util.ToRenderValuesWithSchemaValidation(r.chart, r.values, r.release(), r.caps, skipSchema)
 	if err != nil {
 		return nil, r.subchartValuesError(err)
 	}

@@ -156,29 +156,3 @@ text: {{ include "syntax" . | quote }}
 		t.Error(diff)
 	}
 }
-
-func TestRegeneratedSecrets(t *testing.T) {
-	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: auth}\nstringData: {password: \"{{ randAlphaNum 8 }}\"}\n"
-	find := func(name string) string {
-		return `{{ $_ := lookup "v1" "Secret" .Release.Namespace "` + name + "\" }}\n"
-	}
-	for name, c := range map[string]struct {
-		template string
-		want     bool
-	}{
-		"random":                    {secret, true},
-		"certificate":               {strings.Replace(secret, "randAlphaNum 8", `(genCA "a" 1).Key | b64enc`, 1), true},
-		"only its sibling is kept":  {find("kept") + secret + "---\n" + strings.Replace(secret, "auth", "kept", 1), true},
-		"fixed":                     {"{{ $_ := uuidv4 }}" + strings.Replace(secret, "randAlphaNum 8", "1", 1), false},
-		"looked up":                 {find("auth") + secret, false},
-		"taken from another Secret": {find("elsewhere") + secret, false},
-		"looked up on upgrade":      {"{{ if .Release.IsUpgrade }}" + find("auth") + "{{ fail \"not found\" }}{{ end }}\n" + secret, false},
-		"only on install":           {"{{ if .Release.IsInstall }}\n" + secret + "{{ end }}", false},
-		"install hook":              {strings.Replace(secret, "auth", "auth, annotations: {helm.sh/hook: pre-install}", 1), false},
-	} {
-		objects := render(t, rendertest.Golden(rendertest.Unpack(t, bareChart+"-- templates/a.yaml --\n"+c.template)), "{helm: .}").Objects
-		if got := rendertest.Find(t, objects, "auth").Origin.Regenerated; got != c.want {
-			t.Errorf("%s: regenerated = %t", name, got)
-		}
-	}
-}

@@ -16,6 +16,7 @@ import (
 	"helm.sh/helm/v4/pkg/engine"
 
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/source"
 )
 
 // Helm's engine parses a chart's templates on every render, which takes longer than running them, and it has
@@ -44,7 +45,7 @@ type warmKey struct {
 }
 
 func newWarmEngine(r *rendering, key warmKey) *warmEngine {
-	w := &warmEngine{key: key, pass: &pass{dice: newDice()}, documents: map[document][]manifest.Object{}}
+	w := &warmEngine{key: key, pass: newPass(r.cluster), documents: map[document][]manifest.Object{}}
 	served, funcs := copyChart(r.chart), r.funcs(w.pass)
 	// The engine starts with the deepest path, and must run no other template by itself.
 	first := &common.File{Name: strings.Repeat("d/", 200) + "serve", Data: []byte(servingTemplate)}
@@ -65,8 +66,8 @@ func newWarmEngine(r *rendering, key warmKey) *warmEngine {
 }
 
 // execute fails without a reason. The pass is valid until the next call.
-func (w *warmEngine) execute(ctx context.Context, c *chart.Chart, scope common.Values) (*pass, bool) {
-	*w.pass.dice, w.pass.lookups = *newDice(), nil
+func (w *warmEngine) execute(ctx context.Context, c *chart.Chart, cluster source.Cluster, scope common.Values) (*pass, bool) {
+	*w.pass = *newPass(cluster)
 	ask := func(request map[string]any) (string, error) {
 		w.request = request
 		if reply, ok := w.resume(); ok {

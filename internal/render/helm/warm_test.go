@@ -6,6 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/goldpin/goldpin/internal/render/rendertest"
+	"github.com/goldpin/goldpin/internal/render/source"
 )
 
 // A warm engine that fails is replaced by a cold one, so no other test would notice it.
@@ -19,17 +20,17 @@ func TestWarmEngineMatchesAColdOneForEachValues(t *testing.T) {
 	defer renderer.Close()
 	engines := &renderer.engines
 	for _, values := range []string{"{replicas: 2}", "{front: {enabled: false}}", "{replicas: 3}", "{front: {enabled: false}, list: []}"} {
-		r := &rendering{loaded: l, target: rendertest.Target(t, tree.Root, "{helm: app, valuesInline: "+values+"}"), chart: copyChart(l.root)}
+		r := &rendering{loaded: l, target: rendertest.Target(t, tree.Root, "{helm: app, valuesInline: "+values+"}"), chart: copyChart(l.root), cluster: source.Cluster{Revision: 1}}
 		if err := r.prepare(nil); err != nil {
 			t.Fatal(err)
 		}
-		cold, coldErr := r.execute(t.Context(), r.chart, r.release())
-		scope, err := r.scope(r.release())
+		cold, coldErr := r.execute(t.Context(), r.chart)
+		scope, err := r.scope()
 		if coldErr != nil || err != nil {
 			t.Fatal(coldErr, err)
 		}
 		engine := engines.take(r)
-		warm, ok := engine.execute(t.Context(), r.chart, scope)
+		warm, ok := engine.execute(t.Context(), r.chart, r.cluster, scope)
 		if diff := cmp.Diff(cold.files, warm.files); !ok || diff != "" {
 			t.Errorf("%s: served = %t\n%s", values, ok, diff)
 		}

@@ -23,6 +23,8 @@ type Tree struct {
 	Version string
 	// StandIn is set for goldens and plans. Random and time functions are then repeatable.
 	StandIn bool
+	// Modelled is set for plans. A chart then sees the server that they model, and not the one that the golden format fixes.
+	Modelled bool
 	// Generated names the files and folders that goldpin writes, which must not feed back into a render.
 	Generated []string
 	// Released names the chart folders whose version a release PR writes. They hold the stand-in as subcharts too.
@@ -39,6 +41,19 @@ type Output struct {
 	Sources []string
 	// Dependencies gives the resolved version of each subchart, by name or alias.
 	Dependencies map[string]string
+	// These are set in a Modelled tree. TellsUpgrade says that a chart may render otherwise as an upgrade: it asks for
+	// chance, the time, the revision or an object in the cluster. ReadsAPIs says that it may if other CRDs are installed.
+	TellsUpgrade, ReadsAPIs bool
+}
+
+// Cluster is what a chart finds when it is rendered as an upgrade.
+type Cluster struct {
+	// Revision is that of the upgrade, from 2. Each has a time and random values of its own.
+	Revision int
+	// APIVersions are those that the installed CRDs serve.
+	APIVersions []string
+	// Lookup answers the template function of that name.
+	Lookup func(apiVersion, kind, namespace, name string) map[string]any
 }
 
 // DiskPath returns where a name is on disk.
