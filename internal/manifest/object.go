@@ -78,15 +78,20 @@ func (o Object) IsSecret() bool {
 	return Text(o.Tree, "kind") == "Secret" && !strings.Contains(strings.TrimPrefix(Text(o.Tree, "apiVersion"), "core/"), "/")
 }
 
-// Duplicates reports each named object that has already appeared.
+// Duplicates reports each named object that has already appeared. Helm runs a hook apart from the release's objects and
+// from other hooks, so that may share a name with them.
 func Duplicates(objects []Object) diag.List {
+	type key struct {
+		ID
+		hook string
+	}
 	var problems diag.List
-	first := make(map[ID]diag.Position, len(objects))
+	first := make(map[key]diag.Position, len(objects))
 	for _, object := range objects {
-		if !object.Named() {
+		id := key{object.ID(), Text(object.Tree, "metadata", "annotations", "helm.sh/hook")}
+		if !object.Named() || id.hook != "" && object.Origin.Helm {
 			continue
 		}
-		id := object.ID()
 		if at, seen := first[id]; seen {
 			problems.Add(object.Source, "duplicate-object", id.String()+" is defined twice; the first is at "+at.String(),
 				"remove one of the two, or give it another name or namespace")

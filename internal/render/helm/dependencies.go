@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path"
@@ -18,34 +19,50 @@ import (
 // resolve gives each dependency that c declares its subchart, as `helm dependency build` would without a network.
 func (l *loaded) resolve(c *chart.Chart, dependents []string) error {
 	at := l.partOf(c).location
-	if at.archived {
-		return nil
-	}
-	var problems diag.List
 	for _, wanted := range c.Metadata.Dependencies {
-		if dir, ok := localFolder(l.tree, at.name, wanted.Repository); ok {
+		if dir, ok := localFolder(l.tree, at.name, wanted.Repository); ok && !at.archived {
 			if err := l.addLocal(c, wanted, dir, append(slices.Clip(dependents), at.name)); err != nil {
 				return err
 			}
 		}
 	}
 	for _, wanted := range c.Metadata.Dependencies {
-		named := subchartsNamed(c, wanted.Name)
-		switch dir, _ := localFolder(l.tree, at.name, wanted.Repository); {
-		case len(named) == 0 && dir != "":
-			problems.Add(l.declaration(c, wanted), "missing-dependency", "the dependency "+wanted.Name+" is not in "+dir, "mend its file:// path, or remove it")
+		switch named := subchartsNamed(c, wanted.Name); {
 		case len(named) == 0:
-			problems.Add(l.declaration(c, wanted), "missing-dependency", "the dependency "+wanted.Name+" is not in "+at.file("charts"),
-				"run `helm dependency build "+at.name+"`")
-		case slices.ContainsFunc(named, satisfies(wanted)):
+			l.partOf(c).missing[cmp.Or(wanted.Alias, wanted.Name)] = l.missingDependency(c, wanted)
+		case at.archived || slices.ContainsFunc(named, satisfies(wanted)):
 		case l.holdsStandIn(wanted.Version, named[0].Metadata.Version):
 			wanted.Version = named[0].Metadata.Version // only one side holds the stand-in
 		case wanted.Version != "":
 			l.warnMismatch(c, wanted, named[0], "run `helm dependency update "+at.name+"`")
 		}
 	}
-	l.standInForReleased(c)
-	return problems.Err()
+	if !at.archived {
+		l.standInForReleased(c)
+	}
+	return nil
+}
+
+func (l *loaded) missingDependency(c *chart.Chart, wanted *chart.Dependency) diag.Diagnostic {
+	at := l.partOf(c).location
+	place, remedy := at.file("charts"), "run `helm dependency build "+at.name+"`"
+	if dir, _ := localFolder(l.tree, at.name, wanted.Repository); at.archived {
+		remedy = "package the chart again, with `helm package --dependency-update`"
+	} else if dir != "" {
+		place, remedy = dir, "mend its file:// path, or remove it"
+	}
+	return diag.Diagnostic{Position: l.declaration(c, wanted), Code: "missing-dependency", Problem: "the dependency " + wanted.Name + " is not in " + place, Remedy: remedy}
+}
+
+// warnOfMissing names what a subchart's folder lacks and the values leave switched on. Helm renders without it, and says nothing.
+func (r *rendering) warnOfMissing() {
+	for _, c := range withSubcharts(r.chart) {
+		for _, enabled := range c.Metadata.Dependencies {
+			if missing, ok := r.partOf(c).missing[enabled.Name]; ok && !r.partOf(c).archived {
+				r.warnings = append(r.warnings, missing)
+			}
+		}
+	}
 }
 
 // addLocal loads a file:// dependency from its folder. That replaces a copy in charts/, which may be stale,

@@ -38,7 +38,11 @@ func TestBadInput(t *testing.T) {
 		"damaged archive":    {files: "-- charts/db-1.0.0.tgz --\ntext", want: []string{"charts/db-1.0.0.tgz:1:1: "}},
 		"missing dependency": {files: "-- Chart.yaml --\napiVersion: v2\nname: a\nversion: 1.0.0\ndependencies:\n  - {name: db, version: 1.x, repository: oci://example.com}",
 			want: []string{"Chart.yaml:5:5: ", "`helm dependency build .`"}},
-		"dependency cycle": {files: "-- Chart.yaml --\n{apiVersion: v2, name: a, version: 1.0.0, dependencies: [{name: a, repository: 'file://.'}]}", want: []string{"depends on itself"}},
+		"later chart format":         {files: "-- Chart.yaml --\n{apiVersion: v3, name: a, version: 1.0.0}", want: []string{"Chart.yaml:1:1: ", `apiVersion "v3"`}},
+		"file among subcharts":       {files: "-- charts/README.md --\nnotes", want: []string{"charts/README.md:1:1: ", ".helmignore"}},
+		"file among a subchart's":    {files: "-- charts/db/Chart.yaml --\n{name: db, version: 1.0.0}\n-- charts/db/charts/notes --\n", want: []string{"charts/db/charts/notes:1:1: "}},
+		"folder named as an archive": {files: "-- charts/db.tgz/Chart.yaml --\n{name: db, version: 1.0.0}", want: []string{"charts/db.tgz:1:1: ", "neither"}},
+		"dependency cycle":           {files: "-- Chart.yaml --\n{apiVersion: v2, name: a, version: 1.0.0, dependencies: [{name: a, repository: 'file://.'}]}", want: []string{"depends on itself"}},
 		"subchart values": {files: "-- charts/db/Chart.yaml --\n{name: db, version: 1.0.0}\n-- v.yaml --\n\ndb: hunter2", entry: "{helm: ., values: [v.yaml]}",
 			want: []string{"v.yaml:2:1: ", "subchart db"}},
 		"against the schema": {entry: "{helm: ., values: [v.yaml]}", files: `

@@ -167,6 +167,7 @@ func (r *rendering) prepare(values func() (map[string]any, error)) (err error) {
 	if err := chartutil.ProcessDependencies(r.chart, r.values); err != nil {
 		return r.subchartValuesError(err)
 	}
+	r.warnOfMissing()
 	r.caps.APIVersions = append(r.caps.APIVersions, r.cluster.APIVersions...)
 	if r.tree.Modelled && r.release().IsInstall && r.mentions(apiVersions) {
 		installedFirst, _ := r.crds() // the render reports their faults

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"os"
 	"path"
@@ -32,6 +33,8 @@ type loaded struct {
 type part struct {
 	location
 	schema func() (valuesSchema, error)
+	// missing holds the dependencies that the chart declares and lacks, by alias or name.
+	missing map[string]diag.Diagnostic
 }
 
 // location is a chart's folder, or the archive that holds it.
@@ -56,6 +59,9 @@ func load(tree *source.Tree, name string) (*loaded, error) {
 	if l.root, err = l.open(name, nil); err != nil {
 		return nil, err
 	}
+	if err := l.checkRoot(); err != nil {
+		return nil, err
+	}
 	if tree.StandIn {
 		if err := l.takeStandIn(name); err != nil {
 			return nil, err
@@ -69,6 +75,16 @@ func load(tree *source.Tree, name string) (*loaded, error) {
 		}
 	}
 	return l, nil
+}
+
+// checkRoot makes the checks that Helm spares a subchart.
+func (l *loaded) checkRoot() error {
+	root := l.partOf(l.root)
+	problems := diag.List(slices.Collect(maps.Values(root.missing)))
+	if version := l.root.Metadata.APIVersion; version != chart.APIVersionV1 && version != chart.APIVersionV2 {
+		problems.Add(diag.Position{File: root.file("Chart.yaml")}, "chart", fmt.Sprintf("Helm installs no chart with apiVersion %q", version), "write apiVersion: v2")
+	}
+	return problems.Sorted().Err()
 }
 
 // open loads a folder or an archive. dependents are the folders whose file:// dependencies led here.
@@ -106,14 +122,18 @@ func (l *loaded) assemble(at location, files []*archive.BufferedFile, dependents
 	if err != nil {
 		return nil, explainLoad(at, own, err)
 	}
-	l.parts[c.Raw[0]] = &part{location: at, schema: sync.OnceValues(func() (valuesSchema, error) {
+	l.parts[c.Raw[0]] = &part{location: at, missing: map[string]diag.Diagnostic{}, schema: sync.OnceValues(func() (valuesSchema, error) {
 		return compileSchema(at.file("values.schema.json"), c.Schema)
 	})}
 	for _, entry := range slices.Sorted(maps.Keys(vendored)) {
 		var sub *chart.Chart
-		if name := at.file("charts/" + entry); path.Ext(entry) == ".tgz" {
+		switch name, isFile := at.file("charts/"+entry), vendored[entry][0].Name == ""; {
+		case isFile != (path.Ext(entry) == ".tgz"):
+			err = diag.New(diag.Position{File: name}, "chart", "Helm takes charts/"+entry+" for a subchart, and it is neither a chart's folder nor a .tgz file",
+				"move it, list it in .helmignore, or start its name with _")
+		case isFile:
 			sub, err = l.unpack(name, vendored[entry][0].Data)
-		} else {
+		default:
 			sub, err = l.assemble(location{name: name, archived: at.archived}, vendored[entry], dependents)
 		}
 		if err != nil {
@@ -165,11 +185,11 @@ func splitSubcharts(files []*archive.BufferedFile) (own []*archive.BufferedFile,
 	vendored = map[string][]*archive.BufferedFile{}
 	for _, file := range files {
 		below, isBelow := strings.CutPrefix(file.Name, "charts/")
-		entry, inEntry, isFolder := strings.Cut(below, "/")
+		entry, inEntry, _ := strings.Cut(below, "/")
 		switch {
 		case !isBelow || path.Ext(below) == ".prov":
 			own = append(own, file)
-		case strings.IndexAny(entry, "_.") != 0 && (isFolder || path.Ext(entry) == ".tgz"):
+		case strings.IndexAny(entry, "_.") != 0:
 			vendored[entry] = append(vendored[entry], &archive.BufferedFile{Name: inEntry, Data: file.Data})
 		}
 	}
