@@ -44,7 +44,7 @@ func (g *gate) String() string {
 func (g *gate) Type() string { return "action" }
 
 func (g *gate) check(out *report.Printer, plan impact.Plan) error {
-	reason := g.reasonToFail(plan)
+	reason := g.reasonToFail(impact.WithoutRecurring(plan))
 	if reason == "" {
 		return nil
 	}

@@ -18,18 +18,20 @@ import (
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/schema"
 )
 
 // baseObjects is the earlier side of a comparison, and what there is to say about it.
 type baseObjects struct {
+	unit     *schema.Config
 	targets  map[string]baseTarget
 	unseen   []impact.Unseen
 	warnings diag.List
 }
 
 type baseTarget struct {
-	objects     []manifest.Object
+	source.Output
 	fromGoldens bool
 }
 
@@ -42,7 +44,7 @@ type cause struct {
 // renderBase renders each target of a snapshot. One that fails, or that has a gap and differs from the commit's goldens,
 // is taken from those goldens.
 func renderBase(ctx context.Context, base *Snapshot, now Rendered) (baseObjects, error) {
-	old := baseObjects{targets: map[string]baseTarget{}}
+	old := baseObjects{unit: base.Unit, targets: map[string]baseTarget{}}
 	if base.Unit == nil {
 		return old.withConfigFault(base, false), nil
 	}
@@ -55,7 +57,7 @@ func renderBase(ctx context.Context, base *Snapshot, now Rendered) (baseObjects,
 	for _, name := range base.Unit.TargetNames() {
 		output, didRender := rendered[name]
 		why, inDoubt, known := base.doubt(name, now.outputs[name].Sources)
-		if old.targets[name] = (baseTarget{objects: output.Objects}); didRender && !inDoubt {
+		if old.targets[name] = (baseTarget{Output: output}); didRender && !inDoubt {
 			continue
 		}
 		if !didRender && !known {
@@ -66,7 +68,7 @@ func renderBase(ctx context.Context, base *Snapshot, now Rendered) (baseObjects,
 		switch stored := goldens[name]; {
 		case !didRender && err != nil:
 			return old, err
-		case didRender && (stored == nil && !known || stored != nil && sameObjects(stored, asGoldens(base.Unit, name, output.Objects))):
+		case didRender && (stored == nil && !known || stored != nil && base.rendersAs(ctx, name, output, stored)):
 		case stored != nil:
 			old = old.withGoldens(base, name, stored, at, why)
 		case didRender:
@@ -87,6 +89,12 @@ func renderBase(ctx context.Context, base *Snapshot, now Rendered) (baseObjects,
 		}
 	}
 	return old.withConfigFault(base, len(goldens) > 0), problems.Err()
+}
+
+// rendersAs reports whether a target's render is what the commit's goldens hold.
+func (s *Snapshot) rendersAs(ctx context.Context, target string, output source.Output, stored []manifest.Object) bool {
+	objects, err := renderForGoldens(ctx, s.Unit, target, pin.StandIn, output.Objects)
+	return err == nil && sameObjects(stored, objects)
 }
 
 // doubt tells why a target may not render as it did, and whether an input is known to be missing or to differ.
@@ -123,7 +131,7 @@ func (s *Snapshot) notAsItWas(target string, why cause) string {
 
 func (o baseObjects) withGoldens(base *Snapshot, target string, stored []manifest.Object, at diag.Position, why cause) baseObjects {
 	o.targets = maps.Clone(o.targets)
-	o.targets[target] = baseTarget{objects: stored, fromGoldens: true}
+	o.targets[target] = baseTarget{Output: source.Output{Objects: stored}, fromGoldens: true}
 	o.warnings.Add(at, "base-goldens", base.notAsItWas(target, why)+", so the plan compares its goldens, which lack ignored fields",
 		"none is needed; once the base renders, so will the plan")
 	return o.withUnseen(cmp.Or(why.file, at.File), fmt.Sprintf("target %q at %s is known by its goldens alone", base.Unit.Label(target), base.name))

@@ -2,7 +2,6 @@ package baseline
 
 import (
 	"context"
-	"maps"
 	"path"
 	"slices"
 
@@ -45,25 +44,12 @@ func compareTargets(ctx context.Context, base *Snapshot, now Rendered) (Comparis
 			delete(old.targets, path.Base(finding.Target))
 		}
 	}
-	plan := impact.Join(impact.Compare(pair(old, now), now.unit.Impact.Rules), impact.Plan{Findings: refused, Unseen: old.unseen})
-	return Comparison{Impact: plan, Warnings: old.warnings, OnlyIgnored: differOnlyInIgnored(old, now)}, nil
-}
-
-// pair lines up both sides of each target. Goldens can be compared only with objects in their own form.
-func pair(old baseObjects, now Rendered) []impact.Input {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(old.targets)), maps.Keys(now.outputs))
-	slices.Sort(names)
-	var inputs []impact.Input
-	for _, name := range slices.Compact(names) {
-		input := impact.Input{
-			Target: now.unit.Label(name), Old: old.targets[name].objects, New: now.outputs[name].Objects, NewAtOtherVersion: now.atOtherVersion[name].Objects,
-		}
-		if old.targets[name].fromGoldens {
-			input.New, input.NewAtOtherVersion = asGoldens(now.unit, name, input.New), asGoldens(now.unit, name, input.NewAtOtherVersion)
-		}
-		inputs = append(inputs, input)
+	inputs, found, err := pair(ctx, old, now)
+	if err != nil {
+		return Comparison{}, err
 	}
-	return inputs
+	plan := impact.Join(impact.Compare(inputs, now.unit.Impact.Rules), found, impact.Plan{Findings: refused, Unseen: old.unseen})
+	return Comparison{Impact: plan, Warnings: old.warnings, OnlyIgnored: differOnlyInIgnored(old, now)}, nil
 }
 
 func differOnlyInIgnored(old baseObjects, now Rendered) bool {
@@ -75,7 +61,7 @@ func differOnlyInIgnored(old baseObjects, now Rendered) bool {
 		if target.fromGoldens {
 			return false
 		}
-		before = append(before, asGoldens(now.unit, name, target.objects)...)
+		before = append(before, asGoldens(now.unit, name, target.Objects)...)
 	}
 	for name, output := range now.outputs {
 		after = append(after, asGoldens(now.unit, name, output.Objects)...)

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/render/source"
@@ -14,13 +15,36 @@ import (
 // outputs is what a unit renders, by the name of each target that did.
 type outputs map[string]source.Output
 
-// renderTargets returns what did render, and the faults of the targets that did not.
+// renderTargets returns what did render for the modelled server, and the faults of the targets that did not.
 func renderTargets(ctx context.Context, unit *schema.Config, standIn string) (outputs, diag.List, error) {
+	return renderWith(ctx, unit, render.Options{StandIn: standIn, Modelled: true})
+}
+
+// renderForGoldens returns a target's objects in the form of its goldens. A chart is rendered again, for the server that their format fixes.
+func renderForGoldens(ctx context.Context, unit *schema.Config, name, standIn string, modelled []manifest.Object) ([]manifest.Object, error) {
+	if unit.Targets[name].Helm == "" || modelled == nil {
+		return asGoldens(unit, name, modelled), nil
+	}
+	rendered, faults, err := renderWith(ctx, withTargets(unit, name), render.Options{StandIn: standIn})
+	return asGoldens(unit, name, rendered[name].Objects), errors.Join(err, faults.Err())
+}
+
+// withTargets returns a copy of a unit that has only some of its targets.
+func withTargets(unit *schema.Config, names ...string) *schema.Config {
+	some := *unit
+	some.Targets = map[string]schema.Target{}
+	for _, name := range names {
+		some.Targets[name] = unit.Targets[name]
+	}
+	return &some
+}
+
+func renderWith(ctx context.Context, unit *schema.Config, options render.Options) (outputs, diag.List, error) {
 	jobs, err := render.Jobs([]*schema.Config{unit})
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err := render.Each(ctx, jobs, render.Options{StandIn: standIn},
+	all, err := render.Each(ctx, jobs, options,
 		func(_ render.Job, output source.Output) (source.Output, error) { return output, nil })
 	rendered := outputs{}
 	for i, output := range all {

@@ -31,6 +31,9 @@ func withOldTestValues(ctx context.Context, base *schema.Config, now Rendered) (
 	if again.Targets = withChangedTestValues(base, now.unit); len(again.Targets) == 0 {
 		return now, nil, nil
 	}
+	merged := withTargets(now.unit, now.unit.TargetNames()...)
+	maps.Copy(merged.Targets, again.Targets)
+	now.unit = merged
 	first, _, err := renderTargets(ctx, &again, pin.StandIn)
 	if err != nil {
 		return now, nil, err

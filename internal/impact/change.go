@@ -56,6 +56,7 @@ type Change struct {
 	Handled         string `json:"handled,omitempty"`         // why a replace or delete needs nobody's hand
 	NotChecked      bool   `json:"notChecked,omitempty"`      // the action may be worse than it says
 	CausedByVersion bool   `json:"causedByVersion,omitempty"` // but for the version, the action would be milder
+	Recurring       bool   `json:"recurring,omitempty"`       // an upgrade to the old chart has the same action
 	RenamedFrom     string `json:"renamedFrom,omitempty"`     // on the create of a rename
 	RenamedTo       string `json:"renamedTo,omitempty"`       // on the delete of a rename
 
@@ -75,6 +76,7 @@ type Field struct {
 	Subject         string `json:"-"`                // what a sentence calls the field, if not by its path
 	Masked          bool   `json:"masked,omitempty"` // Old and New hold Mask in place of a Secret's value
 	CausedByVersion bool   `json:"causedByVersion,omitempty"`
+	Recurring       bool   `json:"recurring,omitempty"`
 }
 
 // Mask stands in for every value of a Secret.
@@ -106,12 +108,21 @@ func (c Change) OnlyByVersion() bool {
 	return c.CausedByVersion && !slices.ContainsFunc(c.Fields, isOwn)
 }
 
-func isOwn(field Field) bool { return !field.CausedByVersion }
+func isOwn(field Field) bool { return !field.CausedByVersion && !field.Recurring }
+
+// happensAnyway reports whether any release would bring the whole change.
+func (c Change) happensAnyway() bool {
+	return (c.CausedByVersion || c.Recurring) && !slices.ContainsFunc(c.Fields, isOwn)
+}
 
 // Bump returns the least bump that the change needs.
 func (c Change) Bump() Bump {
-	if c.Action == Restart && c.OnlyByVersion() {
+	switch {
+	case c.CausedByVersion && c.Severity() == Replace:
+	case c.Action == None || c.happensAnyway():
 		return NoBump
+	case c.Recurring:
+		return Patch
 	}
 	return [...]Bump{None: NoBump, Update: Patch, Restart: Patch, Create: Minor, Replace: Major, Delete: Major}[c.Severity()]
 }
@@ -130,8 +141,8 @@ func (c Change) Reason() string {
 		return object + " changes"
 	}
 	field := c.Fields[0]
-	if own := slices.IndexFunc(c.Fields, isOwn); c.Action == Restart && own > 0 {
-		field = c.Fields[own] // a restart by the version needs no bump, so it is not the reason for one
+	if own := slices.IndexFunc(c.Fields, isOwn); (c.Action == Restart || c.Recurring) && own > 0 {
+		field = c.Fields[own] // what any release does needs no bump, so it is not the reason for one
 	}
 	reason := cmp.Or(field.Subject, field.Path) + " of " + object + " changes"
 	if field.CausedByVersion {

@@ -15,6 +15,11 @@ type Input struct {
 
 	// NewAtOtherVersion is New rendered with the second stand-in, where Old and New have the first. It is optional.
 	NewAtOtherVersion []manifest.Object
+	// OldAtOtherVersion is the same for Old. Without it, the version is taken to have reached what it reaches now.
+	OldAtOtherVersion []manifest.Object
+
+	// Release is set if Helm upgrades Old to New.
+	Release *Release
 }
 
 // Compare works out what applying New over Old does. It takes all targets at once, because an object may
@@ -26,14 +31,16 @@ func Compare(inputs []Input, rules []schema.ImpactRule) Plan {
 		rules:  userRules(rules),
 	}
 	matched := match(c.before, c.after)
+	past, future := c.repetitions(inputs)
+	matched.pairRenamedEachTime(past, future)
 	changes := map[*entry]*Change{}
 	for _, pair := range matched.pairs {
-		if change := c.judge(pair); change.Action != None || len(change.Warnings) > 0 {
+		if change := c.judgeAsDeployed(pair); change.Action != None || len(change.Warnings) > 0 {
 			changes[pair.now] = &change
 		}
 	}
 	for _, object := range matched.created {
-		changes[object] = c.creation(object)
+		changes[object] = new(c.createAsDeployed(object))
 	}
 	for _, object := range matched.deleted {
 		changes[object] = c.deletion(object)
@@ -42,11 +49,12 @@ func Compare(inputs []Input, rules []schema.ImpactRule) Plan {
 		changes[rename.was].RenamedTo = otherName(rename.now.id, rename.was.id)
 		changes[rename.now].RenamedFrom = otherName(rename.was.id, rename.now.id)
 	}
-	c.addVersionChanges(inputs, changes)
+	c.markAllRecurring(changes, matched, past)
+	findings := slices.Concat(c.refusedUpgrades(), introduced(past, future), c.addVersionChanges(inputs, matched, changes))
 	for _, pair := range matched.pairs {
 		c.warnOfStaleReaders(pair, changes)
 	}
-	return Join(Plan{Changes: inOrder(changes, slices.Concat(c.after.entries, matched.deleted))})
+	return Join(Plan{Changes: inOrder(changes, slices.Concat(c.after.entries, matched.deleted)), Findings: findings})
 }
 
 func oldSide(input Input) []manifest.Object { return input.Old }

@@ -237,7 +237,7 @@ func TestVersion(t *testing.T) {
 		at(scenario{name: "pod template", want: "restart Deployment web (version)", warns: "every release restarts"}, restarting),
 		at(scenario{name: "immutable field", want: "replace StatefulSet db (version)", bump: Major, warns: "every release replaces"}, replacing),
 		at(scenario{name: "name", want: "replace ConfigMap conf-VERSION (version)", bump: Major, warns: "every release replaces"}, configMap("conf-VERSION", "")),
-		at(scenario{name: "a Job's name", want: "replace Job j-VERSION (handled) (version)", bump: Patch, warns: "every release replaces"}, job("j-VERSION", "one", "")),
+		at(scenario{name: "a Job's name", want: "replace Job j-VERSION (handled) (version)", warns: "every release replaces"}, job("j-VERSION", "one", "")),
 	}
 	run(t, scenarios...)
 	for _, s := range scenarios {

@@ -10,8 +10,9 @@ import (
 // entry is an object with its place in the input.
 type entry struct {
 	manifest.Object
-	target string
-	id     manifest.ID
+	target  string
+	id      manifest.ID
+	release *Release // nil unless Helm upgrades the target
 }
 
 func (e *entry) kind() kube.GroupKind { return kube.GroupKind{Group: e.id.Group, Kind: e.id.Kind} }
@@ -75,7 +76,7 @@ func newInventory(inputs []Input, side func(Input) []manifest.Object) *inventory
 	inv := &inventory{indexes: map[*index]map[indexKey][]*entry{}, types: map[crdVersion]*kube.Type{}, sameCRD: map[pair]bool{}}
 	for _, input := range inputs {
 		for _, object := range side(input) {
-			inv.entries = append(inv.entries, &entry{Object: object, target: input.Target, id: object.ID()})
+			inv.entries = append(inv.entries, &entry{Object: object, target: input.Target, id: object.ID(), release: input.Release})
 		}
 	}
 	// Charts often give a cluster-wide object a namespace, which the server ignores.

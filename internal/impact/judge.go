@@ -20,6 +20,9 @@ func (c *comparison) judge(objects pair) Change {
 	change := newChange(objects.now, None)
 	crds := pair{c.before.crd(objects.was), c.after.crd(objects.now)}
 	crds = pair{cmp.Or(crds.was, crds.now), cmp.Or(crds.now, crds.was)}
+	if crds.now != nil && crds.now.skippedByUpgrade() && crds.now.target == objects.now.target && crds.was.schemaOf(objects.now.version()) != nil {
+		crds.now = crds.was
+	}
 	if manifest.Equal(objects.was.Tree, objects.now.Tree) && (crds.was == nil || c.after.sameDefinition(crds)) {
 		return change
 	}
@@ -35,7 +38,7 @@ func (c *comparison) judge(objects pair) Change {
 		u.warnOfReplacement(&change)
 	}
 	if change.Action != None && objects.now.Origin.HelmCRD {
-		change.warn("Helm never upgrades what is in a chart's crds/ folder. Apply it yourself before the upgrade.")
+		change.warn(crdIsNotUpgraded)
 	}
 	return change
 }
@@ -180,7 +183,7 @@ func withoutEchoes(differences []kube.Difference) []kube.Difference {
 // noteIdentity accounts for a pair whose two halves do not have the same name and namespace.
 func (u *upgrade) noteIdentity(change *Change) {
 	was, now := u.was.id, u.now.id
-	if was.Namespace != now.Namespace && (was.Namespace == "" || now.Namespace == "") {
+	if placeOf(u.was).Namespace != placeOf(u.now).Namespace && (was.Namespace == "" || now.Namespace == "") {
 		change.warn("Depends on live state: this is the same object only if the manifest without a namespace is applied to %s.",
 			cmp.Or(was.Namespace, now.Namespace))
 	}

@@ -1,10 +1,12 @@
 package impact
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/impact/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -22,16 +24,26 @@ type matching struct {
 type identity struct {
 	manifest.ID
 	target string
+	hook   string // the events of a hook, which may share its name with other objects
 }
 
 func match(before, after *inventory) matching {
 	m := matching{deleted: before.entries, created: after.entries}
-	m.pairBy(func(e *entry) (identity, bool) { return identity{e.id, e.target}, true })
+	m.pairByName()
 	m.pairBy(func(e *entry) (identity, bool) { return identity{ID: e.id}, true })
 	m.pairBy(successorIdentity)
 	m.pairBy(func(e *entry) (identity, bool) { return kindIdentity(e), goesByFile(e) })
-	m.pairImpliedNamespaces()
+	m.pairImpliedNamespaces(func(e *entry) bool {
+		crd := cmp.Or(after.crd(e), before.crd(e))
+		return crd != nil && manifest.Text(crd.Tree, "spec", "scope") == "Namespaced"
+	})
 	return m
+}
+
+// pairByName pairs the objects of one target that are one object in the cluster.
+func (m *matching) pairByName() {
+	m.pairBy(func(e *entry) (identity, bool) { return identity{placeOf(e), e.target, e.annotation(helmHook)}, true })
+	m.pairBy(func(e *entry) (identity, bool) { return identity{ID: placeOf(e), target: e.target}, true })
 }
 
 // pairBy pairs, in order of appearance, the objects left over that have the same identity.
@@ -57,12 +69,13 @@ func (m *matching) pairSides(identifyOld, identifyNew func(*entry) (identity, bo
 }
 
 // pairImpliedNamespaces takes a namespace that only one side writes out for the one that the other is applied to.
-func (m *matching) pairImpliedNamespaces() {
+// In a release that one is known, so this is left for the kinds that may have no namespace at all.
+func (m *matching) pairImpliedNamespaces(namespaced func(*entry) bool) {
 	named := func(withNamespace bool) func(*entry) (identity, bool) {
 		return func(e *entry) (identity, bool) {
 			key := kindIdentity(e)
 			key.Name = e.id.Name
-			return key, (e.id.Namespace != "") == withNamespace
+			return key, (e.id.Namespace != "") == withNamespace && (e.release == nil || kube.Builtin(e.kind()) == nil && !namespaced(e))
 		}
 	}
 	m.pairSides(named(false), named(true))
@@ -70,14 +83,14 @@ func (m *matching) pairImpliedNamespaces() {
 }
 
 func kindIdentity(e *entry) identity {
-	return identity{manifest.ID{Group: e.id.Group, Kind: e.id.Kind}, e.target}
+	return identity{ID: manifest.ID{Group: e.id.Group, Kind: e.id.Kind}, target: e.target}
 }
 
 func goesByFile(e *entry) bool { return e.id.Name == e.Source.File && !e.Named() }
 
 // successorIdentity leaves the hash out of a name that is meant to change with the object's content.
 func successorIdentity(e *entry) (identity, bool) {
-	key := identity{e.id, e.target}
+	key := identity{ID: placeOf(e), target: e.target}
 	cut := strings.LastIndex(e.id.Name, "-")
 	if cut < 0 {
 		return key, false

@@ -88,10 +88,10 @@ func (p Plan) Reason() string {
 	return ""
 }
 
-// Due reports whether the plan makes a release due. What the version alone changes does not.
+// Due reports whether the plan makes a release due. What any release would change does not.
 func (p Plan) Due() bool {
 	return p.weightiestFinding().Bump() != NoBump ||
-		slices.ContainsFunc(p.Changes, func(change Change) bool { return change.Action != None && !change.OnlyByVersion() })
+		slices.ContainsFunc(p.Changes, func(change Change) bool { return change.Action != None && !change.happensAnyway() })
 }
 
 // Worst returns the highest Severity of any change.

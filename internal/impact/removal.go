@@ -8,28 +8,32 @@ import (
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
+const (
+	crdIsNotInstalled = "Helm installs a chart's crds/ folder only with the first install. Apply it yourself before an upgrade."
+	crdIsNotUpgraded  = "Helm never upgrades what is in a chart's crds/ folder. Apply it yourself before the upgrade."
+)
+
 func (c *comparison) creation(object *entry) *Change {
 	change := newChange(object, Create)
 	if object.Origin.HelmCRD {
-		change.warn("Helm installs a chart's crds/ folder only with the first install. Apply it yourself before an upgrade.")
+		change.warn(crdIsNotInstalled)
 	}
 	return &change
 }
 
 func (c *comparison) deletion(object *entry) *Change {
 	change := newChange(object, Delete)
-	if object.isHook("helm.sh/hook") {
-		change.Handled = "a hook is no part of a Helm release, so Helm only stops running it"
+	if change.Handled = firstMarker(hooks, object); change.Handled != "" {
 		return &change
 	}
-	if object.isHook("argocd.argoproj.io/hook") {
-		change.Handled = "Argo CD only stops running a hook"
-		return &change
+	switch kept := firstMarker(keepers, object); {
+	case kept == "":
+		c.warnOfLosses(&change, object)
+	case object.deployer() == unknownDeployer:
+		change.warn("%s.", kept)
+	default:
+		change.Handled = kept
 	}
-	if kept := firstMarker(keepers, object); kept != "" {
-		change.warn("%s", kept)
-	}
-	c.warnOfLosses(&change, object)
 	return &change
 }
 
@@ -38,7 +42,7 @@ func (u *upgrade) warnOfReplacement(change *Change) {
 		change.warn("Applies fail until the old Job has finished and its TTL of %v seconds has expired.",
 			manifest.Get(u.was.Tree, "spec", "ttlSecondsAfterFinished"))
 	}
-	if change.Handled == "" || !u.now.is(jobKind, "Pod") {
+	if change.Handled == "" || change.Handled != oldOneIsKept && !u.now.is(jobKind, "Pod") {
 		u.warnOfLosses(change, u.was)
 	}
 }

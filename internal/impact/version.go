@@ -6,31 +6,54 @@ import (
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
-// addVersionChanges adds what every release restarts or replaces, by comparing New with itself at another version.
-func (c *comparison) addVersionChanges(inputs []Input, changes map[*entry]*Change) {
-	if !slices.ContainsFunc(inputs, func(input Input) bool { return input.NewAtOtherVersion != nil }) {
-		return
-	}
-	release := comparison{before: c.after, rules: c.rules, after: newInventory(inputs, func(input Input) []manifest.Object {
-		if input.NewAtOtherVersion == nil {
-			return input.New
-		}
-		return input.NewAtOtherVersion
-	})}
-	matched := match(release.before, release.after)
-	// What is left over has the version in its name. Both renders list it at the same place.
-	matched.pairBy(func(e *entry) (identity, bool) { return kindIdentity(e), true })
+// addVersionChanges adds what every release restarts or replaces, and returns a finding where that is new.
+func (c *comparison) addVersionChanges(inputs []Input, matched matching, changes map[*entry]*Change) (findings []Finding) {
+	now := c.causedByVersion(c.after, inputs, func(input Input) []manifest.Object { return input.NewAtOtherVersion })
+	before := c.causedByVersion(c.before, inputs, func(input Input) []manifest.Object { return input.OldAtOtherVersion })
+	isNew := map[*entry]bool{}
 	for _, objects := range matched.pairs {
-		caused := release.judge(objects)
+		was, known := before[objects.was]
+		isNew[objects.now] = known && max(was.Action, Update) < now[objects.now].Action
+	}
+	for _, object := range matched.created {
+		// That a new workload follows the version is what its author wants.
+		isNew[object] = now[object].Action == Replace && slices.ContainsFunc(inputs, func(input Input) bool { return input.Target == object.target && input.Old != nil })
+	}
+	for _, object := range c.after.entries {
+		caused := now[object]
 		if caused.Action < Restart {
 			continue
 		}
-		if changes[objects.was] == nil {
-			unchanged := newChange(objects.was, None)
-			changes[objects.was] = &unchanged
+		if changes[object] == nil {
+			changes[object] = new(newChange(object, None))
 		}
-		changes[objects.was].addCausedByVersion(caused)
+		if changes[object].addCausedByVersion(caused); isNew[object] {
+			what := repeated{Change: caused, next: object}.effect() + ", because the version reaches " + worstField(caused).Path
+			findings = append(findings, everyUpgradeFinding(object, what, "keep the version out of that field"))
+		}
 	}
+	return findings
+}
+
+// causedByVersion compares one side with itself at another version, for the targets that were rendered at both.
+func (c *comparison) causedByVersion(side *inventory, inputs []Input, atOtherVersion func(Input) []manifest.Object) map[*entry]Change {
+	if !slices.ContainsFunc(inputs, func(input Input) bool { return atOtherVersion(input) != nil }) {
+		return nil
+	}
+	release := comparison{before: side, after: newInventory(inputs, atOtherVersion), rules: c.rules}
+	matched := matching{deleted: side.entries, created: release.after.entries}
+	matched.pairByName()
+	matched.pairBy(successorIdentity)
+	// What is left over has the version in its name. Both renders list it at the same place.
+	matched.pairBy(func(e *entry) (identity, bool) { return kindIdentity(e), true })
+	caused := map[*entry]Change{}
+	for _, objects := range matched.pairs {
+		// Helm runs such a hook afresh, or not at all, whatever the version.
+		if was := objects.was; was.release == nil || was.managed() || !was.skippedByUpgrade() && was.stays() && !was.deletedBeforeRun() {
+			caused[was] = release.judge(objects)
+		}
+	}
+	return caused
 }
 
 func (c *Change) addCausedByVersion(caused Change) {
@@ -43,7 +66,7 @@ func (c *Change) addCausedByVersion(caused Change) {
 		return // this release has nothing to restart or replace yet
 	}
 	if caused.Action > c.Action || caused.Action == c.Action && caused.Severity() > c.Severity() {
-		c.CausedByVersion, c.Handled = true, caused.Handled
+		c.CausedByVersion, c.Recurring, c.Handled = true, false, caused.Handled
 	}
 	for _, field := range caused.Fields {
 		shown := slices.ContainsFunc(c.Fields, func(own Field) bool { return own.Path == field.Path && own.Action >= field.Action })

@@ -84,7 +84,7 @@ func TestWarningsOfMeasuredCases(t *testing.T) {
 }
 
 func TestHelmWarnings(t *testing.T) {
-	crd, inCRDs := widgetCRD("Namespaced", "{type: string}"), manifest.Origin{Helm: true, HelmCRD: true}
+	crd, inCRDs := widgetCRD("Namespaced", "{type: string}"), manifest.Origin{HelmCRD: true}
 	const name = " CustomResourceDefinition widgets.example.com"
 	run(t,
 		scenario{name: "crds/ changes", origin: inCRDs, want: "update" + name, bump: Patch, warns: "never upgrades"}.edited(crd, "string", "integer"),

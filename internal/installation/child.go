@@ -22,6 +22,7 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/helmupgrade"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/impact/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -88,9 +89,12 @@ func restrain() error {
 }
 
 func compare(request Request) (Result, error) {
-	var sides [2][]manifest.Object
+	renderer := &helm.Renderer{Values: func() (map[string]any, error) { return valuesOf(request.Release) }}
+	defer renderer.Close()
+	var sides [2]helmupgrade.Chart
 	for i, chart := range []Chart{request.Old, request.New} {
-		output, err := chart.render(request.Release)
+		tree, target := chart.tree(), chart.target(request.Release)
+		output, err := renderer.Render(context.Background(), tree, target)
 		var problems diag.List
 		if err := problems.Collect(err); err != nil {
 			return Result{}, err
@@ -107,27 +111,54 @@ func compare(request Request) (Result, error) {
 			}
 			return Result{Refusal: refusal}, nil
 		}
-		sides[i] = output.Objects
+		sides[i] = helmupgrade.Chart{Installed: output, Upgrade: func(cluster source.Cluster) (source.Output, error) {
+			return renderer.Upgrade(context.Background(), tree, target, cluster)
+		}}
 	}
-	plan := impact.Compare([]impact.Input{{Old: sides[0], New: sides[1]}}, request.Rules)
+	plan, err := judge(request, sides[0], sides[1])
+	if err != nil {
+		return Result{}, err
+	}
 	for i, change := range plan.Changes {
 		plan.Changes[i] = anonymous(change)
 	}
 	for i, finding := range plan.Findings {
 		plan.Findings[i] = impact.Finding{Code: finding.Code, Level: finding.Level, Subject: strconv.Itoa(i)} // its words may quote a value
 	}
-	plan.Unseen = nil
+	for i := range plan.Unseen {
+		plan.Unseen[i] = impact.Unseen{File: request.New.Folder, Why: "what the upgrade does depends on the cluster"}
+	}
 	return Result{Plan: plan}, nil
 }
 
-func (c Chart) render(release pin.Release) (source.Output, error) {
-	renderer := helm.Renderer{Values: func() (map[string]any, error) { return valuesOf(release) }}
-	defer renderer.Close()
-	// The real version as the stand-in gives repeatable randomness, and hides nothing that the version causes.
-	tree := &source.Tree{Root: c.Root, Overlay: c.Overlay, Generated: c.Generated, Version: c.Version, StandIn: true}
-	return renderer.Render(context.Background(), tree, schema.Target{
-		Helm: c.Folder, Release: release.Name, Namespace: release.Namespace, KubeVersion: c.KubeVersion, APIVersions: c.APIVersions,
+func judge(request Request, old, now helmupgrade.Chart) (impact.Plan, error) {
+	if request.Release.Kind == "Application" || request.Release.Kind == "ApplicationSet" {
+		// Argo CD renders an install each time, and applies the objects itself.
+		input := impact.Input{Old: slices.Clone(old.Installed.Objects), New: slices.Clone(now.Installed.Objects)}
+		for _, objects := range [][]manifest.Object{input.Old, input.New} {
+			for i := range objects {
+				objects[i].Origin = manifest.Origin{}
+			}
+		}
+		return impact.Compare([]impact.Input{input}, request.Rules), nil
+	}
+	name, namespace := helm.ReleaseOf(request.New.target(request.Release))
+	upgrade, err := helmupgrade.Model(helmupgrade.Request{
+		Name: name, Namespace: namespace, Old: old, New: now, AppliesCRDs: request.Release.UpgradesCRDs, Rules: request.Rules,
 	})
+	if err != nil {
+		return impact.Plan{}, err
+	}
+	return impact.Join(impact.Compare([]impact.Input{upgrade.Input}, request.Rules), upgrade.Found), nil
+}
+
+// tree has the real version as the stand-in, which gives repeatable randomness and hides nothing that the version causes.
+func (c Chart) tree() *source.Tree {
+	return &source.Tree{Root: c.Root, Overlay: c.Overlay, Generated: c.Generated, Version: c.Version, StandIn: true, Modelled: true}
+}
+
+func (c Chart) target(release pin.Release) schema.Target {
+	return schema.Target{Helm: c.Folder, Release: release.Name, Namespace: release.Namespace, KubeVersion: c.KubeVersion, APIVersions: c.APIVersions}
 }
 
 var unescapedComma = regexp.MustCompile(`\\?,`)
@@ -158,7 +189,7 @@ var specField = regexp.MustCompile(`^spec\.[a-zA-Z]+`)
 
 // anonymous keeps only words that Kubernetes defines: any name, key or custom kind may have been made from a value.
 func anonymous(change impact.Change) impact.Change {
-	kept := impact.Change{Kind: "custom resource", Action: change.Action, NotChecked: change.NotChecked}
+	kept := impact.Change{Kind: "custom resource", Action: change.Action, NotChecked: change.NotChecked, Recurring: change.Recurring}
 	if change.Handled != "" {
 		kept.Handled = "the deployer handles it"
 	}

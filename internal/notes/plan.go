@@ -157,7 +157,7 @@ func withSeverity(plan impact.Plan, action impact.Action) []impact.Change {
 func UpgradeNotes(plan impact.Plan) string {
 	var out strings.Builder
 	said := map[string]bool{}
-	for _, change := range ShownChanges(plan) {
+	for _, change := range ShownChanges(impact.ForNotes(plan)) {
 		// Targets are often one chart with other values, and would repeat each other.
 		if note := upgradeNote(change); note != "" && !said[note] {
 			said[note] = true

@@ -62,6 +62,9 @@ func verdict(change impact.Change) string {
 	if change.CausedByVersion {
 		words += ", caused by the version"
 	}
+	if change.Recurring {
+		words += ", as at every upgrade"
+	}
 	if change.NotChecked {
 		words += ", not checked"
 	}
@@ -102,6 +105,8 @@ func fieldValue(field impact.Field) (head PlanLine, body []PlanLine) {
 	switch {
 	case field.CausedByVersion:
 		return PlanLine{Changed, " (changes with every version)"}, nil
+	case field.Recurring:
+		return PlanLine{Changed, " (changes with every upgrade)"}, nil
 	case field.Old == nil && field.New != nil:
 		head = PlanLine{Added, " " + next}
 	case field.New == nil && field.Old != nil:
