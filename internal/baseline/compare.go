@@ -24,7 +24,11 @@ type Comparison struct {
 // Where the base cannot be rendered as it was, the impact has an entry under Unseen, or else that is an error.
 func Compare(ctx context.Context, base *Snapshot, now Rendered) (Comparison, error) {
 	comparison, err := compareTargets(ctx, base, now)
-	comparison.Impact = comparison.Impact.Accepting(now.unit.Impact.Accept)
+	if err != nil {
+		return comparison, err
+	}
+	probed, err := probeCharts(ctx, base, now.unit, comparison.Impact)
+	comparison.Impact = impact.Join(comparison.Impact, probed).Accepting(now.unit.Impact.Accept)
 	return comparison, err
 }
 

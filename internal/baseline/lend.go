@@ -145,12 +145,8 @@ func lendInstalled(repo *git.Repo, top string, ignored []string) (gaps []gap, er
 
 // changedLock names a lock file of the snapshot's folder that is not the same today, or returns "".
 func changedLock(today, top, folder string) string {
-	text := func(dir, name string) string {
-		data, _ := os.ReadFile(filepath.Join(dir, name)) // one that is gone differs
-		return strings.ReplaceAll(string(data), "\r\n", "\n")
-	}
 	for _, name := range namesIn(top, folder) {
-		if lockFile.MatchString(path.Base(name)) && text(top, name) != text(today, name) {
+		if lockFile.MatchString(path.Base(name)) && textOf(top, name) != textOf(today, name) {
 			return name
 		}
 	}

@@ -1,0 +1,187 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/render/helm"
+	"github.com/goldpin/goldpin/internal/templates"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// maxProbes bounds the probes of one chart. It is a count and no time, so that each run gives the same plan.
+const maxProbes = 150
+
+// prober makes the probes of one chart, and gathers what they show.
+type prober struct {
+	Request
+	starts
+	// reached holds the renders that the plan tells of: the old version's, and then the new one's.
+	reached [2][]rendering
+	tried   map[string]bool
+	// judged holds the differences that the plan tells of.
+	judged map[difference]bool
+	plan   impact.Plan
+}
+
+// probeGoals comes to each goal of the old version and of the new one, or lists its file as unseen.
+func probeGoals(ctx context.Context, request Request, both starts, goals [2][]goal) (impact.Plan, error) {
+	p := &prober{Request: request, starts: both, tried: map[string]bool{}, judged: map[difference]bool{}}
+	p.noteTargets(ctx, goals)
+	var missed []goal
+	for side := range goals {
+		for _, g := range goals[side] {
+			reached, err := p.reach(ctx, side, g)
+			if err != nil {
+				return impact.Plan{}, err
+			}
+			if !reached && !slices.ContainsFunc(missed, func(other goal) bool { return other.path == g.path }) {
+				missed = append(missed, g)
+			}
+		}
+	}
+	why := "no target reaches all that changed in it, and no probe could"
+	switch {
+	case request.Off:
+		why = "no target reaches all that changed in it, and probes are off"
+	case len(p.tried) >= maxProbes:
+		why = fmt.Sprintf("no target reaches all that changed in it, nor did the first %d probes", maxProbes)
+	}
+	return impact.Join(p.plan, unseenGoals(missed, why)), nil
+}
+
+func (p *prober) side(index int) start { return []start{p.old, p.next}[index] }
+
+func (p *prober) isReached(side int, g goal) bool {
+	blocks := g.place.Blocks()
+	return slices.ContainsFunc(p.reached[side], func(r rendering) bool { return r.entered(blocks) })
+}
+
+// noteTargets renders the targets that both versions have, until they have come to every goal.
+func (p *prober) noteTargets(ctx context.Context, goals [2][]goal) {
+	open := func(side int) bool {
+		return slices.ContainsFunc(goals[side], func(g goal) bool { return !p.isReached(side, g) })
+	}
+	for _, target := range p.New.Targets {
+		at := slices.IndexFunc(p.Old.Targets, func(old schema.Target) bool { return old.Name == target.Name })
+		if at < 0 || !open(0) && !open(1) {
+			continue
+		}
+		own, _ := helm.ReadValues(p.Old.Tree, p.Old.Targets[at]) // the plan has reported any fault
+		before := newStart(p.old.chart, p.Old.Targets[at], own).renderWith(ctx, nil)
+		// The plan keeps the old test values too.
+		if target.TestValues() == "" {
+			own, _ = helm.ReadValues(p.New.Tree, target)
+		}
+		if after := newStart(p.next.chart, target, own).renderWith(ctx, nil); before.fault == nil && after.fault == nil {
+			p.note(before, after)
+		}
+	}
+}
+
+// note records two renders that are compared, and reports whether they differ in any way that is new.
+func (p *prober) note(before, after rendering) (isNew bool) {
+	p.reached = [2][]rendering{append(p.reached[0], before), append(p.reached[1], after)}
+	for _, d := range differences(before.objects, after.objects) {
+		isNew, p.judged[d] = isNew || !p.judged[d], true
+	}
+	return isNew
+}
+
+func (p *prober) reach(ctx context.Context, side int, g goal) (bool, error) {
+	// A check that is gone harms nobody.
+	if reached := p.isReached(side, g) || g.fails && side == 0; p.Off || reached && g.branch == nil {
+		return reached, nil
+	}
+	from := p.side(side)
+	for _, way := range from.solve(g.place.Guard(), nil) {
+		if g.fails {
+			if p.tryRefusal(ctx, g, way) {
+				return true, nil
+			}
+			continue
+		}
+		if err := p.try(ctx, way, side, g); err != nil {
+			return false, err
+		}
+		if p.isReached(side, g) {
+			return true, p.tryEachAnswer(ctx, way, side, g)
+		}
+	}
+	return p.isReached(side, g) || g.fails && side == 0, nil
+}
+
+// tryEachAnswer turns over each switch of a condition that changed, since those who take another branch now are the ones it concerns.
+func (p *prober) tryEachAnswer(ctx context.Context, way settings, side int, g goal) error {
+	const most = 8
+	if g.branch == nil {
+		return nil
+	}
+	from, tests := p.side(side), testsIn(g.branch.Condition)
+	for _, test := range tests[:min(len(tests), most)] {
+		for _, other := range from.change(test, from.holds(test, way) == no, way.without(test.Key)) {
+			_, isBool := other[len(other)-1].value.(bool)
+			if !isBool && !templates.Truthy(other[len(other)-1].value) {
+				continue // few empty what has a default
+			}
+			if err := p.try(ctx, other, side, goal{path: g.path}); err != nil {
+				return err
+			}
+			break
+		}
+	}
+	return nil
+}
+
+// try renders both versions with the settings and, if that comes to the goal, adds what it shows to the plan.
+func (p *prober) try(ctx context.Context, way settings, side int, g goal) error {
+	id := fmt.Sprint(way)
+	if len(p.tried) >= maxProbes && !p.tried[id] {
+		return nil
+	}
+	p.tried[id] = true
+	// The old version gets only what it knows: with a strict schema it would refuse the rest.
+	known := p.old.known(way)
+	forOld := p.old.complete(ctx, known)
+	sameValues := way.with(forOld[len(known):]...)
+	forNew := p.next.complete(ctx, sameValues)
+	before, after := p.old.renderWith(ctx, forOld), p.next.renderWith(ctx, forNew)
+	if before.fault != nil {
+		return nil
+	}
+	if refused := p.next.renderWith(ctx, sameValues); refused.fault != nil && len(known) == len(way) && (!forOld.madeUp() || after.fault == nil) && !anyInvalid(before) {
+		p.plan.Findings = append(p.plan.Findings, p.refusal(forOld, *refused.fault))
+		p.note(before, rendering{objects: before.objects, reached: refused.reached})
+	}
+	if after.fault != nil || ![]rendering{before, after}[side].entered(g.place.Blocks()) || !p.note(before, after) {
+		return nil
+	}
+	plan, err := p.Judge(p.old.targetWith(forOld), p.next.targetWith(forNew))
+	if _, isBadInput := errors.AsType[diag.List](err); isBadInput {
+		p.plan = impact.Join(p.plan, unseenGoals([]goal{g}, "a probe for it does not render"))
+		return nil
+	}
+	p.plan = impact.Join(p.plan, verdict{
+		plan: plan, values: forNew.tree(p.next.values), before: before.objects, path: g.path,
+		newUsers: len(forNew) > len(forOld), madeUp: forNew.madeUp(),
+	}.beyond(impact.Join(p.Shown, p.plan)))
+	return err
+}
+
+// tryRefusal reports whether the settings come to a new `fail`. That is a finding if the old version took them.
+func (p *prober) tryRefusal(ctx context.Context, g goal, way settings) bool {
+	after := p.next.renderWith(ctx, way)
+	if after.fault == nil || !after.entered(g.place.Blocks()) {
+		return false
+	}
+	before := p.old.renderWith(ctx, way)
+	byMadeUpValue := way.madeUp() && g.place.Guard().Has(templates.Unknown) || g.place.Guard().Has(templates.IsKind)
+	if before.fault == nil && len(p.old.known(way)) == len(way) && !byMadeUpValue && !anyInvalid(before) {
+		p.plan.Findings = append(p.plan.Findings, p.refusal(way, *after.fault))
+	}
+	return true
+}

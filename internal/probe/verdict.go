@@ -1,0 +1,102 @@
+package probe
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// verdict is the plan for one probe's values.
+type verdict struct {
+	plan   impact.Plan
+	values schema.Tree
+	before []manifest.Object
+	// path is the changed file that the probe was for.
+	path string
+	// newUsers is set if nobody can have had the values before, and madeUp if any of them is a guess.
+	newUsers, madeUp bool
+}
+
+// beyond returns the part of the verdict that holds for real users, and that is not shown yet.
+func (v verdict) beyond(shown impact.Plan) (rest impact.Plan) {
+	invalid := invalidSubjects(v.before)
+	for _, change := range v.plan.Changes {
+		change, isNew := notShown(change, shown.Changes)
+		harmful := change.Severity() >= impact.Replace
+		switch {
+		case !isNew || change.Action >= impact.Replace && v.newUsers:
+		// Nobody runs an object that the server refuses. If that is the probe's doing, somebody may run a better one.
+		case harmful && invalid[change.Kind+"/"+change.Name] && v.madeUp:
+			rest.Unseen = []impact.Unseen{{File: v.path, Why: "a probe for it shows a " + change.Action.String() + ", but with values that the server would refuse"}}
+		case harmful && invalid[change.Kind+"/"+change.Name]:
+		default:
+			if change.Values = v.values; v.newUsers {
+				change.RenamedFrom = ""
+			}
+			rest.Changes = append(rest.Changes, change)
+		}
+	}
+	for _, finding := range v.plan.Findings {
+		// An object that is new may need more values than its switch.
+		existed := slices.ContainsFunc(v.before, func(object manifest.Object) bool { return subjectOf(object) == finding.Subject })
+		doubtful := v.madeUp && (finding.Level == impact.Error || finding.Code == impact.UpgradeFails) || finding.Level == impact.Error && !existed
+		repeated := slices.ContainsFunc(shown.Findings, func(other impact.Finding) bool { return other.Code == finding.Code && other.Subject == finding.Subject })
+		if finding.Values = v.values; !v.newUsers && !doubtful && !repeated && !invalid[finding.Subject] {
+			rest.Findings = append(rest.Findings, finding)
+		}
+	}
+	return rest
+}
+
+// notShown returns a change without the fields that the plan has already, or that every release changes.
+func notShown(change impact.Change, shown []impact.Change) (_ impact.Change, isNew bool) {
+	all := len(change.Fields)
+	change.Fields = slices.DeleteFunc(slices.Clone(change.Fields), func(field impact.Field) bool { return field.CausedByVersion })
+	for _, other := range shown {
+		if other.ID() != change.ID() {
+			continue
+		}
+		if other.Action == change.Action && (change.Action == impact.Create || change.Action == impact.Delete) {
+			return change, false
+		}
+		change.Fields = slices.DeleteFunc(change.Fields, func(field impact.Field) bool {
+			return slices.ContainsFunc(other.Fields, func(seen impact.Field) bool { return seen.Path == field.Path && seen.Action >= field.Action })
+		})
+	}
+	if change.Action == impact.Create || change.Action == impact.Delete {
+		return change, !change.CausedByVersion
+	}
+	if len(change.Fields) == 0 {
+		return change, false
+	}
+	if worst := change.Fields[0].Action; len(change.Fields) < all && worst < change.Action {
+		change.Action, change.Warnings, change.Handled = worst, []string{}, ""
+	}
+	change.CausedByVersion = false
+	return change, true
+}
+
+func subjectOf(object manifest.Object) string { return object.ID().Kind + "/" + object.ID().Name }
+
+// invalidSubjects returns the objects that the modelled server refuses.
+func invalidSubjects(objects []manifest.Object) map[string]bool {
+	invalid := map[string]bool{}
+	for _, finding := range impact.Compare([]impact.Input{{New: objects}}, nil).Findings {
+		invalid[finding.Subject] = invalid[finding.Subject] || finding.Code == impact.Invalid
+	}
+	for _, object := range objects {
+		if strings.Contains(manifest.Text(object.Tree, "apiVersion")+object.ID().Kind, madeUpText) {
+			invalid[subjectOf(object)] = true
+		}
+	}
+	return invalid
+}
+
+// anyInvalid reports whether a render could not have been installed.
+func anyInvalid(r rendering) bool {
+	return slices.Contains(slices.Collect(maps.Values(invalidSubjects(r.objects))), true)
+}

@@ -1,0 +1,111 @@
+package templates
+
+import (
+	"slices"
+	"text/template/parse"
+)
+
+// Statement is an action, a branch's condition or a text, as one template comes to it. One in a helper is a
+// Statement for each place that includes the helper.
+type Statement struct {
+	// Path is the file that it stands in.
+	Path string
+	Place
+	Uses []Use
+	// Files holds globs of the chart's files that it reads.
+	Files []string
+	// Fails is set if it calls `fail`.
+	Fails bool
+	// InNotes is set if it is run for NOTES.txt, which prints no object.
+	InNotes bool
+	// Branch is set for an `if`, a `with` or a `range`.
+	Branch *Branch
+
+	node parse.Node
+}
+
+// Branch is the condition of a Statement, and where each answer leads.
+type Branch struct {
+	Condition  Condition
+	Then, Else Place
+}
+
+// Place is the branches that lead to a statement. The zero value is outside all templates.
+type Place struct{ *step }
+
+type step struct {
+	outer     Place
+	path      string
+	block     Block // zero if it is not marked
+	condition Condition
+}
+
+func (p Place) enter(path string, block Block, condition Condition) Place {
+	return Place{&step{p, path, block, condition}}
+}
+
+// Entrance returns the way here as far as the start of the first template in a file that fits, or all of it.
+func (p Place) Entrance(fits func(path string) bool) Place {
+	entrance := p
+	for ; p.step != nil; p = p.outer {
+		if p.path != "" && fits(p.path) {
+			entrance = p
+		}
+	}
+	return entrance
+}
+
+// Guard returns all that must hold for a render to come here.
+func (p Place) Guard() Condition {
+	var conditions []Condition
+	for ; p.step != nil; p = p.outer {
+		conditions = append(conditions, p.condition)
+	}
+	slices.Reverse(conditions)
+	return AllOf(conditions...)
+}
+
+// Blocks returns the blocks that an install enters on its way here, innermost first. It leaves out those that only an
+// upgrade enters, which a plan renders by itself.
+func (p Place) Blocks() []Block {
+	var blocks []Block
+	for ; p.step != nil; p = p.outer {
+		if p.condition.Has(Upgrade) {
+			blocks = nil
+		} else if p.block != 0 {
+			blocks = append(blocks, p.block)
+		}
+	}
+	return blocks
+}
+
+// Use is one way in which a statement uses a value.
+type Use struct {
+	Key Key
+	As  Role
+}
+
+// Role is what a value is used for.
+type Role int
+
+// The roles. From Printed on, all that lies under the key is used too.
+const (
+	Named Role = iota // or tested
+	Printed
+	Required
+	AsYAML
+	AsList
+	AsMapping
+	Computed
+)
+
+func (s *Statement) use(v value, as Role) {
+	if _, isComputed := v.(computed); isComputed {
+		return // its settings were noted where it was made
+	}
+	for _, key := range keysOf(v) {
+		if use := (Use{key, as}); !slices.Contains(s.Uses, use) {
+			s.Uses = append(s.Uses, use)
+		}
+	}
+}
