@@ -16,7 +16,7 @@ const (
 func (s *search) charts(root value) {
 	for _, object := range root.objects() {
 		switch {
-		case path.Base(s.name) == chartFile:
+		case s.listsDependencies():
 			for _, dependency := range object.get("dependencies").items() {
 				s.chart(dependency.get("name"), dependency.get("version"), s.dependencyRepository(dependency))
 			}
@@ -44,31 +44,75 @@ func (s *search) charts(root value) {
 	}
 }
 
+func (s *search) listsDependencies() bool {
+	return path.Base(s.name) == chartFile || path.Base(s.name) == requirementsFile && !s.run.rules.own
+}
+
 func (s *search) isKustomization(object value) bool {
 	return isKustomization(s.name) || object.inGroup(kustomize)
 }
 
 // chart records a chart's version if the rule asks for that chart.
 func (s *search) chart(name, version value, repository string) *site {
-	if name.text() != s.rule.Chart {
+	folder, isNamed := s.namesChart(name)
+	if !isNamed {
 		return nil
 	}
+	if folder != "" && repository != unknownRepository {
+		repository = strings.TrimSuffix(repository, "/") + "/" + folder
+	}
 	return s.chartFrom(name, version, repository)
+}
+
+// namesChart reports whether a name is the rule's chart. In a registry, it may follow folders.
+func (s *search) namesChart(name value) (folder string, ok bool) {
+	if name.text() == s.rule.Chart || s.rule.own {
+		return "", name.text() == s.rule.Chart
+	}
+	reference := parseChartReference(name.text())
+	return reference.folder, name.text() == reference.folder+s.rule.Chart && !reference.isLocal()
 }
 
 // unknownRepository stands for a repository that is named, but declared elsewhere.
 const unknownRepository = "\x00"
 
 func (s *search) chartFrom(name, version value, repository string) *site {
-	filtered := s.rule.Repository != ""
-	if filtered && repository != unknownRepository && address(repository) != address(s.rule.Repository) {
+	if !s.acceptsRepository(repository, name, version) {
 		return nil
 	}
 	found := s.addField(version, name, plainValue)
-	if filtered && repository == unknownRepository {
+	s.holdIfUndeclared(found, repository)
+	return found
+}
+
+// acceptsRepository applies the rule's filter, and dismisses the fields of a chart that it turns down.
+func (s *search) acceptsRepository(repository string, fields ...value) bool {
+	wanted := s.rule.Repository
+	// Argo CD takes a registry's URL with the chart's name at its end too.
+	accepted := wanted == "" || repository == unknownRepository || address(repository) == address(wanted) ||
+		!s.rule.own && (sameRepository(repository, wanted) || sameRepository(repository, address(wanted)+"/"+s.rule.Chart))
+	if !accepted {
+		s.dismiss(fields...)
+	}
+	return accepted
+}
+
+func (s *search) holdIfUndeclared(found *site, repository string) {
+	if s.rule.Repository != "" && repository == unknownRepository {
 		found.hold(UnknownRepository)
 	}
-	return found
+}
+
+// sameRepository also knows Docker Hub by each of its hosts.
+func sameRepository(a, b string) bool {
+	canonical := func(url string) string {
+		host, rest, _ := strings.Cut(address(url), "/")
+		if isDockerHub(host) {
+			host = "docker.io"
+		}
+		return host + "/" + rest
+	}
+	return canonical(a) == canonical(b)
 }
 
 // dependencyRepository looks a repository alias up in Chart.lock, which holds its URL.
@@ -77,7 +121,7 @@ func (s *search) dependencyRepository(dependency value) string {
 	if s.rule.Repository == "" || repository == s.rule.Repository || !isRepositoryAlias(repository) {
 		return repository
 	}
-	if lock, err := s.run.readLock(s.name); err == nil && lock != nil {
+	if lock, err := s.run.readLock(s.run.chartLockName(s.name)); err == nil && lock != nil {
 		for _, locked := range lock.root.get("dependencies").items() {
 			if locked.get("name").text() == dependency.get("name").text() {
 				return locked.get("repository").text()
@@ -87,38 +131,12 @@ func (s *search) dependencyRepository(dependency value) string {
 	return unknownRepository
 }
 
-func (s *search) helmfile(document value) {
-	for _, release := range document.get("releases").items() {
-		chart := release.get("chart")
-		repository, name := path.Split(chart.text())
-		if name != s.rule.Chart || repository == "" || repository[0] == '.' || repository[0] == '/' {
-			continue
-		}
-		if !strings.Contains(repository, "://") {
-			repository = s.helmfileRepository(repository)
-		}
-		s.chartFrom(chart, release.get("version"), repository)
-	}
-}
-
-// helmfileRepository resolves the ALIAS/ or ALIAS/FOLDER/ before a chart's name.
-func (s *search) helmfileRepository(prefix string) string {
-	alias, folder, _ := strings.Cut(prefix, "/")
-	for _, root := range s.roots {
-		for _, repository := range valueOf(root).get("repositories").items() {
-			if repository.get("name").text() == alias {
-				return strings.TrimSuffix(repository.get("url").text(), "/") + "/" + folder
-			}
-		}
-	}
-	return unknownRepository
-}
-
 func (s *search) fluxChart(object, spec value) *site {
-	if spec.get("chart").text() != s.rule.Chart {
+	ref, repository := spec.get("sourceRef"), unknownRepository
+	isFolder := ref.get("kind").text() == "GitRepository" || ref.get("kind").text() == "Bucket"
+	if folder, isNamed := s.namesChart(spec.get("chart")); !isNamed || folder != "" && isFolder {
 		return nil
 	}
-	ref, repository := spec.get("sourceRef"), unknownRepository
 	if s.rule.Repository != "" {
 		namespace := ref.get("namespace").text()
 		if namespace == "" {
@@ -126,53 +144,10 @@ func (s *search) fluxChart(object, spec value) *site {
 		}
 		repository = s.fluxRepository(ref.get("name").text(), namespace)
 	}
-	found := s.chartFrom(spec.get("chart"), spec.get("version"), repository)
+	found := s.chart(spec.get("chart"), spec.get("version"), repository)
 	// Flux ignores the version of a chart that is a folder of its source.
-	if kind := ref.get("kind").text(); found != nil && (kind == "GitRepository" || kind == "Bucket") {
+	if found != nil && isFolder {
 		found.hold(Overridden)
 	}
 	return found
-}
-
-// helmRepository is a Flux HelmRepository among the consumer's files.
-type helmRepository struct{ file, name, namespace, address string }
-
-// fluxRepository returns the address that a sourceRef leads to. Where several clusters declare the name, the nearest files count.
-func (s *search) fluxRepository(name, namespace string) string {
-	found, best := unknownRepository, -1
-	for _, declared := range s.run.helmRepositories() {
-		// A namespace that is left out is set by a kustomization, and may be any.
-		if declared.name != name || namespace != "" && declared.namespace != "" && declared.namespace != namespace {
-			continue
-		}
-		if nearness := sharedSegments(declared.file, s.name); nearness > best {
-			found, best = declared.address, nearness
-		} else if nearness == best && declared.address != found {
-			found = unknownRepository
-		}
-	}
-	return found
-}
-
-func sharedSegments(a, b string) int {
-	left, right := strings.Split(a, "/"), strings.Split(b, "/")
-	shared := 0
-	for shared < min(len(left), len(right)) && left[shared] == right[shared] {
-		shared++
-	}
-	return shared
-}
-
-func (r *run) helmRepositories() []helmRepository {
-	if r.sources != nil {
-		return r.sources
-	}
-	r.sources = []helmRepository{}
-	for _, object := range r.fluxObjects() {
-		if object.isObject(fluxSource, "HelmRepository") {
-			r.sources = append(r.sources, helmRepository{object.file, object.get("metadata", "name").text(),
-				object.get("metadata", "namespace").text(), address(object.get("spec", "url").text())})
-		}
-	}
-	return r.sources
 }

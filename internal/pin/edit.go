@@ -25,7 +25,8 @@ func spliceIn(v value, from, to int, at span, text string) splice {
 	return splice{at, text, v.node, v.text()[:from] + text + v.text()[to:]}
 }
 
-func (s *site) splices() []splice {
+// splices makes a site's edits. A scalar may hold several sites, so earlier is the last edit of the same one, if any.
+func (s *site) splices(earlier splice) []splice {
 	switch {
 	case s.scalar.node == nil:
 		return []splice{{span: s.span, text: s.verdict.text}}
@@ -33,6 +34,10 @@ func (s *site) splices() []splice {
 		return []splice{spliceIn(s.scalar, s.from, len(s.scalar.text()), *s.commit, s.verdict.commit), {span: s.span, text: s.verdict.text}}
 	}
 	edit := spliceIn(s.scalar, s.from, s.from+len(s.text), s.span, s.verdict.text)
+	if earlier.node != nil {
+		kept := len(s.scalar.text()) - s.from
+		edit.want = earlier.want[:len(earlier.want)-kept] + edit.want[s.from:]
+	}
 	if s.verdict.quote {
 		edit.text = `"` + edit.text + `"`
 	}
@@ -42,6 +47,7 @@ func (s *site) splices() []splice {
 // edit returns the file's data with the verdicts carried out, or nil if nothing moves.
 func (s *search) edit(sites []*site) ([]byte, error) {
 	var parsed, all []splice
+	latest := map[*yaml.Node]splice{}
 	for _, moved := range sites {
 		if moved.verdict.text == "" {
 			continue
@@ -49,9 +55,9 @@ func (s *search) edit(sites []*site) ([]byte, error) {
 		if again := moved.kind.read(moved.before+moved.verdict.text+moved.after, s.run.tag); again.version == nil || again.text != moved.verdict.text {
 			return nil, s.lostVersion(moved.start, moved.verdict.text)
 		}
-		all = append(all, moved.splices()...)
-		if moved.scalar.node != nil {
-			parsed = append(parsed, moved.splices()...)
+		edits := moved.splices(latest[moved.scalar.node])
+		if all = append(all, edits...); moved.scalar.node != nil {
+			parsed, latest[moved.scalar.node] = append(parsed, edits...), edits[0]
 		}
 	}
 	if len(all) == 0 {

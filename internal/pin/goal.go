@@ -18,16 +18,18 @@ type Reason string
 
 // The reasons that depend on the goal.
 const (
-	Current       Reason = "it is already at this version"
-	Newer         Reason = "it is newer, and goldpin never downgrades"
-	Stable        Reason = "it is on a stable version, and this is a prerelease"
-	Admitted      Reason = "its range already admits this version"
-	NoShortRef    Reason = "the producer has no short tag for this version"
-	NoCommit      Reason = "it pins a commit, and the release's commit was not given"
-	VagueComment  Reason = "its comment is too short to tell whether the commit is older"
-	NotAnOption   Reason = "the new version is not among the input's options"
-	UnknownSuffix Reason = "its suffix may name a variant, not a prerelease"
-	WouldBeNumber Reason = "YAML would read the new version as another number"
+	Current        Reason = "it is already at this version"
+	Newer          Reason = "it is newer, and goldpin never downgrades"
+	Stable         Reason = "it is on a stable version, and this is a prerelease"
+	Admitted       Reason = "its range already admits this version"
+	HeldByLock     Reason = "its range admits this version, but a lock holds it back"
+	NoShortRef     Reason = "the producer has no short tag for this version"
+	NoCommit       Reason = "it pins a commit, and the release's commit was not given"
+	VagueComment   Reason = "its comment is too short to tell whether the commit is older"
+	NotAnOption    Reason = "the new version is not among the input's options"
+	UnknownSuffix  Reason = "its suffix may name a variant, not a prerelease"
+	WorkflowDenied Reason = "the token may not edit workflows"
+	WouldBeNumber  Reason = "YAML would read the new version as another number"
 )
 
 // The reasons that hold for every goal.
@@ -44,6 +46,10 @@ const (
 	Renamed           Reason = "the tag belongs to the image that replaces this one"
 	InComment         Reason = "it is in a comment"
 	UnknownRepository Reason = "the chart's repository is not declared in these files"
+	FluxRange         Reason = "Flux chooses the tag from this range"
+	BesideChecksum    Reason = "a checksum beside it belongs to the old file"
+	SharedPatch       Reason = "its patch also changes objects that are not the producer's"
+	UnknownBase       Reason = "the release that it patches is not among these files"
 	Uneditable        Reason = "it cannot be edited safely"
 )
 
@@ -57,6 +63,8 @@ type Goal struct {
 	// HasTag tells whether the producer has a short tag; it is asked only about ShortTags.
 	// When it is nil, short refs move with a warning.
 	HasTag func(tag string) bool
+	// KeepWorkflowImages leaves the images in GitHub's workflows alone, for a token that may not edit those.
+	KeepWorkflowImages bool
 }
 
 // ShortTags lists the tags that a short git ref could move to: v2, v2.1, 2 and 2.1 for 2.1.0.
@@ -100,6 +108,8 @@ func (g Goal) judge(s *site) verdict {
 		return verdict{reason: NoShortRef}
 	case s.unquotable && losesDigits(move.text):
 		return verdict{reason: WouldBeNumber}
+	case s.workflowImage && g.KeepWorkflowImages:
+		return verdict{reason: WorkflowDenied}
 	}
 	move.commit, move.unchecked = g.SHA, shortRef && g.HasTag == nil
 	return move

@@ -18,12 +18,16 @@ func imageName(name string) string {
 	switch {
 	case !hasFolder:
 		return "docker.io/library/" + name
-	case host == "docker.io" || host == "index.docker.io" || host == "registry-1.docker.io":
+	case isDockerHub(host):
 		return imageName(rest)
 	case !isRegistry(host):
 		return "docker.io/" + name
 	}
 	return strings.ToLower(host) + "/" + rest
+}
+
+func isDockerHub(host string) bool {
+	return host == "docker.io" || host == "index.docker.io" || host == "registry-1.docker.io"
 }
 
 func isRegistry(host string) bool { return strings.ContainsAny(host, ".:") || host == "localhost" }
@@ -34,6 +38,10 @@ func (s *search) isImage(name string) bool {
 
 // images finds the image rule's pins.
 func (s *search) images(root value) {
+	// Unless the rule names its files, a workflow's inputs and variables are not taken for images.
+	if IsWorkflowOrAction(s.name) && !s.rule.namesFiles() {
+		return
+	}
 	root.walk(func(v value) bool {
 		switch {
 		case v.is(yaml.ScalarNode) && imageKey.MatchString(v.key):
@@ -46,15 +54,39 @@ func (s *search) images(root value) {
 		if v.is(yaml.MappingNode) {
 			s.imageFields(v)
 			s.imageOverride(v)
+			s.imageVersion(v)
 		}
 		return true
 	})
 }
 
+// workflowImages finds the images that jobs, services, steps and actions run in.
+func (s *search) workflowImages(root value) {
+	if !IsWorkflowOrAction(s.name) {
+		return
+	}
+	for _, job := range root.get("jobs").children() {
+		for _, container := range append(job.get("services").children(), job.get("container")) {
+			s.imageReference(cmp.Or(container.get("image"), container))
+		}
+	}
+	s.imageReference(root.get("runs", "image"))
+	for _, caller := range callers(root) {
+		if uses := caller.get("uses"); strings.HasPrefix(uses.text(), dockerScheme) {
+			s.imageReference(uses)
+		}
+	}
+}
+
+const dockerScheme = "docker://"
+
 // imageReference finds NAME:TAG, and the OLD=NAME:TAG of Argo CD's kustomize images.
 func (s *search) imageReference(v value) {
 	reference, _, hasDigest := strings.Cut(v.text(), "@")
 	start := strings.IndexByte(reference, '=') + 1
+	if strings.HasPrefix(reference, dockerScheme) && !s.rule.own {
+		start = len(dockerScheme)
+	}
 	for colon := start; colon < len(reference); colon++ {
 		if reference[colon] != ':' || !s.isImage(reference[start:colon]) {
 			continue
@@ -75,8 +107,44 @@ func (s *search) imageFields(fields value) {
 	if tag.node == nil {
 		return
 	}
+	if s.namesImage(fields, "repository", "image", "repo", "name") || !s.rule.own && s.namesImageInParts(fields) {
+		holdBesideDigest(s.add(tag, imageTag), fields)
+	}
+}
+
+// imageVersion finds an image whose tag is called version. Charts, packages and labels have a name and a version too.
+func (s *search) imageVersion(fields value) {
+	version := fields.get("version")
+	if version.node == nil || s.rule.own || s.listsDependencies() || fields.get("chart").node != nil ||
+		cmp.Or(fields.get("tag").text(), fields.get("imageTag").text()) != "" {
+		return
+	}
+	keys := []string{"repository", "image"}
+	if isImageField(fields) || fields.get("registry").node != nil || strings.Contains(fields.get("name").text(), "/") {
+		keys = append(keys, "name")
+	}
+	if isImageField(fields) {
+		keys = append(keys, "repo")
+	}
+	if s.namesImage(fields, keys...) || s.namesImageInParts(fields) {
+		holdBesideDigest(s.add(version, imageTag), fields)
+	}
+}
+
+func isImageField(fields value) bool { return imageKey.MatchString(fields.key) }
+
+// namesImageInParts is true where repository holds only the folder, and image or name the rest.
+func (s *search) namesImageInParts(fields value) bool {
+	folder, name := fields.get("repository").text(), fields.get("image").text()
+	if name == "" && isImageField(fields) {
+		name = fields.get("name").text()
+	}
+	return folder != "" && name != "" && s.isImage(strings.TrimSuffix(folder, "/")+"/"+name)
+}
+
+func (s *search) namesImage(fields value, keys ...string) bool {
 	registry := strings.TrimSuffix(fields.get("registry").text(), "/")
-	named := slices.ContainsFunc([]string{"repository", "image", "repo", "name"}, func(key string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool {
 		name := fields.get(key).text()
 		if host, _, _ := strings.Cut(name, "/"); registry != "" && !isRegistry(host) {
 			name = registry + "/" + name
@@ -84,9 +152,6 @@ func (s *search) imageFields(fields value) {
 		// Beside a repository, a name may be anything.
 		return s.isImage(name) && (key != "name" || fields.get("repository").node == nil)
 	})
-	if named {
-		holdBesideDigest(s.add(tag, imageTag), fields)
-	}
 }
 
 // imageOverride finds an entry of a kustomization's images.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -18,6 +19,11 @@ import (
 const (
 	chartFile = "Chart.yaml"
 	lockFile  = "Chart.lock"
+	// A chart of apiVersion v1 keeps its dependencies in these.
+	requirementsFile = "requirements.yaml"
+	requirementsLock = "requirements.lock"
+
+	helmRemedy = "run `helm dependency update`"
 )
 
 // dependency is the JSON that Helm hashes for one dependency, field for field and in its order.
@@ -53,12 +59,25 @@ type lock struct {
 	root  value
 }
 
-// readLock returns the Chart.lock beside a Chart.yaml, or nil.
-func (r *run) readLock(chart string) (*lock, error) {
-	name := path.Join(path.Dir(chart), lockFile)
-	content, exists := r.files[name]
-	if !exists || path.Base(chart) != chartFile {
-		return nil, nil
+// chartLockName returns the lock beside a Chart.yaml or a requirements.yaml, or "". Helm reads either lock with either file.
+func (r *run) chartLockName(chart string) string {
+	bases := []string{requirementsLock, lockFile}
+	if r.rules.own {
+		bases = []string{lockFile}
+	}
+	for _, base := range bases {
+		if name := path.Join(path.Dir(chart), base); r.exists(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// readLock returns a lock as this run has left it so far, or nil if it is absent or empty.
+func (r *run) readLock(name string) (*lock, error) {
+	content := r.Edited[name]
+	if content == nil {
+		content = r.content(name)
 	}
 	file, err := newText(name, content)
 	if err != nil {
@@ -71,12 +90,44 @@ func (r *run) readLock(chart string) (*lock, error) {
 	return &lock{file, roots, valueOf(roots[0])}, nil
 }
 
-// followLock makes Chart.lock follow the edit of a Chart.yaml, and tells the ranges that stay what they are locked to.
-func (r *run) followLock(chart *search, sites []*site, edited []byte) error {
-	if len(sites) == 0 {
-		return nil
+// followLocks makes a lock follow the edit of the file beside it, and tells the ranges that stay what they are locked to.
+func (r *run) followLocks(file *search, sites []*site, edited []byte) error {
+	switch {
+	case len(sites) == 0:
+	case file.listsDependencies():
+		r.warnOfArchives(file, sites)
+		return r.followChartLock(file, sites, edited)
+	case !r.rules.own:
+		r.followHelmfileLock(file, sites, edited)
 	}
-	lock, err := r.readLock(chart.name)
+	return nil
+}
+
+// excludedFor reports whether the rule of any pin that moves leaves a file out with !.
+func (r *run) excludedFor(sites []*site, name string) bool {
+	return slices.ContainsFunc(sites, func(s *site) bool { return s.verdict.text != "" && r.rules.list[s.rule].excludes(name) })
+}
+
+// warnOfArchives tells of a dependency that is committed under charts/, which Helm installs whatever the pin says.
+func (r *run) warnOfArchives(chart *search, sites []*site) {
+	for _, s := range sites {
+		name := r.rules.list[s.rule].Chart
+		if s.verdict.version == nil || name == "" {
+			continue
+		}
+		paths, prefix := r.rules.repository.Paths, path.Join(path.Dir(chart.name), "charts", name+"-")
+		at, _ := slices.BinarySearch(paths, prefix)
+		for ; at < len(paths) && strings.HasPrefix(paths[at], prefix); at++ {
+			text, isArchive := strings.CutSuffix(paths[at][len(prefix):], ".tgz")
+			if held := parseSpelling(text, "+"); isArchive && held != nil && held.least.LessThan(s.verdict.version) && s.verdict.reason != Stable {
+				r.Warnings.Add(diag.Position{File: paths[at]}, "chart-lock", "this archive holds the dependency at "+text, helmRemedy)
+			}
+		}
+	}
+}
+
+func (r *run) followChartLock(chart *search, sites []*site, edited []byte) error {
+	lock, err := r.readLock(r.chartLockName(chart.name))
 	if lock == nil {
 		return err
 	}
@@ -95,13 +146,17 @@ func (r *run) followLock(chart *search, sites []*site, edited []byte) error {
 	if digest(before, nil) == digest(after, nil) {
 		return nil
 	}
+	if _, given := r.files[lock.name]; !given || r.excludedFor(sites, lock.name) || !r.rules.own && lock.hasMarker() {
+		r.Warnings.Add(diag.Position{File: lock.name}, "chart-lock", "the lock is ruled out, so it no longer fits "+path.Base(chart.name), helmRemedy)
+		return nil
+	}
 	var goal *semver.Version
 	for _, s := range sites {
 		if s.verdict.version != nil {
 			goal = s.verdict.version
 		}
 	}
-	return r.relock(lock, before, after, goal)
+	return r.relock(lock, path.Base(chart.name), before, after, goal)
 }
 
 func (r *run) noteLocked(chart *search, sites []*site, lock *lock) {
@@ -119,16 +174,21 @@ func (r *run) noteLocked(chart *search, sites []*site, lock *lock) {
 		if version, err := semver.NewVersion(locked[s.scalar.node]); err == nil && s.scalar.node != nil && satisfies(version, s.text) {
 			s.locked = version
 		}
-		if s.locked != nil && s.verdict.reason == Admitted && s.locked.LessThan(s.verdict.version) {
-			r.Warnings.Add(chart.position(s.start), "chart-lock",
-				fmt.Sprintf("%s admits %s, but Chart.lock holds the dependency at %s", s.text, s.verdict.version, s.locked),
-				"run `helm dependency update` to take the new version")
-		}
+		r.warnIfHeldBack(lock.name, chart.position(s.start), s, helmRemedy)
+	}
+}
+
+// warnIfHeldBack tells of a range or a short pin that admits the goal, and that its lock keeps from it.
+func (r *run) warnIfHeldBack(lock string, at diag.Position, s *site, remedy string) {
+	if s.locked != nil && (s.verdict.reason == Admitted || s.verdict.reason == Current) && s.locked.LessThan(s.verdict.version) {
+		r.Warnings.Add(at, "chart-lock", fmt.Sprintf("%s admits %s, but %s holds the dependency at %s", s.text, s.verdict.version, path.Base(lock), s.locked),
+			remedy+" to take the new version")
+		s.verdict.reason = HeldByLock
 	}
 }
 
 // relock writes the goal to the entries whose dependency moved, and then the digest.
-func (r *run) relock(lock *lock, before, after []dependency, goal *semver.Version) error {
+func (r *run) relock(lock *lock, chart string, before, after []dependency, goal *semver.Version) error {
 	locked, err := readDependencies(lock.name, lock.data)
 	if err != nil {
 		return err
@@ -143,6 +203,8 @@ func (r *run) relock(lock *lock, before, after []dependency, goal *semver.Versio
 		edits = append(edits, spliceIn(v, 0, len(v.text()), at, text))
 		return found
 	}
+	// A lock that Helm 2 wrote keeps that version's digest, which later ones accept too.
+	helm2, byHelm2 := helm2Digest(after), lock.root.get("digest").text() == helm2Digest(before)
 	// Helm writes one entry for each dependency, in order.
 	fits := len(locked) == len(after) && len(entries) == len(after) && len(before) == len(after)
 	for i := 0; fits && i < len(after); i++ {
@@ -155,9 +217,13 @@ func (r *run) relock(lock *lock, before, after []dependency, goal *semver.Versio
 		}
 		fits = fits && locked[i].resolves(after[i])
 	}
-	if !fits || !replace(lock.root.get("digest"), digest(after, locked)) {
-		r.Warnings.Add(diag.Position{File: lock.name}, "chart-lock", "Chart.lock was out of step with Chart.yaml already, so it stays as it is",
-			"run `helm dependency update`")
+	sum := digest(after, locked)
+	if byHelm2 {
+		sum = helm2
+	}
+	if !fits || !replace(lock.root.get("digest"), sum) {
+		r.Warnings.Add(diag.Position{File: lock.name}, "chart-lock",
+			path.Base(lock.name)+" was out of step with "+chart+" already, so it stays as it is", helmRemedy)
 		return nil
 	}
 	edited, err := lock.spliceProven(lock.roots, edits)
@@ -176,6 +242,11 @@ func (d dependency) resolves(wanted dependency) bool {
 
 func isRepositoryAlias(repository string) bool {
 	return strings.HasPrefix(repository, "@") || strings.HasPrefix(repository, "alias:")
+}
+
+func helm2Digest(wanted []dependency) string {
+	data, _ := json.Marshal(map[string][]dependency{"dependencies": wanted}) // it was read from JSON
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(data))
 }
 
 func digest(wanted, locked []dependency) string {

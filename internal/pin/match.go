@@ -74,7 +74,7 @@ func (s *search) addMatch(at span, matchStart int) {
 	before, after := s.data[start:at.start], s.data[min(at.end, end):end]
 	found.unquotable = isYAML(s.name) && found.after == "" && endsInKey(before) && endOfScalar.Match(after[:min(len(after), 2)])
 	switch {
-	case s.ignores(s.line(at.start)):
+	case s.isMarked(s.text, s.line(at.start)):
 		found.reason = Ignored
 	case hasPrefix(after, "@sha256:"):
 		found.hold(BesideDigest)

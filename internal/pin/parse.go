@@ -13,14 +13,37 @@ import (
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
+// syntax is the language of a file. Each is read into YAML's tree, so that one search and one proof serve all.
+type syntax int
+
+const (
+	yamlOrJSON syntax = iota
+	hclSyntax
+	dockerfileSyntax
+)
+
+func syntaxOf(name string) syntax {
+	switch {
+	case isHCL(name):
+		return hclSyntax
+	case isDockerfile(name):
+		return dockerfileSyntax
+	}
+	return yamlOrJSON
+}
+
 // parse returns the root of each document. Within the limits it checks, aliases can be followed blindly.
 func (t *text) parse() ([]*yaml.Node, error) {
 	if err := manifest.CheckCounts(t.name, t.data); err != nil {
 		return nil, err
 	}
 	read := t.parseYAML
-	// JSON is not quite YAML: the YAML parser refuses \/ and surrogate pairs.
-	if json.Valid(t.data) {
+	switch {
+	case t.syntax == hclSyntax:
+		read = t.parseHCL
+	case t.syntax == dockerfileSyntax:
+		read = t.parseDockerfile
+	case json.Valid(t.data): // JSON is not quite YAML: the YAML parser refuses \/ and surrogate pairs
 		read = t.parseJSON
 	}
 	roots, err := read()
@@ -54,8 +77,7 @@ func (t *text) parseJSON() ([]*yaml.Node, error) {
 }
 
 func (t *text) jsonNode(decoder *json.Decoder) (*yaml.Node, error) {
-	at := t.position(len(t.data) - len(bytes.TrimLeft(t.data[decoder.InputOffset():], " \t\r\n,:")))
-	node := &yaml.Node{Kind: yaml.ScalarNode, Line: at.Line, Column: at.Col}
+	node := t.nodeAt(yaml.ScalarNode, len(t.data)-len(bytes.TrimLeft(t.data[decoder.InputOffset():], " \t\r\n,:")))
 	token, err := decoder.Token()
 	switch token := token.(type) {
 	case json.Delim:
@@ -79,6 +101,22 @@ func (t *text) jsonNode(decoder *json.Decoder) (*yaml.Node, error) {
 		node.Value = fmt.Sprint(token)
 	}
 	return node, err
+}
+
+func (t *text) nodeAt(kind yaml.Kind, offset int) *yaml.Node {
+	at := t.position(offset)
+	return &yaml.Node{Kind: kind, Line: at.Line, Column: at.Col}
+}
+
+// verbatim is a string that reads as it is written. Its style says that it never needs quotes.
+func (t *text) verbatim(start, end int) *yaml.Node {
+	node := t.nodeAt(yaml.ScalarNode, start)
+	node.Value, node.Style, node.Tag = string(t.data[start:end]), yaml.TaggedStyle, "!!str"
+	return node
+}
+
+func keyNode(key string, line int) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: key, Line: line}
 }
 
 // expansion holds a file to manifest's limits. Unlike manifest's reader, it accepts values that Kubernetes would not.

@@ -1,9 +1,10 @@
-// Package pin finds a version in files by parsing them, and replaces only its bytes. It does no I/O.
+// Package pin finds a version in files by parsing them, and replaces only its bytes. It does no I/O of its own.
 package pin
 
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -20,7 +21,7 @@ type Pin struct {
 	Rule int
 	// Old is the version as written: v1.4.2, ^1.4, app-1.2.3, main. For a commit pin it is the comment's version.
 	Old string
-	// Version is the least version that Old stands for, or the one that Chart.lock resolves it to.
+	// Version is the least version that Old stands for, or the one that a lock resolves it to.
 	// It is nil when Old is no version.
 	Version *semver.Version
 	// Floats is set for a short pin or a range, which may stand for a later version than Version.
@@ -48,6 +49,13 @@ type Result struct {
 	Problems diag.List
 	// Warnings tells what is left to check or do by hand.
 	Warnings diag.List
+
+	dismissed map[fileLine]bool // see search.dismiss
+}
+
+type fileLine struct {
+	file string
+	line int
 }
 
 // Find lists the pins and edits nothing. tag is the producer's pattern, as in Goal.
@@ -73,16 +81,26 @@ type run struct {
 	files   Files
 	tag     tagPattern
 	judge   func(*site) verdict
-	sources []helmRepository // nil until a repository filter needs them
-	flux    []fluxObject     // nil until a pin in a Flux source needs them
+	names   []string // of the files, sorted
+	patches map[string][]*patch
+
+	// These are filled as they are needed.
+	documents map[string]*document
+	flux      *fluxIndex
+	sources   map[[2]string][]fluxObject // by kind and name
 }
 
 func (r *Rules) run(files Files, tag string, judge func(*site) verdict) Result {
-	pass := &run{rules: r, files: files, tag: newTagPattern(tag), judge: judge}
-	pass.Edited, pass.Matches = Files{}, make([]int, len(r.list))
-	for _, name := range slices.Sorted(maps.Keys(files)) {
+	pass := &run{
+		Result: Result{Edited: Files{}, Matches: make([]int, len(r.list)), dismissed: map[fileLine]bool{}},
+		rules:  r, files: files, tag: newTagPattern(tag), judge: judge, names: slices.Sorted(maps.Keys(files)),
+		documents: map[string]*document{}, sources: map[[2]string][]fluxObject{},
+	}
+	pass.patches = pass.resolvePatches()
+	for _, name := range pass.names {
 		pass.note(name, pass.file(name))
 	}
+	slices.SortStableFunc(pass.Pins, func(a, b Pin) int { return strings.Compare(a.File, b.File) })
 	return pass.Result
 }
 
@@ -117,7 +135,7 @@ func (r *run) write(found *search, sites []*site) error {
 	if err != nil {
 		return err
 	}
-	if err := r.followLock(found, sites, edited); err != nil || edited == nil {
+	if err := r.followLocks(found, sites, edited); err != nil || edited == nil {
 		return err
 	}
 	r.Edited[found.name] = found.encode(edited)

@@ -3,6 +3,7 @@ package pin
 import (
 	"bytes"
 	"regexp"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -18,6 +19,7 @@ var (
 	escape     = regexp.MustCompile(`^\\(?:u[dD][89abAB]..\\u....|x..|u....|U........|.)`)
 	// continuation is an escaped line break, which adds nothing to a double-quoted scalar.
 	continuation = regexp.MustCompile(`^\\(?:\r\n?|\n)[ \t]*`)
+	escapedSpace = regexp.MustCompile(`^(?:\s|\\[nrt\s])*`)
 )
 
 // contentStart returns where a scalar's first character is written, past any quote or block header.
@@ -47,6 +49,30 @@ func (t *text) locate(v value, from, to int) (span, bool) {
 		return span{first, first}, false
 	}
 	return span{start, end}, true
+}
+
+// locateAcrossLines is locate for a word in a string of several lines, whose white space is not written as it reads.
+func (t *text) locateAcrossLines(v value, from int, word string) (span, bool) {
+	first := t.contentStart(v.node)
+	at, found := first, true
+	for _, part := range strings.Fields(v.text()[:min(from, len(v.text()))]) {
+		if at, found = t.advance(v.node, t.pastSpace(v.node, at), part); !found {
+			return span{first, first}, false
+		}
+	}
+	start := t.pastSpace(v.node, at)
+	end, found := t.advance(v.node, start, word)
+	if !found {
+		return span{first, first}, false
+	}
+	return span{start, end}, true
+}
+
+func (t *text) pastSpace(node *yaml.Node, at int) int {
+	if node.Style&yaml.DoubleQuotedStyle != 0 {
+		return at + len(escapedSpace.Find(t.data[at:]))
+	}
+	return len(t.data) - len(bytes.TrimLeftFunc(t.data[at:], unicode.IsSpace))
 }
 
 // advance steps over the writing of part of a scalar.

@@ -1,10 +1,10 @@
 package pin
 
 import (
-	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	"go.yaml.in/yaml/v3"
@@ -23,10 +23,12 @@ type site struct {
 	commit *span
 	// plain is set where the version is a whole scalar with no quotes or tag; unquotable, where match finds the like.
 	plain, unquotable bool
-	options           []string
-	releases          []*Release
-	locked            *semver.Version
-	verdict           verdict
+	// workflowImage is set where only an image rule finds a pin in one of GitHub's workflows.
+	workflowImage bool
+	options       []string
+	releases      []*Release
+	locked        *semver.Version
+	verdict       verdict
 }
 
 // hold makes the site stay whatever the goal. The first reason counts.
@@ -38,6 +40,7 @@ type search struct {
 	run   *run
 	roots []*yaml.Node // nil unless a rule needed the file parsed
 	rule  *rule        // the one at work
+	patch *patch       // the one whose objects are being searched, if any
 	sites []*site
 }
 
@@ -51,47 +54,70 @@ var (
 
 // search runs the rules on one file. It returns nil for a file that is none of their business.
 func (r *run) search(name string) (*search, error) {
+	patches := r.patches[name]
+	if r.files[name] == nil && len(patches) == 0 {
+		return nil, nil
+	}
 	rules := slices.DeleteFunc(slices.Clone(r.rules.list), func(rule *rule) bool { return !rule.searches(name) })
 	if len(rules) == 0 {
 		return nil, nil
 	}
-	file, err := newText(name, r.files[name])
-	if err != nil {
-		return nil, err
+	file := r.documents[name]
+	if file == nil {
+		content, err := newText(name, r.files[name])
+		if err != nil || hasPrefix(content.data, goldenMarker) {
+			return nil, err
+		}
+		file = &document{text: content}
 	}
-	if hasPrefix(file.data, goldenMarker) {
-		return nil, nil
-	}
-	s := &search{text: file, run: r}
-	lower := bytes.ToLower(file.data)
-	rules = slices.DeleteFunc(rules, func(rule *rule) bool { return !bytes.Contains(lower, []byte(rule.word)) })
-	if err := s.parseFor(rules); err != nil {
+	s := &search{text: file.text, run: r}
+	rules = slices.DeleteFunc(rules, func(rule *rule) bool {
+		return (len(patches) == 0 || !rule.findsInObjects()) && !rule.mentioned(file.lower())
+	})
+	if err := s.parseFor(rules, file); err != nil {
 		return nil, err
 	}
 	for _, s.rule = range rules {
-		if s.rule.match != nil {
-			s.matches()
-			continue
-		}
-		for _, root := range s.roots {
-			s.rule.find(s, valueOf(root))
-		}
+		s.applyRule(patches)
 	}
 	return s, nil
 }
 
+func (s *search) applyRule(patches []*patch) {
+	if s.rule.match != nil {
+		s.matches()
+		return
+	}
+	if !s.rule.findsInObjects() {
+		patches = nil
+	}
+	for _, root := range s.roots {
+		// A strategic patch is judged with the object that it changes, which may name the chart's repository.
+		merges := slices.ContainsFunc(patches, func(p *patch) bool { return p.root.node == root && root.Kind == yaml.MappingNode && len(p.results) > 0 })
+		if !merges && (s.syntax == yamlOrJSON || s.rule.findsInObjects()) {
+			s.rule.find(s, valueOf(root))
+		}
+	}
+	for _, one := range patches {
+		s.searchPatch(one)
+	}
+}
+
 // parseFor parses the file if a rule needs that. Failing is an error only where a pin may be missed.
-func (s *search) parseFor(rules []*rule) error {
-	if !slices.ContainsFunc(rules, func(r *rule) bool { return r.find != nil }) {
+func (s *search) parseFor(rules []*rule, file *document) error {
+	if !slices.ContainsFunc(rules, func(r *rule) bool { return r.match == nil }) {
 		return nil
 	}
-	roots, err := s.parse()
+	if slices.ContainsFunc(rules, (*rule).findsInObjects) {
+		s.syntax = syntaxOf(s.name)
+	}
+	roots, err := file.parseOnce()
 	if err == nil {
 		s.roots = roots
 		return nil
 	}
-	related := func(r *rule) bool { return r.find != nil && (r.names == nil || r.names.Match(s.data)) }
-	if s.isHelmTemplate() || !slices.ContainsFunc(rules, related) {
+	related := func(r *rule) bool { return r.match == nil && (r.names == nil || r.names.Match(s.data)) }
+	if s.syntax == yamlOrJSON && s.isHelmTemplate() || !slices.ContainsFunc(rules, related) {
 		return nil
 	}
 	return err
@@ -115,22 +141,56 @@ func (s *search) addField(field, name value, k kind) *site {
 // addPart records the pin in v.text()[from:to].
 func (s *search) addPart(v value, from, to int, k kind) *site {
 	found := &site{rule: s.rule.index, kind: k, scalar: v, reading: k.read(v.text()[from:to], s.run.tag)}
+	if s.rule.own && found.version != nil && found.version.isExact() {
+		found.reading = reading{text: v.text()[from:to], reason: k.whyNoVersion(v.text()[from:to])}
+	}
 	found.from = from + len(found.before)
 	found.plain = v.node.Style == 0 && found.text == v.node.Value
-	var located bool
-	found.span, located = s.locate(v, found.from, found.from+len(found.text))
+	found.workflowImage = s.rule.Image != "" && strings.HasPrefix(s.name, ".github/workflows/")
 	switch {
-	case s.ignores(v.keyLine, v.useLine, v.node.Line, s.line(found.start)):
+	case s.patch != nil && !s.patch.holds(v.node):
+		return found // it is found in its own file
+	case s.patch != nil && s.patch.inner != nil:
+		s.place(found, s.patch.inner)
+		s.placeInString(found, s.patch)
+	default:
+		s.place(found, s.text)
+	}
+	s.sites = append(s.sites, found)
+	return found
+}
+
+// place finds a site's bytes in the text that its scalar was parsed from, and holds it if they may not change.
+func (s *search) place(found *site, in *text) {
+	v := found.scalar
+	var located bool
+	found.span, located = in.locate(v, found.from, found.from+len(found.text))
+	switch {
+	case s.isMarked(in, v.keyLine, v.useLine, v.node.Line, in.line(found.start)):
 		found.reason = Ignored
-	case v.is(yaml.MappingNode) && hasPrefix(s.data[found.start:], "{{"):
+	case v.is(yaml.MappingNode) && hasPrefix(in.data[found.start:], "{{"), v.isExpression() && in.syntax == hclSyntax:
 		found.reason = Expression
 	case !v.is(yaml.ScalarNode):
 		found.reason = NotAVersion
 	case !located:
 		found.hold(Uneditable)
 	}
-	s.sites = append(s.sites, found)
-	return found
+}
+
+func (s *search) isMarked(in *text, lines ...int) bool {
+	if s.rule.own {
+		return in.mentionsMarker(lines...)
+	}
+	return in.ignores(lines...)
+}
+
+// dismiss notes values that name a chart or an image like the producer's, and that the rule knows to be another.
+func (s *search) dismiss(values ...value) {
+	for _, v := range values {
+		if v.node != nil && (s.patch == nil || s.patch.inner == nil && s.patch.holds(v.node)) {
+			s.run.dismissed[fileLine{s.name, v.node.Line}] = true
+		}
+	}
 }
 
 // distinctSites returns one site for each place, in order, and counts each rule's editable places in matches.
@@ -169,6 +229,7 @@ func mergeSites(same []*site) (merged *site, rules []int) {
 		}
 		if other != merged {
 			merged.releases = append(merged.releases, other.releases...)
+			merged.workflowImage = merged.workflowImage && other.workflowImage
 		}
 		if !slices.Contains(rules, other.rule) {
 			rules = append(rules, other.rule)

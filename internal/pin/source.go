@@ -41,10 +41,11 @@ func (s *search) sources(root value) {
 	want := address(s.rule.Source)
 	for _, object := range root.objects() {
 		switch {
+		case object.inGroup(fluxSource) && address(object.get("spec", "url").text()) != want:
 		case object.isObject(fluxSource, "GitRepository"):
-			s.fluxRef(object, want, gitRef)
+			s.fluxRef(object, gitRef, false)
 		case object.isObject(fluxSource, "OCIRepository"):
-			s.fluxRef(object, want, artifactTag)
+			s.fluxRef(object, artifactTag, false)
 		case object.inGroup(argo):
 			for _, source := range argoSources(object) {
 				s.argoRevision(source, want)
@@ -60,6 +61,10 @@ func (s *search) sources(root value) {
 }
 
 func (s *search) remoteBase(resource value, want string) {
+	if ref, isFile := refInURL(resource.text(), want, s.run.tag); isFile && !s.rule.own && !refParameter.MatchString(resource.text()) {
+		s.addURL(resource, ref, false)
+		return
+	}
 	url, _, _ := strings.Cut(resource.text(), "?")
 	if !inRepository(address(url), want) {
 		return
@@ -88,11 +93,9 @@ func (s *search) addRef(v value, from, to int, k kind) *site {
 	return s.addPart(v, to-len(ref), to, k)
 }
 
-func (s *search) fluxRef(object value, want string, k kind) {
+// fluxRef records the pins of a Flux source. Its semver moves if it is one version, or with movesRanges as a chart's version does.
+func (s *search) fluxRef(object value, k kind, movesRanges bool) {
 	spec := object.get("spec")
-	if address(spec.get("url").text()) != want {
-		return
-	}
 	ref := spec.get("ref")
 	// Flux takes the first of these that is set.
 	var overriding Reason
@@ -109,6 +112,12 @@ func (s *search) fluxRef(object value, want string, k kind) {
 			found := s.addRef(v, 0, len(v.text()), k)
 			found.hold(overriding)
 			found.releases = s.referrers(object)
+		case field.name == "semver" && !s.rule.own && (ref.get("tag").text() == "" || isOneVersion(v.text())):
+			found := s.add(v, plainValue)
+			if found.hold(overriding); !movesRanges && !isOneVersion(v.text()) && found.reason != Ignored {
+				found.version, found.reason = nil, FluxRange
+			}
+			found.releases = s.referrers(object)
 		case !pinned && ref.get("tag").text() == "":
 			found := s.add(v, k)
 			found.version, found.reason = nil, field.reason
@@ -120,6 +129,26 @@ func (s *search) fluxRef(object value, want string, k kind) {
 	}
 	if !pinned {
 		s.addPart(spec.get("url"), 0, 0, k)
+	}
+}
+
+func isOneVersion(constraint string) bool {
+	version := parseSpelling(constraint, "+")
+	return version != nil && !version.floats()
+}
+
+// generatorRevisions finds the revision at which an ApplicationSet's git generators list folders and files.
+func (s *search) generatorRevisions(root value) {
+	for _, object := range root.objects() {
+		if !object.isObject(argo, "ApplicationSet") {
+			continue
+		}
+		object.get("spec", "generators").walk(func(v value) bool {
+			if revision := v.get("revision"); v.key == "git" && revision.node != nil && address(v.get("repoURL").text()) == address(s.rule.Source) {
+				s.addRef(revision, 0, len(revision.text()), argoRevision)
+			}
+			return true
+		})
 	}
 }
 
@@ -137,7 +166,7 @@ func (s *search) argoRevision(source argoSource, want string) {
 	case chart != "" || revision.node == nil:
 		found = s.addField(revision, url, plainValue)
 	case strings.HasPrefix(url.text(), "oci://"):
-		found = s.add(revision, kind{plus: artifactTag.plus, ranges: true})
+		found = s.add(revision, artifactRange)
 	default:
 		found = s.addRef(revision, 0, len(revision.text()), argoRevision)
 	}

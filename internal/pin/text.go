@@ -2,7 +2,6 @@ package pin
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"unicode/utf8"
 
@@ -12,15 +11,15 @@ import (
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
-var ignoreMark = regexp.MustCompile(`goldpin: ?ignore\b`)
-
 // text is a file's content as UTF-8 with no byte order mark, and the way between its offsets and positions.
 type text struct {
 	name     string
 	original []byte
 	data     []byte
 	starts   []int        // of each line; nil until needed
-	ignored  map[int]bool // by line
+	lowered  []byte       // nil until needed
+	marked   map[int]bool // for each line with the ignore marker, whether that is in a comment
+	syntax   syntax
 	// last is the latest place asked for. Walking from it keeps a file of one long line linear.
 	last struct{ line, col, offset int }
 }
@@ -56,7 +55,9 @@ func (t *text) encode(data []byte) []byte {
 }
 
 // with returns the same file holding other data.
-func (t *text) with(data []byte) *text { return &text{name: t.name, original: data, data: data} }
+func (t *text) with(data []byte) *text {
+	return &text{name: t.name, original: data, data: data, syntax: t.syntax}
+}
 
 // breakLength is the length of the line break that data starts with, as the YAML parser counts them, or 0.
 func breakLength(data []byte) int {
@@ -136,13 +137,16 @@ func (t *text) offset(line, col int) int {
 	return t.last.offset
 }
 
-// ignores reports whether any of the lines is marked.
-func (t *text) ignores(lines ...int) bool {
-	if t.ignored == nil {
-		t.ignored = map[int]bool{}
-		for _, mark := range ignoreMark.FindAllIndex(t.data, -1) {
-			t.ignored[t.line(mark[0])] = true
+// lower returns the data with its ASCII letters in lower case, at the same offsets.
+func (t *text) lower() []byte {
+	if t.lowered == nil {
+		t.lowered = make([]byte, len(t.data))
+		for i, b := range t.data {
+			if b-'A' <= 'Z'-'A' {
+				b += 'a' - 'A'
+			}
+			t.lowered[i] = b
 		}
 	}
-	return slices.ContainsFunc(lines, func(line int) bool { return t.ignored[line] })
+	return t.lowered
 }

@@ -136,7 +136,7 @@ func (v value) standalone() *yaml.Node {
 	node := &yaml.Node{Kind: v.node.Kind, Tag: v.node.Tag, Value: v.node.Value, Style: v.node.Style &^ yaml.FlowStyle}
 	for _, child := range v.children() {
 		if v.is(yaml.MappingNode) {
-			node.Content = append(node.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: child.key})
+			node.Content = append(node.Content, keyNode(child.key, 0))
 		}
 		node.Content = append(node.Content, child.standalone())
 	}

@@ -16,7 +16,7 @@ const (
 )
 
 var (
-	versionText = regexp.MustCompile(`^((?:[~^] *)?)([vV]?)(\d+(?:\.\d+){0,2})(?:-(` + identifiers + `))?(?:\+(` + identifiers + `))?$`)
+	versionText = regexp.MustCompile(`^((?:[~^=] *)?)([vV]?)(\d+(?:\.\d+){0,2})(?:-(` + identifiers + `))?(?:\+(` + identifiers + `))?$`)
 	decimal     = regexp.MustCompile(`^\d+\.\d+$`)
 	commitText  = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
 
@@ -29,7 +29,7 @@ var (
 
 // spelling is a version as a pin writes it.
 type spelling struct {
-	operator string // ^ or ~, with any spaces after it
+	operator string // ^, ~ or =, with any spaces after it
 	v        string
 	parts    int
 	least    *semver.Version
@@ -79,10 +79,14 @@ func (s spelling) spell(version *semver.Version, plus string) string {
 	return s.operator + s.v + strings.Replace(text, "+", plus, 1)
 }
 
-func (s spelling) floats() bool { return s.operator != "" || s.parts < fullParts }
+func (s spelling) isExact() bool { return strings.HasPrefix(s.operator, "=") }
+
+func (s spelling) isRange() bool { return s.operator != "" && !s.isExact() }
+
+func (s spelling) floats() bool { return s.isRange() || s.parts < fullParts }
 
 func (s spelling) admits(version *semver.Version) bool {
-	return s.operator != "" && satisfies(version, s.spell(s.least, "+"))
+	return s.isRange() && satisfies(version, s.spell(s.least, "+"))
 }
 
 func satisfies(version *semver.Version, constraint string) bool {
@@ -122,13 +126,14 @@ type kind struct {
 }
 
 var (
-	plainValue   = kind{plus: "+", ranges: true}
-	freeText     = kind{plus: "+", ranges: true, variants: true}
-	gitRef       = kind{plus: "+", git: true}
-	gitRefInURL  = kind{plus: "%2B", git: true}
-	argoRevision = kind{plus: "+", git: true, ranges: true}
-	artifactTag  = kind{plus: "_"}
-	imageTag     = kind{plus: "_", variants: true}
+	plainValue    = kind{plus: "+", ranges: true}
+	freeText      = kind{plus: "+", ranges: true, variants: true}
+	gitRef        = kind{plus: "+", git: true}
+	gitRefInURL   = kind{plus: "%2B", git: true}
+	argoRevision  = kind{plus: "+", git: true, ranges: true}
+	artifactTag   = kind{plus: "_"}
+	artifactRange = kind{plus: "_", ranges: true}
+	imageTag      = kind{plus: "_", variants: true}
 )
 
 // reading is a pin's text, split around its version. Without a version, reason says what it is instead.
@@ -185,6 +190,8 @@ func (k kind) whyNoVersion(text string) Reason {
 	return NotAVersion
 }
 
+func isDigit(b byte) bool { return b >= '0' && b <= '9' }
+
 func isWordByte(b byte) bool {
-	return b >= '0' && b <= '9' || b >= 'a' && b <= 'z' || b >= 'A' && b <= 'Z'
+	return isDigit(b) || b >= 'a' && b <= 'z' || b >= 'A' && b <= 'Z'
 }

@@ -75,23 +75,55 @@ func (s *search) uses(root value) {
 	}
 }
 
-// versionComment is the rest of a commit pin's line. Its groups are a label, as pinning tools write them, a ref and what follows.
-var versionComment = regexp.MustCompile(`^[^#@]*[ \t]#[ \t]*` +
-	`((?i:(?:renovate:[ \t]*)?(?:tag|ref|version|pin)[ \t]*[=:][ \t]*|[\w:./-]*@|\()?)([^\s,;)]+)(.*)`)
+const (
+	// otherDirective is what linters and scanners read in a comment. A version may follow one with no second #.
+	otherDirective = `(?:zizmor: ?ignore\[[^\]]*\]|yamllint disable-line(?: rule:\S+)*|(?:nosemgrep|nosem|noqa|nolint)(?:: ?[\w./,-]+)?|NOSONAR|` +
+		`(?:checkov|trivy|poutine|gitleaks|ratchet):[\w=:-]+|pragma: allowlist secret|kics-scan ignore-line|renovate:(?: [\w-]+=\S+)+?)[ \t,;]+`
+	// versionLabel is what pinning tools write before the version.
+	versionLabel = `(?i:(?:renovate:[ \t]*)?(?:tag|ref|version|pin)[ \t]*[=:][ \t]*|[\w:./-]*@|\()?`
+)
 
-// readVersionComment moves a commit pin's site to the version in the comment on its line, if there is one.
+var (
+	firstComment = regexp.MustCompile(`^[^#@]*[ \t]#`)
+	// Their groups are a label, a ref and what follows.
+	versionComment = regexp.MustCompile(`^[ \t]*(` + versionLabel + `)([^\s,;)]+)(.*)`)
+	afterDirective = regexp.MustCompile(`^[ \t]*(?:` + otherDirective + `)+(` + versionLabel + `)([^\s,;)=]+)((?:[\s,;)].*)?)$`)
+)
+
+// readVersionComment moves a commit pin's site to the version in a comment on its line, if there is one.
 func (s *search) readVersionComment(found *site) {
 	start, end := s.lineAround(found.end)
-	comment := versionComment.FindSubmatchIndex(s.data[found.end:end])
-	if comment == nil || bytes.Count(s.data[start:found.start], []byte("@")) > 1 {
+	first := found.end + len(firstComment.Find(s.data[found.end:end]))
+	if first == found.end || bytes.Count(s.data[start:found.start], []byte("@")) > 1 {
 		return
 	}
-	group := func(n int) string { return string(s.data[found.end+comment[2*n] : found.end+comment[2*n+1]]) }
+	if s.takeVersion(found, versionComment, span{first, end}, true) || s.rule.own {
+		return
+	}
+	for _, comment := range bytes.Split(handWritten(s.data[first:end]), []byte("#")) {
+		at := span{first, first + len(comment)}
+		if s.takeVersion(found, versionComment, at, false) || s.takeVersion(found, afterDirective, at, false) {
+			return
+		}
+		first = at.end + len("#")
+	}
+}
+
+func (s *search) takeVersion(found *site, form *regexp.Regexp, comment span, isFirst bool) bool {
+	groups := form.FindSubmatchIndex(s.data[comment.start:comment.end])
+	if groups == nil {
+		return false
+	}
+	group := func(n int) string { return string(s.data[comment.start+groups[2*n] : comment.start+groups[2*n+1]]) }
 	named := gitRef.read(strings.TrimRight(group(2), ".:"), s.run.tag)
-	// A bare number that starts a sentence, as in "# 2 reviews", is no version.
-	if named.version == nil || named.version.parts == 1 && named.version.v == "" && group(1) == "" && strings.TrimSpace(group(3)) != "" {
-		return
+	if named.version == nil {
+		return false
 	}
-	commit, at := found.span, found.end+comment[4]+len(named.before)
+	// A bare number is no version where it starts a sentence, as in "# 2 reviews", or may be an issue's, as in "# see #2".
+	if named.version.parts == 1 && named.version.v == "" && group(1) == "" && (!isFirst || strings.TrimSpace(group(3)) != "") {
+		return false
+	}
+	commit, at := found.span, comment.start+groups[4]+len(named.before)
 	found.commit, found.reading, found.span = &commit, named, span{at, at + len(named.text)}
+	return true
 }

@@ -54,7 +54,7 @@ func ReadPlaces(config *schema.Config) (*Places, error) {
 }
 
 func readPlaces(config *schema.Config, rules []schema.Pin) (*Places, error) {
-	compiled, err := pin.Compile(rules)
+	compiled, err := pin.CompileOwn(rules)
 	if err != nil {
 		return nil, err
 	}
