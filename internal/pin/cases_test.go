@@ -22,6 +22,7 @@ import (
 //
 // A file of testdata/marked says the same in place: «old→new» is a pin that moves, «old✗words» one that stays
 // for a reason with those words, and there must be no other. «old⇒new» is a further edit that comes with a pin.
+// In testdata/possible, «old≈words» is a possible pin whose rule has those words, and there must be no other.
 type pinCase struct {
 	name     string
 	header   map[string]string
@@ -29,6 +30,8 @@ type pinCase struct {
 	goal     Goal
 	in, want Files
 	marks    []mark
+	scanner  *Scanner // nil unless the case lists its possible pins
+	possible []mark
 }
 
 func loadCases(t testing.TB) []pinCase {
@@ -59,12 +62,15 @@ func loadCases(t testing.TB) []pinCase {
 				c.rules, c.goal.Tag = parseConfig(t, string(file.Data))
 			}
 		}
+		if filepath.Base(filepath.Dir(name)) == "possible" {
+			c.scanner = scannerOf(c.rules)
+		}
 		cases = append(cases, c)
 	}
 	return cases
 }
 
-var marked = regexp.MustCompile(`«([^»→✗⇒]*)([→✗⇒])([^»]*)»`)
+var marked = regexp.MustCompile(`«([^»→✗⇒≈]*)([→✗⇒≈])([^»]*)»`)
 
 type mark struct {
 	file  string
@@ -80,13 +86,16 @@ func (c *pinCase) addInput(name string, data []byte) {
 		case "✗":
 			m.words = string(data[at[6]:at[7]])
 			c.marks = append(c.marks, m)
+		case "≈":
+			m.words = string(data[at[6]:at[7]])
+			c.possible = append(c.possible, m)
 		case "→":
 			c.marks = append(c.marks, m)
 		}
 	}
 	want := c.convert(marked.ReplaceAllFunc(data, func(text []byte) []byte {
 		parts := marked.FindSubmatch(text)
-		if string(parts[2]) == "✗" {
+		if strings.Contains("✗≈", string(parts[2])) {
 			return parts[1]
 		}
 		return parts[3]
@@ -157,6 +166,7 @@ func diffFiles(want, got Files) string {
 
 func (c pinCase) check(t *testing.T, in, want Files) {
 	t.Helper()
+	all := in
 	in = maps.Clone(in)
 	maps.DeleteFunc(in, func(name string, _ []byte) bool { return !c.rules.Wants(name) })
 	result := c.rules.Bump(in, c.goal)
@@ -164,6 +174,9 @@ func (c pinCase) check(t *testing.T, in, want Files) {
 		t.Fatalf("problems: %v\npins: %+v\nedited files (-want +got):\n%s", result.Problems, result.Pins, diff)
 	}
 	c.checkMarks(t, result.Pins)
+	if c.scanner != nil {
+		c.checkPossible(t, all, result)
+	}
 	for _, pin := range result.Pins {
 		if pin.Moved() == (pin.Reason != "") {
 			t.Errorf("%+v must either move or give a reason", pin)

@@ -37,6 +37,11 @@ type Pin struct {
 // Moved reports whether the pin was edited.
 func (p Pin) Moved() bool { return p.New != "" }
 
+// LeftBehind reports whether the pin stays although it is, or may be, on an older version than the goal.
+func (p Pin) LeftBehind() bool {
+	return !slices.Contains([]Reason{"", Current, Newer, Stable, Admitted, InComment}, p.Reason)
+}
+
 // Result is what the rules found and did.
 type Result struct {
 	// Edited holds the new content of each file that changed.
@@ -50,7 +55,8 @@ type Result struct {
 	// Warnings tells what is left to check or do by hand.
 	Warnings diag.List
 
-	dismissed map[fileLine]bool // see search.dismiss
+	dismissed map[fileLine]bool   // see search.dismiss
+	taken     map[fileLine][]span // the bytes of each pin
 }
 
 type fileLine struct {
@@ -90,13 +96,17 @@ type run struct {
 	sources   map[[2]string][]fluxObject // by kind and name
 }
 
-func (r *Rules) run(files Files, tag string, judge func(*site) verdict) Result {
-	pass := &run{
-		Result: Result{Edited: Files{}, Matches: make([]int, len(r.list)), dismissed: map[fileLine]bool{}},
-		rules:  r, files: files, tag: newTagPattern(tag), judge: judge, names: slices.Sorted(maps.Keys(files)),
+func (r *Rules) newRun(files Files, tag string) *run {
+	return &run{
+		Result: Result{Edited: Files{}, Matches: make([]int, len(r.list)), dismissed: map[fileLine]bool{}, taken: map[fileLine][]span{}},
+		rules:  r, files: files, tag: newTagPattern(tag), names: slices.Sorted(maps.Keys(files)),
 		documents: map[string]*document{}, sources: map[[2]string][]fluxObject{},
 	}
-	pass.patches = pass.resolvePatches()
+}
+
+func (r *Rules) run(files Files, tag string, judge func(*site) verdict) Result {
+	pass := r.newRun(files, tag)
+	pass.judge, pass.patches = judge, pass.resolvePatches()
 	for _, name := range pass.names {
 		pass.note(name, pass.file(name))
 	}
@@ -157,5 +167,6 @@ func (r *run) record(found *search, s *site) {
 		r.Warnings.Add(pin.Position, "short-ref", "the ref moves to "+pin.New+", and goldpin cannot check here that the producer has it",
 			"make sure that the tag "+pin.New+" exists before merging")
 	}
-	r.Pins = append(r.Pins, pin)
+	at := fileLine{pin.File, pin.Line}
+	r.Pins, r.taken[at] = append(r.Pins, pin), append(r.taken[at], s.span)
 }

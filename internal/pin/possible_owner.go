@@ -1,0 +1,248 @@
+package pin
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A version belongs to the nearest thing that has a name: the word before it, its command, or the fields around it.
+
+const (
+	// separators stand between a version and the word that leads to it.
+	separators = " \t\r\n\\\"'`=:?@,(>{~/_-"
+	wordEnds   = " \t\r\n\"'`,;()[]{}<>"
+	// maxReferences is how many uses of one variable are followed.
+	maxReferences = 20
+	// maxReferenceDistance bounds, in bytes, the search for them.
+	maxReferenceDistance = 64 << 10
+)
+
+var (
+	leadingWord  = regexp.MustCompile(`[\w./:@+-]*$`)
+	commandBreak = regexp.MustCompile(`&&|[;|]`)
+	// referenceStart is how a use of a variable begins in shells, Make, workflows, Terraform and templates.
+	referenceStart = regexp.MustCompile(`(?:v?(?:\$\{\{ *\w+\.|\$[{(]?(?:var\.|local\.)?|\{\{-? *(?:\.Values)?\.?)|\b(?:var|local)\.)$`)
+	renovateHint   = regexp.MustCompile(`renovate:.*\b(?:depName|packageName)=(\S+)`)
+	endOfLine      = regexp.MustCompile(`^[\s"',)\\]*(?:$|#|//)`)
+)
+
+// lead is the word before a version.
+type lead struct {
+	span
+	word, gap string
+}
+
+func (t *text) leadOf(at, from int) lead {
+	before := bytes.TrimRight(t.data[from:at], separators)
+	word := leadingWord.Find(before)
+	end := from + len(before)
+	return lead{span{end - len(word), end}, string(word), string(t.data[end:at])}
+}
+
+// isOperand is true of a variable that code compares with the version, or passes along with it.
+func (l lead) isOperand() bool {
+	return strings.HasPrefix(l.gap, ",") || strings.Contains(l.gap, " ==")
+}
+
+// belongsTo reports whether a version is the subject's, by what stands around it or around the uses of its variable.
+func (s *scan) belongsTo(subject subject, version span) bool {
+	// Where tags have a prefix, as a component's do, the repository has other versions too.
+	if subject.kind == repositorySubject && s.tag.before != "" {
+		if !bytes.HasSuffix(s.data[:version.start], []byte(s.tag.before)) {
+			return false
+		}
+		version.start -= len(s.tag.before)
+	}
+	if s.isOwnedAt(subject, version) {
+		return true
+	}
+	for _, line := range []int{s.line(version.start), s.line(version.start) - 1} {
+		if hint := renovateHint.FindStringSubmatch(s.lineText(line)); hint != nil && (line == s.line(version.start) || isCommentLine(s.lineText(line))) {
+			return subject.isAddressedBy(hint[1])
+		}
+	}
+	return slices.ContainsFunc(s.references(version), func(use span) bool { return s.isOwnedAt(subject, use) })
+}
+
+func (s *scan) isOwnedAt(subject subject, version span) bool {
+	statement := s.continuedLines(version.start)
+	lead := s.leadOf(version.start, statement.start)
+	isFlag := strings.HasPrefix(lead.word, "-")
+	switch {
+	case lead.word == "", lead.isOperand(), !isFlag && s.isInSentence(lead, version, statement):
+		return false
+	case s.isNamedBy(subject, lead, version):
+		return true
+	case strings.Contains(lead.word, "/") && !s.isKey(lead):
+		return false
+	}
+	// The key may be part of a reference, as ref is in URL?ref=v1.4.2.
+	glued := s.data[statement.start:lead.start]
+	if reference := string(glued[bytes.LastIndexAny(glued, " \t\r\n\"'`(")+1:]); strings.Contains(reference, "/") {
+		reference, _, _ = strings.Cut(reference, "?")
+		reference = reference[strings.LastIndexByte(reference, '=')+1:]
+		return stemOf(lead.word) == "" && subject.isAddressedBy(strings.TrimRight(reference, ":@/${v"))
+	}
+	if !isFlag && s.isKey(lead) {
+		return s.isOwnedByFields(subject, lead)
+	}
+	return stemOf(lead.word) == "" && s.isOwnedByCommand(subject, version, statement)
+}
+
+// isInSentence is true where only a space joins a word to the version, unless the two are all that the line says.
+func (s *scan) isInSentence(lead lead, version, statement span) bool {
+	if lead.gap == "" || strings.Trim(lead.gap, " \t\"'") != "" {
+		return false
+	}
+	alone := len(bytes.Fields(s.data[statement.start:lead.start])) <= 1
+	return !alone || !endOfLine.Match(s.data[version.end:max(version.end, statement.end)])
+}
+
+// isNamedBy reports whether the word before a version is the subject's address, or an identifier made of its name.
+func (s *scan) isNamedBy(subject subject, lead lead, version span) bool {
+	folder, name := path.Split(lead.word)
+	switch {
+	case lead.gap == "-" && subject.kind == chartSubject && hasPrefix(s.data[version.end:], ".tgz"):
+		return strings.EqualFold(name, subject.path)
+	case lead.gap == ":" && subject.kind == chartSubject && !strings.HasPrefix(folder, "oci://") && subject.rule.Repository == "":
+		return false // an image
+	case lead.gap == "-" && subject.kind == repositorySubject && folder != "" && !subject.isIdentifiedBy(name):
+		return false // the tag of something else in that repository
+	case folder != "":
+		return subject.isAddressedBy(lead.word)
+	case lead.gap == ":" || lead.gap == "@":
+		return subject.kind != chartSubject && subject.isAddressedBy(lead.word) || lead.gap == "@" && strings.EqualFold(lead.word, subject.path)
+	}
+	return s.identifies(subject, lead.word)
+}
+
+// identifies takes a name such as app for the subject only in a file that also has its whole path.
+func (s *scan) identifies(subject subject, identifier string) bool {
+	return subject.isIdentifiedBy(identifier) &&
+		(!subject.hasCommonName() || strings.Contains(subject.path, "/") && hasWord(s.lower(), subject.path))
+}
+
+// isOwnedByCommand judges an option, as in helm install NAME ALIAS/CHART --version 1.4.2. A path outranks a bare name.
+func (s *scan) isOwnedByCommand(subject subject, version, statement span) bool {
+	before, after := commandBreak.Split(string(s.data[statement.start:version.start]), -1), string(s.data[version.end:max(version.end, statement.end)])
+	command := before[len(before)-1] + " " + commandBreak.Split(after, 2)[0]
+	words := strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(wordEnds+`=\`, r) })
+	named, otherPath := false, false
+	for i, word := range words {
+		isPath := strings.Contains(word, "/")
+		switch option := strings.TrimLeft(words[max(i-1, 0)], "-"); {
+		case slices.Contains([]string{"n", "namespace", "f", "values", "kubeconfig", "kube-context"}, option), i == 0:
+		case isPath && subject.isAddressedBy(word):
+			return true
+		case option == "repo" && subject.rule.Repository != "":
+			otherPath = otherPath || !sameRepository(word, subject.rule.Repository)
+		case isPath:
+			otherPath = otherPath || option != "repo"
+		default:
+			named = named || strings.EqualFold(word, subject.path)
+		}
+	}
+	return named && !otherPath
+}
+
+// isOwnedByFields looks for a name among the fields beside a key, and further out for as long as the keys on the way are neutral.
+func (s *scan) isOwnedByFields(subject subject, key lead) bool {
+	stem := stemOf(key.word)
+	isTag := slices.Contains(wordsOf(key.word), "tag")
+	for block := range s.blocksAround(key.start) {
+		var artifacts, names []field
+		for _, one := range block.fields {
+			switch {
+			case stemOf(one.key) != stem || one.value == "" || !strings.ContainsFunc(one.value, isLetter):
+			case one.saysAny(artifactWords...):
+				artifacts = append(artifacts, one)
+			case one.saysAny("name", "id") || one.key == "":
+				names = append(names, one)
+			}
+		}
+		if owned, decided := subject.ownsArtifacts(artifacts, isTag); decided {
+			return owned
+		}
+		if slices.ContainsFunc(names, func(name field) bool { return s.isCalled(subject, name.value) }) || stem == "" && s.isCalled(subject, block.header) {
+			return true
+		}
+		if stem != "" || len(names)+len(artifacts) > 0 || stemOf(block.header) != "" {
+			return false
+		}
+		if block.header == "" { // settings of one chart, in a folder of its name
+			return subject.kind == chartSubject && slices.Contains(wordsOf(key.word), "chart") && s.identifies(subject, path.Base(path.Dir(s.name)))
+		}
+	}
+	return false
+}
+
+func isLetter(r rune) bool { return r < 0x80 && isWordByte(byte(r)) && !isDigit(byte(r)) }
+
+func (s *scan) isCalled(subject subject, name string) bool {
+	if strings.Contains(name, "/") {
+		return subject.isAddressedBy(name)
+	}
+	return s.identifies(subject, name)
+}
+
+// ownsArtifacts judges the fields that say what is fetched. A chart's repository alone decides nothing: it holds many.
+func (s subject) ownsArtifacts(fields []field, isTag bool) (owned, decided bool) {
+	fields = slices.DeleteFunc(fields, func(one field) bool {
+		return strings.ContainsAny(one.value[:1], "${") || strings.HasPrefix(one.value, "var.")
+	})
+	if slices.ContainsFunc(fields, s.isOtherRepository) {
+		return false, true
+	}
+	if chart := slices.IndexFunc(fields, field.namesChart); chart >= 0 {
+		name := fields[chart].value
+		isConstant := name == strings.ToUpper(name)
+		return s.isAddressedBy(name) || isConstant && s.isIdentifiedBy(name), true
+	}
+	for _, one := range fields {
+		isImage := isTag && !strings.Contains(one.value, "://") || one.saysAny("image", "img")
+		if s.isAddressedBy(one.value) && (s.kind != chartSubject || !isImage) {
+			return true, true
+		}
+		decided = decided || !one.saysAny("registry") && (isImage || !one.saysAny("repository", "repo", "url"))
+	}
+	return false, decided
+}
+
+func (s subject) isOtherRepository(one field) bool {
+	return s.rule.Repository != "" && one.saysAny("repository", "repo") && strings.Contains(one.value, "://") &&
+		!sameRepository(one.value, s.rule.Repository) && !s.isAddressedBy(one.value)
+}
+
+// references returns the uses of the variable that holds a version, or the template that falls back on it.
+func (s *scan) references(version span) (uses []span) {
+	statement := s.continuedLines(version.start)
+	key := s.leadOf(version.start, statement.start)
+	variable := key.word
+	if template := bytes.LastIndex(s.data[statement.start:key.start], []byte("{{")); template >= 0 && variable == "default" {
+		return []span{{statement.start + template, statement.end}}
+	}
+	if variable == "default" {
+		for block := range s.blocksAround(key.start) {
+			variable = block.header
+			break
+		}
+	}
+	if strings.ContainsAny(variable, "/:") || !strings.ContainsFunc(variable, isLetter) {
+		return nil
+	}
+	from := max(0, version.start-maxReferenceDistance)
+	near := s.data[from:min(len(s.data), version.end+maxReferenceDistance)]
+	for at := range occurrences(near, variable) {
+		end := at + len(variable)
+		opener := referenceStart.Find(near[max(0, at-len("v{{- .Values.")-len("inputs")):at])
+		if opener != nil && (end == len(near) || !isWordByte(near[end]) && near[end] != '_') {
+			if uses = append(uses, span{from + at - len(opener), from + end}); len(uses) == maxReferences {
+				break
+			}
+		}
+	}
+	return uses
+}
