@@ -22,6 +22,7 @@ archives:
       - {goos: windows, formats: [zip]}
     files:
       - LICENSE
+      - NOTICE
       - README*
       - {src: .release/completions/*, dst: completions}
 

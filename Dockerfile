@@ -13,6 +13,7 @@ RUN { command -v git && test -s /etc/ssl/certs/ca-certificates.crt; } || apk add
 # A mounted checkout belongs to another user, and git would refuse to read it.
 RUN git config --system safe.directory '*'
 COPY --from=build /goldpin /usr/local/bin/goldpin
+COPY LICENSE NOTICE /usr/share/doc/goldpin/
 ENV HOME=/tmp
 WORKDIR /repo
 USER 65532:65532

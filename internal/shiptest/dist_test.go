@@ -80,7 +80,7 @@ func TestARelease(t *testing.T) {
 		dir := t.TempDir()
 		write(t, filepath.Join(dir, "archive"), release["goldpin_"+version+"_"+hostArchive])
 		unpacked := shell{dir: dir}
-		contains(t, unpacked.run(t, "tar", "-xvzf", "archive"), "LICENSE", "completions/_goldpin", "completions/goldpin.fish", "completions/goldpin.ps1")
+		contains(t, unpacked.run(t, "tar", "-xvzf", "archive"), "LICENSE", "NOTICE", "completions/_goldpin", "completions/goldpin.fish", "completions/goldpin.ps1")
 		contains(t, unpacked.run(t, "bash", "-c", "source completions/goldpin.bash && complete -p goldpin"), "-F __start_goldpin")
 		contains(t, unpacked.run(t, "go", "version", "-m", "goldpin"), "CGO_ENABLED=0")
 		doesTheMainJob(t, filepath.Join(dir, "goldpin"), version)
