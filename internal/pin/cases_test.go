@@ -152,6 +152,23 @@ func compile(t testing.TB, rules string) *Rules {
 	return compiled
 }
 
+func asWritten(rules *Rules) (pins []schema.Pin) {
+	for _, rule := range rules.list {
+		pins = append(pins, rule.Pin)
+	}
+	return pins
+}
+
+// asOwn gives the same rules as they are under version:.
+func asOwn(t testing.TB, rules *Rules) *Rules {
+	t.Helper()
+	own, err := CompileOwn(asWritten(rules))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return own
+}
+
 func goalOf(version string) Goal { return Goal{Version: semver.MustParse(version)} }
 
 func overlay(files, edited Files) Files {
@@ -190,6 +207,23 @@ func (c pinCase) check(t *testing.T, in, want Files) {
 func TestCases(t *testing.T) {
 	for _, c := range loadCases(t) {
 		t.Run(c.name, func(t *testing.T) { c.check(t, c.in, c.want) })
+	}
+}
+
+func TestCasesWithOnlyTheNeededFilesAtHand(t *testing.T) {
+	for _, c := range loadCases(t) {
+		needed := Files{}
+		for name, content := range c.in {
+			if c.rules.Wants(name) && c.rules.Needs(name, content) {
+				needed[name] = content
+			} else if c.rules.Wants(name) {
+				needed[name] = nil
+			}
+		}
+		repository := Repository{slices.Sorted(maps.Keys(c.in)), func(name string) []byte { return c.in[name] }}
+		if diff := diffFiles(c.want, c.rules.In(repository).Bump(needed, c.goal).Edited); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", c.name, diff)
+		}
 	}
 }
 

@@ -22,7 +22,7 @@ func chartAndLock(version, locked string) Files {
 
 func TestLockStaysWithARangeThatAdmitsTheGoal(t *testing.T) {
 	result := compile(t, "{chart: platform}").Bump(chartAndLock("^1.2.0", "platform"), goalOf("1.5.0"))
-	if len(result.Edited) > 0 || len(result.Warnings) != 1 || result.Pins[0].Version.String() != "1.4.7" {
+	if len(result.Edited) > 0 || len(result.Warnings) != 1 || result.Pins[0].Version.String() != "1.4.7" || result.Pins[0].Reason != HeldByLock {
 		t.Errorf("want no edit, a warning and the locked version: %+v", result)
 	}
 }
@@ -38,6 +38,44 @@ func TestChartStaysWithALockThatCannotBeParsed(t *testing.T) {
 	result := compile(t, "{chart: platform}").Bump(chartAndLock("1.4.7", "["), goalOf("1.5.0"))
 	if len(result.Edited) > 0 || len(result.Problems) != 1 || result.Problems[0].File != lockFile || result.Pins[0].Moved() {
 		t.Errorf("want no edit and a problem: %+v", result)
+	}
+}
+
+func TestALockThatCannotMoveIsNamedWithItsCommand(t *testing.T) {
+	helmfile := func(version, lock string) Files {
+		return Files{
+			"helmfile.yaml": []byte("releases: [{chart: acme/platform, version: " + version + "}]\n"),
+			"helmfile.lock": []byte("dependencies: [" + lock + "]\n"),
+		}
+	}
+	const entry = "{name: platform, version: 1.4.2}"
+	for name, c := range map[string]struct {
+		rule          string
+		files         Files
+		lock, command string
+	}{
+		"excluded":             {`{chart: platform, files: ["!*.lock"]}`, chartAndLock("1.4.7", "platform"), lockFile, "helm dependency update"},
+		"excluded helmfile's":  {`{chart: platform, files: ["!*.lock"]}`, helmfile("1.4.2", entry), "helmfile.lock", "helmfile deps"},
+		"left behind before":   {"{chart: platform}", helmfile("1.5.0", entry), "helmfile.lock", "helmfile deps"},
+		"holding a range back": {"{chart: platform}", helmfile("^1.4.0", entry), "helmfile.lock", "helmfile deps"},
+		"with no such entry":   {"{chart: platform}", helmfile("1.4.2", ""), "helmfile.lock", "helmfile deps"},
+		"that is not YAML":     {"{chart: platform}", helmfile("1.4.2", "["), "helmfile.lock", "helmfile deps"},
+		"shared with a release that stays": {"{chart: platform}",
+			helmfile("1.4.2},\n {chart: acme/platform, version: 1.4.2 # goldpin: ignore\n ", entry), "helmfile.lock", "helmfile deps"},
+		"of a template": {`{files: [helmfile.yaml], match: "version: {version}"}`, helmfile("1.4.2, {{ if }} [", entry), "helmfile.lock", "helmfile deps"},
+	} {
+		result := compile(t, c.rule).Bump(c.files, goalOf("1.5.0"))
+		if result.Edited[c.lock] != nil || len(result.Warnings) != 1 || result.Warnings[0].File != c.lock || !strings.Contains(result.Warnings[0].Remedy, c.command) {
+			t.Errorf("a lock %s: edited %q, warnings %v", name, result.Edited[c.lock], result.Warnings)
+		}
+	}
+}
+
+func TestACommittedArchiveIsNamed(t *testing.T) {
+	rules := compile(t, "{chart: platform}").In(Repository{Paths: []string{"charts/platform-1.4.7.tgz", "charts/platform-crds-1.4.7.tgz"}})
+	result := rules.Bump(chartAndLock("1.4.7", "platform"), goalOf("1.5.0"))
+	if len(result.Warnings) != 1 || result.Warnings[0].File != "charts/platform-1.4.7.tgz" {
+		t.Errorf("warnings: %v", result.Warnings)
 	}
 }
 
@@ -138,4 +176,25 @@ dependencies:
 	if got := string(helm.read("shop/Chart.lock")); got != string(result.Edited["shop/Chart.lock"]) {
 		t.Errorf("helm writes\n%s\nnot\n%s", got, result.Edited["shop/Chart.lock"])
 	}
+}
+
+func TestHelmAcceptsTheMovedLockOfAnOldChart(t *testing.T) {
+	helm := newHelmHome(t)
+	helm.publish("platform", "1.4.2")
+	helm.publish("platform", "1.5.0")
+	helm.run("repo", "add", "acme", helm.url)
+	helm.write("shop/Chart.yaml", "{apiVersion: v1, name: shop, version: 0.1.0}")
+	helm.write("shop/requirements.yaml", "dependencies: [{name: platform, version: =1.4.2, repository: '"+helm.url+"'}]")
+	helm.run("dependency", "update", "shop")
+	files := Files{"shop/requirements.yaml": helm.read("shop/requirements.yaml"), "shop/requirements.lock": helm.read("shop/requirements.lock")}
+
+	result := compile(t, "{chart: platform}").Bump(files, goalOf("1.5.0"))
+	if len(result.Edited) != 2 || len(result.Problems)+len(result.Warnings) > 0 {
+		t.Fatalf("%+v", result)
+	}
+	for name, content := range result.Edited {
+		helm.write(name, string(content))
+	}
+	helm.run("dependency", "build", "shop")
+	helm.read("shop/charts/platform-1.5.0.tgz")
 }

@@ -17,7 +17,11 @@ func mentionsBase(name string) func(lower []byte) bool {
 
 func mentionsChart(name string) func(lower []byte) bool {
 	word := lowerASCII(path.Base(name))
-	return func(lower []byte) bool { return hasWord(lower, word) }
+	return func(lower []byte) bool {
+		// A Deployment or a Service may well have the chart's name, and never its version.
+		plainObject := contains(lower, "apiversion:") && !contains(lower, ".toolkit.fluxcd.io", argo, "helmcharts", "dependencies", "releases", "helm_release")
+		return !plainObject && hasWord(lower, word)
+	}
 }
 
 // mentionsPath wants the last two parts of a path, which may stand in separate fields.

@@ -34,6 +34,25 @@ func TestWants(t *testing.T) {
 	}
 }
 
+func TestWantsOtherKindsOfFileOnlyForTheRulesThatKnowThem(t *testing.T) {
+	paths := strings.Fields(`.github/workflows/ci.yml Dockerfile a/web.Dockerfile a/dockerfile.go main.tf a.tofu .terraform/a.tf
+		vendor/Dockerfile helmfile.lock requirements.lock yarn.lock`)
+	for rule, want := range map[string]string{
+		`{key: v}, {uses: a/b}`:            ".github/workflows/ci.yml",
+		`{chart: c}`:                       "main.tf a.tofu helmfile.lock requirements.lock",
+		`{source: h/a}`:                    "Dockerfile a/web.Dockerfile main.tf a.tofu",
+		`{image: i}`:                       ".github/workflows/ci.yml Dockerfile a/web.Dockerfile",
+		`{image: i, files: ["!a"]}`:        ".github/workflows/ci.yml Dockerfile",
+		`{image: i, files: ["vendor/**"]}`: "vendor/Dockerfile",
+	} {
+		rules := compile(t, rule)
+		got := slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !rules.Wants(name) })
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s wants %v, not %s", rule, got, want)
+		}
+	}
+}
+
 func TestFindGivesPositionsAndVersions(t *testing.T) {
 	files := Files{"a.yaml": []byte("\ufeff# \u2028\r\né: [ ^1.4, 'v2.0.0-rc.1', main]\r\n")}
 	result := compile(t, `{files: [a.yaml], path: "é[*]"}, {files: [a.yaml], path: absent}`).Find(files, "")

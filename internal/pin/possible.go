@@ -124,11 +124,11 @@ func (s *scan) candidates() iter.Seq[candidate] {
 				continue
 			}
 			one, isOlder := s.olderVersionAt(at)
-			if !isOlder || s.repeats(last, one) || s.isProse(one) {
+			if !isOlder || s.repeats(last, one) {
 				continue
 			}
 			owner := slices.IndexFunc(s.subjects, func(subject subject) bool { return s.belongsTo(subject, one.span) })
-			if owner < 0 || s.isSilenced(one) {
+			if owner < 0 || s.isProse(one) || s.isSilenced(one) {
 				continue
 			}
 			one.subject = s.subjects[owner]

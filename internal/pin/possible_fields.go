@@ -32,26 +32,51 @@ func (f field) namesChart() bool {
 // block is a group of fields, and the key or label that opens it.
 type block struct {
 	header string
-	fields []field
+	fields func() []field
 }
 
-var (
-	fieldText = regexp.MustCompile(`^[\s-]*(?:["']?[\w.-]+["']?\s+){0,3}?["']?([\w./-]+)["']?\s*(?::=|[?+]?=>?|:(?:\s|$|["'\[{])|[{(]|\[\s*$)`)
-	valueText = regexp.MustCompile(`^[\s"'` + "`" + `\[]*([^\s"'` + "`" + `,\])]*)`)
-	itemStart = regexp.MustCompile(`^\s*(?:- +)*`)
-	keyStart  = regexp.MustCompile(`(?:^[\s-]*(?:(?:export|readonly|local|const|var|let|val|ARG|ENV)\s+)*|[{(,]\s*)["']?$`)
-)
+var keyStart = regexp.MustCompile(`(?:^[\s-]*(?:(?:export|readonly|local|const|var|let|val|ARG|ENV)\s+)*|[{(,]\s*)["']?$`)
+
+// maxKeyWords allows for what precedes a key, as in resource "helm_release" "platform" {.
+const maxKeyWords = 4
 
 // parseField takes the first word of the value. Text with no key, such as [charts.platform], is a value alone.
 func parseField(text string) field {
-	found := fieldText.FindStringSubmatchIndex(text)
-	if found == nil {
-		if header := strings.TrimSpace(text); strings.HasPrefix(header, "[") {
-			return field{value: valueText.FindStringSubmatch(header)[1]}
-		}
-		return field{}
+	rest := strings.TrimLeft(text, " \t-")
+	if strings.HasPrefix(rest, "[") {
+		return field{value: firstWord(rest)}
 	}
-	return field{text[found[2]:found[3]], valueText.FindStringSubmatch(text[found[1]:])[1]}
+	for range maxKeyWords {
+		rest = strings.TrimLeft(rest, `"'`)
+		end := 0
+		for end < len(rest) && (isNameByte(rest[end]) || rest[end] == '.' || rest[end] == '/') {
+			end++
+		}
+		key := rest[:end]
+		rest = strings.TrimLeft(strings.TrimLeft(rest[end:], `"'`), " \t")
+		if value, assigns := cutAssignment(rest); assigns && key != "" {
+			return field{key, firstWord(value)}
+		}
+	}
+	return field{}
+}
+
+func cutAssignment(text string) (value string, assigns bool) {
+	for _, operator := range [...]string{":=", "?=", "+=", "=>", "=", "{", "("} {
+		if value, assigns = strings.CutPrefix(text, operator); assigns {
+			return value, true
+		}
+	}
+	value, assigns = strings.CutPrefix(text, ":")
+	return value, assigns && (value == "" || strings.ContainsAny(value[:1], " \t\"'[{"))
+}
+
+func firstWord(text string) string {
+	text = strings.TrimLeft(text, " \t\"'`[")
+	if end := strings.IndexAny(text, " \t\"'`,])"); end >= 0 {
+		return text[:end]
+	}
+	return text
 }
 
 func isCommentLine(line string) bool {
@@ -64,8 +89,11 @@ func (t *text) lineText(line int) string {
 	if line < 1 || line > len(t.lineStarts()) {
 		return ""
 	}
-	start, end := t.lineAround(t.starts[line-1])
-	return string(handWritten(t.data[start:end]))
+	end := len(t.data)
+	if line < len(t.starts) {
+		end = t.starts[line]
+	}
+	return strings.TrimRight(string(handWritten(t.data[t.starts[line-1]:end])), "\r\n")
 }
 
 // continuedLines returns the line around an offset, with those that backslashes join to it.
@@ -97,13 +125,15 @@ func (t *text) blocksAround(at int) iter.Seq[block] {
 		start, end = max(start, at-maxContextBytes), min(end, at+maxContextBytes)
 		for open := openBracket(t.data[start:at]); open >= 0; open = openBracket(t.data[start:at]) {
 			at = start + open
-			if !yield(block{t.leadOf(at, start).word, bracketedFields(t.data[at+1 : end])}) {
+			inside := t.data[at+1 : end]
+			if !yield(block{t.leadOf(at, start).word, func() []field { return bracketedFields(inside) }}) {
 				return
 			}
 		}
 		for range maxBlocks {
-			var indented block
-			if indented, line = t.indentedBlock(line); !yield(indented) || line == 0 {
+			inner := line
+			line = t.openerOf(inner)
+			if !yield(block{parseField(t.lineText(line)).key, func() []field { return t.fieldsBeside(inner) }}) || line == 0 {
 				return
 			}
 		}
@@ -150,12 +180,15 @@ func bracketedFields(data []byte) (fields []field) {
 
 // indentOf counts a list item's dash as indentation.
 func indentOf(line string) (indent int, startsItem bool) {
-	prefix := itemStart.FindString(line)
-	return len(prefix), strings.Contains(prefix, "-")
+	rest := strings.TrimLeft(line, " \t")
+	for ; strings.HasPrefix(rest, "- "); startsItem = true {
+		rest = strings.TrimLeft(rest[1:], " ")
+	}
+	return len(line) - len(rest), startsItem
 }
 
-// indentedBlock returns the fields on the level of a line, nearest first, and the line that opens them, or 0.
-func (t *text) indentedBlock(line int) (found block, opener int) {
+// fieldsBeside returns the nearest field of each key on the level of a line.
+func (t *text) fieldsBeside(line int) (fields []field) {
 	own := parseField(t.lineText(line))
 	seen := map[string]bool{own.key: true}
 	for _, step := range []int{-1, 1} {
@@ -168,19 +201,23 @@ func (t *text) indentedBlock(line int) (found block, opener int) {
 				one = t.nameUnder(at)
 			}
 			if !seen[one.key] {
-				seen[one.key], found.fields = one != field{}, append(found.fields, one)
+				seen[one.key], fields = one != field{}, append(fields, one)
 			}
 		}
 	}
+	return fields
+}
+
+// openerOf returns the line that opens the block of another, or 0.
+func (t *text) openerOf(line int) int {
 	indent, _ := indentOf(t.lineText(line))
 	for at := line - 1; at > 0 && at >= line-maxContextLines && indent > 0; at-- {
 		text := t.lineText(at)
 		if level, _ := indentOf(text); level < indent && strings.TrimSpace(text) != "" && !isCommentLine(text) {
-			found.header = parseField(text).key
-			return found, at
+			return at
 		}
 	}
-	return found, 0
+	return 0
 }
 
 // linesBeside yields the lines on the level of one, upwards or downwards, until their block ends.

@@ -18,10 +18,10 @@ const (
 	maxReferences = 20
 	// maxReferenceDistance bounds, in bytes, the search for them.
 	maxReferenceDistance = 64 << 10
+	maxOpenerBytes       = 20 // of referenceStart
 )
 
 var (
-	leadingWord  = regexp.MustCompile(`[\w./:@+-]*$`)
 	commandBreak = regexp.MustCompile(`&&|[;|]`)
 	// referenceStart is how a use of a variable begins in shells, Make, workflows, Terraform and templates.
 	referenceStart = regexp.MustCompile(`(?:v?(?:\$\{\{ *\w+\.|\$[{(]?(?:var\.|local\.)?|\{\{-? *(?:\.Values)?\.?)|\b(?:var|local)\.)$`)
@@ -37,9 +37,18 @@ type lead struct {
 
 func (t *text) leadOf(at, from int) lead {
 	before := bytes.TrimRight(t.data[from:at], separators)
-	word := leadingWord.Find(before)
+	word := lastWord(before)
 	end := from + len(before)
 	return lead{span{end - len(word), end}, string(word), string(t.data[end:at])}
+}
+
+// lastWord returns the identifier, path or URL that data ends in.
+func lastWord(data []byte) []byte {
+	start := len(data)
+	for start > 0 && (isNameByte(data[start-1]) || strings.IndexByte("./:@+", data[start-1]) >= 0) {
+		start--
+	}
+	return data[start:]
 }
 
 // isOperand is true of a variable that code compares with the version, or passes along with it.
@@ -60,7 +69,8 @@ func (s *scan) belongsTo(subject subject, version span) bool {
 		return true
 	}
 	for _, line := range []int{s.line(version.start), s.line(version.start) - 1} {
-		if hint := renovateHint.FindStringSubmatch(s.lineText(line)); hint != nil && (line == s.line(version.start) || isCommentLine(s.lineText(line))) {
+		text := s.lineText(line)
+		if hint := renovateHint.FindStringSubmatch(text); hint != nil && (line == s.line(version.start) || isCommentLine(text)) {
 			return subject.isAddressedBy(hint[1])
 		}
 	}
@@ -73,6 +83,8 @@ func (s *scan) isOwnedAt(subject subject, version span) bool {
 	isFlag := strings.HasPrefix(lead.word, "-")
 	switch {
 	case lead.word == "", lead.isOperand(), !isFlag && s.isInSentence(lead, version, statement):
+		return false
+	case subject.kind == chartSubject && !strings.Contains(lead.word, "/") && subject.isAboutImage(lead.word):
 		return false
 	case s.isNamedBy(subject, lead, version):
 		return true
@@ -154,7 +166,7 @@ func (s *scan) isOwnedByFields(subject subject, key lead) bool {
 	isTag := slices.Contains(wordsOf(key.word), "tag")
 	for block := range s.blocksAround(key.start) {
 		var artifacts, names []field
-		for _, one := range block.fields {
+		for _, one := range block.fields() {
 			switch {
 			case stemOf(one.key) != stem || one.value == "" || !strings.ContainsFunc(one.value, isLetter):
 			case one.saysAny(artifactWords...):
@@ -162,6 +174,11 @@ func (s *scan) isOwnedByFields(subject subject, key lead) bool {
 			case one.saysAny("name", "id") || one.key == "":
 				names = append(names, one)
 			}
+		}
+		// In a Terraform module, version is that of the source, whatever chart the module installs.
+		isModule := key.word == "version" && slices.ContainsFunc(artifacts, func(one field) bool { return one.key == "source" })
+		if subject.kind == chartSubject && (isModule && isHCL(s.name) || subject.isAboutImage(block.header)) {
+			return false
 		}
 		if owned, decided := subject.ownsArtifacts(artifacts, isTag); decided {
 			return owned
@@ -237,8 +254,14 @@ func (s *scan) references(version span) (uses []span) {
 	near := s.data[from:min(len(s.data), version.end+maxReferenceDistance)]
 	for at := range occurrences(near, variable) {
 		end := at + len(variable)
-		opener := referenceStart.Find(near[max(0, at-len("v{{- .Values.")-len("inputs")):at])
-		if opener != nil && (end == len(near) || !isWordByte(near[end]) && near[end] != '_') {
+		if at == 0 || from+at == key.start || end < len(near) && (isWordByte(near[end]) || near[end] == '_') {
+			continue
+		}
+		before := near[max(0, at-maxOpenerBytes):at]
+		if !bytes.ContainsAny(before, "${") && near[at-1] != '.' {
+			continue
+		}
+		if opener := referenceStart.Find(before); opener != nil {
 			if uses = append(uses, span{from + at - len(opener), from + end}); len(uses) == maxReferences {
 				break
 			}

@@ -184,7 +184,7 @@ func (a *adviser) quotableStarts(one candidate, statement span) []int {
 	if name := bytes.LastIndex(a.lower()[statement.start:start], one.subject.longestWord); name >= 0 {
 		name += statement.start
 		if len(bytes.Fields(a.data[name:start])) <= 1 {
-			start = name - len(leadingWord.Find(a.data[statement.start:name]))
+			start = name - len(lastWord(a.data[statement.start:name]))
 		}
 	}
 	if credentials := bytes.IndexByte(a.data[start:one.start], '@'); credentials >= 0 && bytes.Contains(a.data[start:start+credentials], []byte("://")) &&

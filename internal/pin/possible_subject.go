@@ -2,7 +2,6 @@ package pin
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -51,13 +50,19 @@ func subjectsOf(rules []schema.Pin) (subjects []subject) {
 	return subjects
 }
 
-var identifierWord = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
-
 // wordsOf splits an identifier in any style: certManager, CERT_MANAGER, cert-manager.
-func wordsOf(identifier string) []string {
-	words := identifierWord.FindAllString(identifier, -1)
-	for i, word := range words {
-		words[i] = strings.ToLower(word)
+func wordsOf(identifier string) (words []string) {
+	isUpper := func(at int) bool { return identifier[at] >= 'A' && identifier[at] <= 'Z' }
+	for end := 0; end < len(identifier); {
+		start := end
+		for end < len(identifier) && isWordByte(identifier[end]) && (end == start || !isUpper(end) || isUpper(end-1)) {
+			end++
+		}
+		if end == start {
+			end++
+		} else {
+			words = append(words, strings.ToLower(identifier[start:end]))
+		}
 	}
 	return words
 }
@@ -96,6 +101,11 @@ func (s subject) isIdentifiedBy(identifier string) bool {
 		}
 	}
 	return false
+}
+
+// isAboutImage is true of a key such as platformImageTag. A chart's images need not have the chart's version.
+func (s subject) isAboutImage(key string) bool {
+	return slices.Contains(wordsOf(key), "image") && !slices.Contains(s.baseWords, "image")
 }
 
 func (s subject) hasCommonName() bool { return slices.Contains(commonNames, path.Base(s.path)) }

@@ -12,13 +12,7 @@ import (
 	"github.com/goldpin/goldpin/schema"
 )
 
-func scannerOf(rules *Rules) *Scanner {
-	var pins []schema.Pin
-	for _, rule := range rules.list {
-		pins = append(pins, rule.Pin)
-	}
-	return NewScanner(pins)
-}
+func scannerOf(rules *Rules) *Scanner { return NewScanner(asWritten(rules)) }
 
 func anyRelease(*semver.Version) bool { return true }
 

@@ -101,7 +101,7 @@ func TestAReleaseNeverChangesWhatTheStandInGives(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			for range 10 {
 				version := randomVersion(random)
-				if result := checkStandIn(t, c.rules, c.in, version, c.goal.Tag); len(result.Problems) > 0 {
+				if result := checkStandIn(t, asOwn(t, c.rules), c.in, version, c.goal.Tag); len(result.Problems) > 0 {
 					t.Fatalf("%s: %v", version, result.Problems)
 				}
 			}
