@@ -22,10 +22,9 @@ const (
 
 // Possible is an older version of the producer that stands near its name, and that no rule took. It is never edited.
 type Possible struct {
-	File string
-	Line int
-	// Version is as written.
-	Version string
+	File    string
+	Line    int
+	Version string // without a v or an operator
 	// Rule is an entry for pins:, in YAML, that finds it.
 	Rule string
 }
@@ -63,7 +62,7 @@ func (s *Scanner) Scan(files Files, found Result, goal Goal, released func(*semv
 				continue
 			}
 			if rule := advice.ruleFor(one); rule != "" {
-				possible = append(possible, Possible{name, one.line, string(file.data[one.start:one.end]), rule})
+				possible = append(possible, Possible{name, one.line, one.version.String(), rule})
 			}
 			if judged++; judged == maxPossible {
 				break

@@ -25,6 +25,7 @@ var (
 	commandBreak = regexp.MustCompile(`&&|[;|]`)
 	// referenceStart is how a use of a variable begins in shells, Make, workflows, Terraform and templates.
 	referenceStart = regexp.MustCompile(`(?:v?(?:\$\{\{ *\w+\.|\$[{(]?(?:var\.|local\.)?|\{\{-? *(?:\.Values)?\.?)|\b(?:var|local)\.)$`)
+	fallbackCall   = regexp.MustCompile(`\b(?:try|coalesce|lookup)\([^()]*, *"$`)
 	renovateHint   = regexp.MustCompile(`renovate:.*\b(?:depName|packageName)=(\S+)`)
 	endOfLine      = regexp.MustCompile(`^[\s"',)\\]*(?:$|#|//)`)
 )
@@ -117,7 +118,7 @@ func (s *scan) isInSentence(lead lead, version, statement span) bool {
 func (s *scan) isNamedBy(subject subject, lead lead, version span) bool {
 	folder, name := path.Split(lead.word)
 	switch {
-	case lead.gap == "-" && subject.kind == chartSubject && hasPrefix(s.data[version.end:], ".tgz"):
+	case lead.gap == "-" && subject.kind == chartSubject && (folder != "" || hasPrefix(s.data[version.end:], ".tgz")):
 		return strings.EqualFold(name, subject.path)
 	case lead.gap == ":" && subject.kind == chartSubject && !strings.HasPrefix(folder, "oci://") && subject.rule.Repository == "":
 		return false // an image
@@ -183,6 +184,9 @@ func (s *scan) isOwnedByFields(subject subject, key lead) bool {
 		if owned, decided := subject.ownsArtifacts(artifacts, isTag); decided {
 			return owned
 		}
+		if isTag && subject.kind == chartSubject && stemOf(block.header) != "" { // only a registry's URL makes a tag a chart's
+			return false
+		}
 		if slices.ContainsFunc(names, func(name field) bool { return s.isCalled(subject, name.value) }) || stem == "" && s.isCalled(subject, block.header) {
 			return true
 		}
@@ -233,13 +237,18 @@ func (s subject) isOtherRepository(one field) bool {
 		!sameRepository(one.value, s.rule.Repository) && !s.isAddressedBy(one.value)
 }
 
-// references returns the uses of the variable that holds a version, or the template that falls back on it.
+// references returns the uses of the variable that holds a version, or the template or call that falls back on it.
 func (s *scan) references(version span) (uses []span) {
 	statement := s.continuedLines(version.start)
 	key := s.leadOf(version.start, statement.start)
 	variable := key.word
 	if template := bytes.LastIndex(s.data[statement.start:key.start], []byte("{{")); template >= 0 && variable == "default" {
 		return []span{{statement.start + template, statement.end}}
+	}
+	if call := fallbackCall.FindIndex(s.data[statement.start:version.start]); call != nil {
+		start := statement.start + call[0]
+		// Both its first argument, as in try(var.platform.version, …), and the field that it fills may name the subject.
+		return []span{{start, statement.end}, {key.end, statement.end}}
 	}
 	if variable == "default" {
 		for block := range s.blocksAround(key.start) {

@@ -45,7 +45,7 @@ func TestOnlyAnOlderReleasedVersionIsAPossiblePin(t *testing.T) {
 	scanner := NewScanner([]schema.Pin{{Image: "ghcr.io/acme/app"}})
 	files := Files{"run.sh": []byte("run ghcr.io/acme/app:1.4.1\nrun ghcr.io/acme/app:v1.4.2\nrun ghcr.io/acme/app:1.5.0\nrun ghcr.io/acme/app:1.6.0\n")}
 	released := func(version *semver.Version) bool { return version.String() != "1.4.1" }
-	want := []Possible{{"run.sh", 2, "v1.4.2", `{files: ["run.sh"], match: "ghcr.io/acme/app:{version}"}`}}
+	want := []Possible{{"run.sh", 2, "1.4.2", `{files: ["run.sh"], match: "ghcr.io/acme/app:{version}"}`}}
 	got := scanner.Scan(files, Result{}, goalOf("1.5.0"), released)
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
