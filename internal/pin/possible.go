@@ -18,6 +18,8 @@ const (
 	MaxScanBytes = 1 << 20
 	// maxPossible is how many possible pins one file may report.
 	maxPossible = 50
+	// maxJudged is how many older versions in one file are looked at, whoever they belong to.
+	maxJudged = 2000
 )
 
 // Possible is an older version of the producer that stands near its name, and that no rule took. It is never edited.
@@ -56,7 +58,7 @@ func (s *Scanner) Needs(name string, content []byte, goal Goal) bool {
 func (s *Scanner) Scan(files Files, found Result, goal Goal, released func(*semver.Version) bool) (possible []Possible) {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		file := s.open(name, files[name], goal)
-		advice, judged := newAdviser(file), 0
+		advice, advised := newAdviser(file), 0
 		for one := range file.candidates() {
 			if found.accountsFor(name, one) || !released(one.version) {
 				continue
@@ -64,7 +66,7 @@ func (s *Scanner) Scan(files Files, found Result, goal Goal, released func(*semv
 			if rule := advice.ruleFor(one); rule != "" {
 				possible = append(possible, Possible{name, one.line, one.version.String(), rule})
 			}
-			if judged++; judged == maxPossible {
+			if advised++; advised == maxPossible {
 				break
 			}
 		}
@@ -118,7 +120,7 @@ type candidate struct {
 func (s *scan) candidates() iter.Seq[candidate] {
 	return func(yield func(candidate) bool) {
 		var last candidate
-		for at := 0; len(s.subjects) > 0 && at < len(s.data); at++ {
+		for at, judged := 0, 0; len(s.subjects) > 0 && at < len(s.data) && judged < maxJudged; at++ {
 			if !isDigit(s.data[at]) || at > 0 && (isDigit(s.data[at-1]) || s.data[at-1] == '.') {
 				continue
 			}
@@ -126,6 +128,7 @@ func (s *scan) candidates() iter.Seq[candidate] {
 			if !isOlder || s.repeats(last, one) {
 				continue
 			}
+			judged++
 			owner := slices.IndexFunc(s.subjects, func(subject subject) bool { return s.belongsTo(subject, one.span) })
 			if owner < 0 || s.isProse(one) || s.isSilenced(one) {
 				continue

@@ -2,9 +2,9 @@ package pin
 
 import (
 	"bytes"
-	"encoding/json"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -94,27 +94,18 @@ func (a *adviser) try(rule schema.Pin) trial {
 	return result
 }
 
-// describe writes a rule for this file as one line of YAML.
+// describe writes a rule for this file as one line of YAML, which knows Go's escapes.
 func (a *adviser) describe(rule schema.Pin) string {
-	text := "{files: [" + quoted(glob.Escape(a.name)) + "]"
+	text := "{files: [" + strconv.Quote(glob.Escape(a.name)) + "]"
 	for _, key := range [][2]string{
 		{"uses", rule.Uses}, {"chart", rule.Chart}, {"repository", rule.Repository}, {"source", rule.Source}, {"image", rule.Image},
 		{"path", rule.Path}, {"match", rule.Match},
 	} {
 		if key[1] != "" {
-			text += ", " + key[0] + ": " + quoted(key[1])
+			text += ", " + key[0] + ": " + strconv.Quote(key[1])
 		}
 	}
 	return text + "}"
-}
-
-// quoted gives a string of JSON, which is one of YAML too.
-func quoted(text string) string {
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSpace(encoded.String())
 }
 
 // pathRules has a rule for each scalar on the version's line that is just the version.

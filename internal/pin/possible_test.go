@@ -63,3 +63,19 @@ func TestPossiblePinsHaveLimits(t *testing.T) {
 		}
 	}
 }
+
+// No file within the limit may take long, however many versions, variables or brackets it has.
+func BenchmarkScanCrowdedFile(b *testing.B) {
+	scanner := NewScanner([]schema.Pin{{Chart: "platform"}, {Image: "acme/platform"}, {Uses: "acme/platform"}})
+	for name, line := range map[string]string{
+		"variables": "a = 1.4.2 $a platform\n", "brackets": "{(platform version: 1.4.2, ", "fields": "  - version: 1.4.2\n    name: platform-db\n",
+		"pins": "- {name: platform, version: 1.4.2}\n",
+	} {
+		files := Files{"a.yaml": []byte(strings.Repeat(line, MaxScanBytes/len(line)))}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				scanner.Scan(files, Result{}, goalOf("1.5.0"), anyRelease)
+			}
+		})
+	}
+}
