@@ -37,6 +37,8 @@ type Consumer struct {
 	Version   *semver.Version // nil when pruned
 	proposal.Plan
 	Pins []pin.Pin
+	// PossiblePins are older releases near the producer's name that no rule took. They change no outcome.
+	PossiblePins []pin.Possible
 	// Problems tells of files that could not be read and of work to do by hand.
 	Problems diag.List
 	Walked   bool // see forge.Tree

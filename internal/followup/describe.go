@@ -42,7 +42,7 @@ func CheckTemplates(config schema.FollowUps) (problems diag.List) {
 }
 
 // describe writes the texts and settings of a consumer's pull request.
-func (b *bumper) describe(ctx context.Context, at *contents, t task, result pin.Result) proposal.Request {
+func (b *bumper) describe(ctx context.Context, at *contents, t task, result pin.Result, possible []pin.Possible) proposal.Request {
 	config := t.Unit.FollowUps
 	request := proposal.Request{
 		Version: t.Version, Draft: *cmp.Or(t.entry.Draft, &config.Draft),
@@ -56,10 +56,14 @@ func (b *bumper) describe(ctx context.Context, at *contents, t task, result pin.
 	if server, known := strings.CutSuffix(at.repository.URL, at.repository.Repo.String()); known {
 		text.ReleaseURL = server + b.audience.Producer.String() + "/releases/tag/" + (&url.URL{Path: t.Tag()}).EscapedPath()
 	}
-	to := upgrade.Release{Unit: t.Unit, Version: t.Version, Commit: t.SHA, UpcomingNotes: b.preview.Notes[t.Unit], Online: at.folder == "" && !b.preview.Offline}
+	// Only the full text has line numbers: they change with unrelated commits, which is no reason to rewrite a pull request.
+	full := text
+	for _, one := range possible {
+		text.Possible = append(text.Possible, [3]string{one.File, one.Version, one.Rule})
+		full.Possible = append(full.Possible, [3]string{one.Place(), one.Version, one.Rule})
+	}
 	request.Inputs, request.Detail = upgrade.ValuesDigest(result.Pins), func() (body string, gaps int) {
-		full := text
-		full.Notes, gaps = b.describer.Notes(ctx, to, result.Pins)
+		full.Notes, gaps = b.describer.Notes(ctx, b.release(at, t), result.Pins)
 		return full.Body(), gaps
 	}
 	fill := strings.NewReplacer("{name}", text.Name, "{producer}", b.audience.Producer.String(), "{component}", t.Unit.Name,

@@ -14,26 +14,38 @@ import (
 	"github.com/goldpin/goldpin/internal/proposal"
 )
 
-func readFolder(ctx context.Context, d *destination) (pin.Files, error) {
+// readFolder looks at each file once, and keeps only those that may name the producer.
+func readFolder(ctx context.Context, d *destination) (*contents, error) {
+	at := &contents{destination: *d, files: pin.Files{}, scanned: pin.Files{}}
 	tree, err := d.folder.Tree(ctx, forge.Repo{}, forge.Commit{})
 	if err != nil {
-		return nil, err
+		return at, err
 	}
-	wanted := slices.DeleteFunc(tree.Entries, func(entry forge.Entry) bool { return !d.wants(entry.Path) })
-	for _, entry := range wanted {
-		if entry.Size > manifest.MaxFileBytes {
-			return nil, manifest.TooLarge(d.pathOf(entry.Path))
+	var toRead []forge.Entry
+	for _, entry := range tree.Entries {
+		at.paths = append(at.paths, entry.Path)
+		switch wanted := d.wants(entry.Path); {
+		case wanted && entry.Size > manifest.MaxFileBytes:
+			return at, manifest.TooLarge(d.pathOf(entry.Path))
+		case wanted:
+			at.files[entry.Path], toRead = nil, append(toRead, entry)
+		case entry.Size <= pin.MaxScanBytes && slices.ContainsFunc(d.tasks, func(t task) bool { return t.scanner.Reads(entry.Path) }):
+			toRead = append(toRead, entry)
 		}
 	}
-	texts, err := forge.ReadAll(ctx, d.folder, forge.Repo{}, wanted)
-	if err != nil {
-		return nil, err
-	}
-	files := pin.Files{}
-	for i, entry := range wanted {
-		files[entry.Path] = texts[i]
-	}
-	return files, nil
+	return at, d.folder.ReadEach(ctx, toRead, func(entry forge.Entry, content []byte, err error) error {
+		_, wanted := at.files[entry.Path]
+		switch {
+		case err != nil && wanted:
+			return err
+		case err != nil: // a private file that no rule reads must not stop a bump
+		case wanted && slices.ContainsFunc(d.tasks, func(t task) bool { return t.rules.Needs(entry.Path, content) }):
+			at.files[entry.Path] = slices.Clone(content)
+		case slices.ContainsFunc(d.tasks, func(t task) bool { return t.scanner.Needs(entry.Path, content, t.goal()) }):
+			at.scanned[entry.Path] = slices.Clone(content)
+		}
+		return nil
+	})
 }
 
 // pathOf names a file of a folder as the user named the folder.
@@ -54,21 +66,31 @@ func (b *bumper) badInput(at *contents, problems diag.List) (refused diag.List) 
 
 // bumpFolder edits in place. With no forge to ask, short refs move unchecked, and the pin editor says so.
 func (b *bumper) bumpFolder(ctx context.Context, at *contents, t task, c Consumer) (Consumer, error) {
-	result := t.rules.Bump(at.files, t.goal())
+	result, err := at.bump(ctx, t.rules, t.goal())
+	if err != nil {
+		return c, err
+	}
 	c = c.withPins(result)
 	if refused := b.badInput(at, result.Problems); len(refused) > 0 {
 		c.Problems = nil
 		return c, refused
 	}
+	c.PossiblePins = b.possiblePins(ctx, at, t, result)
 	var change forge.Change
 	for _, name := range slices.Sorted(maps.Keys(result.Edited)) {
 		change.Files = append(change.Files, forge.File{Path: name, Content: result.Edited[name]})
 		if b.dryRun {
-			c.Diff += proposal.Diff(name, at.files[name], result.Edited[name])
+			before := at.files[name]
+			if before == nil { // a patch, which the rules came upon through its overlay
+				if before, err = at.readFile(ctx, name); err != nil {
+					return c, err
+				}
+			}
+			c.Diff += proposal.Diff(name, before, result.Edited[name])
 		}
 	}
 	if b.dryRun && b.audience.Local == "" && len(result.Edited) > 0 {
-		request := b.describe(ctx, at, t, result)
+		request := b.describe(ctx, at, t, result, c.PossiblePins)
 		c.Title = request.Title
 		c.Body, _ = request.Detail()
 	}

@@ -1,6 +1,7 @@
 package followup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,7 +16,8 @@ import (
 // offer is a release, with the rules that find its pins.
 type offer struct {
 	Released
-	rules *pin.Rules
+	rules   *pin.Rules
+	scanner *pin.Scanner
 
 	shortOnce sync.Once
 	shortRefs []string
@@ -40,7 +42,7 @@ func (a Audience) offers(releases []Released) ([]*offer, error) {
 			return nil, err
 		}
 		problems = append(problems, CheckTemplates(unit.FollowUps)...)
-		offers, units = append(offers, &offer{Released: released, rules: rules}), append(units, unit)
+		offers, units = append(offers, &offer{Released: released, rules: rules, scanner: a.newScanner(unit)}), append(units, unit)
 	}
 	if !slices.ContainsFunc(a.Config.Units(), func(unit *schema.Config) bool { return len(unit.Pins) > 0 }) {
 		problems = append(problems, ruleless...)
@@ -60,17 +62,18 @@ func (o *offer) goal() pin.Goal {
 	return pin.Goal{Version: o.Version, SHA: o.SHA, Tag: o.Unit.Release.Tag}
 }
 
-// bump edits a repository's files. The producer is hasShortRef for its short refs only if a pin is one.
-func (o *offer) bump(ctx context.Context, a Audience, files pin.Files) (pin.Goal, pin.Result, error) {
+// bump edits a repository's files. The producer is asked for its short refs only if a pin is one.
+func (o *offer) bump(ctx context.Context, a Audience, at *contents) (pin.Goal, pin.Result, error) {
 	goal, hasShortRef := o.goal(), false
 	goal.HasTag = func(string) bool { hasShortRef = true; return false }
-	result := o.rules.Bump(files, goal)
-	if !hasShortRef {
-		return goal, result, nil
+	result, err := at.bump(ctx, o.rules, goal)
+	if !hasShortRef || err != nil {
+		return goal, result, err
 	}
 	o.shortOnce.Do(func() { o.shortRefs, o.shortErr = a.existingRefs(ctx, goal.ShortTags()) })
 	goal.HasTag = func(ref string) bool { return slices.Contains(o.shortRefs, ref) || slices.Contains(o.Floating, ref) }
-	return goal, o.rules.Bump(files, goal), o.shortErr
+	result, err = at.bump(ctx, o.rules, goal)
+	return goal, result, cmp.Or(err, o.shortErr)
 }
 
 // existingRefs keeps the names that the producer has as a tag or, as many actions do, as a branch.

@@ -11,20 +11,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/goldpin/goldpin/internal/forge"
-	"github.com/goldpin/goldpin/internal/pin"
-	"github.com/goldpin/goldpin/internal/proposal"
 )
 
 // parallelConsumers bounds memory as well as requests: a consumer's files are dropped once it is done.
 const parallelConsumers = 8
-
-// contents is a destination with its files read.
-type contents struct {
-	destination
-	former string         // the name in the config, if the repository was renamed
-	base   *proposal.Base // nil for a folder
-	files  pin.Files
-}
 
 // handler does one task at a destination, and returns the consumer with the result filled in.
 type handler func(ctx context.Context, at *contents, t task, c Consumer) (Consumer, error)
@@ -82,38 +72,4 @@ func process(ctx context.Context, d *destination, rateLimited *sync.Map, handle 
 		results = append(results, c)
 	}
 	return results
-}
-
-// wants reports whether any of the destination's tasks looks in a file.
-func (d *destination) wants(path string) bool {
-	return !strings.Contains("/"+path, "/node_modules/") &&
-		slices.ContainsFunc(d.tasks, func(t task) bool { return !t.prune && t.rules.Wants(path) })
-}
-
-// read returns what it has learnt of the destination even with an error.
-func read(ctx context.Context, d *destination) (at *contents, err error) {
-	at = &contents{destination: *d}
-	if err := ctx.Err(); err != nil {
-		return at, err
-	}
-	if d.folder != "" {
-		at.files, err = readFolder(ctx, d)
-		return at, err
-	}
-	if listed := d.repository.Repo; !d.discovered {
-		if at.repository, err = d.forge.Repository(ctx, listed); err != nil {
-			return at, err
-		}
-		if !at.repository.Repo.Is(listed) {
-			at.former, at.name = d.name, at.repository.Repo.String()
-		}
-	}
-	if at.repository.Archived {
-		return at, forge.ErrArchived
-	}
-	if at.base, err = proposal.ReadBase(ctx, d.forge, at.repository, d.branch, d.wants); err != nil {
-		return at, err
-	}
-	at.files = at.base.Files
-	return at, nil
 }

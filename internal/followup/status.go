@@ -21,6 +21,9 @@ const (
 	Unknown proposal.Outcome = "unknown"
 )
 
+// anyCommit stands for the release's commit in a trial, as a bump would know it.
+const anyCommit = "0000000000000000000000000000000000000000"
+
 // Standing is where a consumer stands. Its Version is the latest release, and its Pull the
 // open follow-up or else the last one.
 type Standing struct {
@@ -57,22 +60,31 @@ func Status(ctx context.Context, audience Audience, units []*schema.Config, tags
 		return Standings{}, err
 	}
 	result := Standings{Warnings: found.warnings}
-	for _, c := range append(found.failures, processAll(ctx, found.destinations, audience.inspect, audience.Progress)...) {
+	inspect := func(ctx context.Context, at *contents, t task, c Consumer) (Consumer, error) {
+		c, err := withStandingPins(ctx, at, t, c, versions[t.Unit.Name])
+		if err != nil || at.folder != "" {
+			return c, err
+		}
+		return audience.withPull(ctx, at, t, c)
+	}
+	for _, c := range append(found.failures, processAll(ctx, found.destinations, inspect, audience.Progress)...) {
 		result.Consumers = append(result.Consumers, standingOf(c, versions[c.Component]))
 	}
 	return result, nil
 }
 
-func (a Audience) inspect(ctx context.Context, at *contents, t task, c Consumer) (Consumer, error) {
-	if t.Version == nil {
-		c = c.withPins(t.rules.Find(at.files, t.Unit.Release.Tag))
-	} else { // a trial bump tells which ranges and short pins already admit the latest release
-		result := t.rules.Bump(at.files, t.goal())
-		c = c.withPins(pin.Result{Pins: result.Pins, Problems: result.Problems})
+// withStandingPins makes a trial bump, which tells the pins that already admit the latest release from those that cannot move to it.
+func withStandingPins(ctx context.Context, at *contents, t task, c Consumer, releases []*semver.Version) (Consumer, error) {
+	goal := t.goal()
+	goal.SHA = anyCommit
+	result, err := at.bump(ctx, t.rules, goal)
+	if t.Version != nil {
+		c.PossiblePins = t.possiblePins(at, result, func() []*semver.Version { return releases })
 	}
-	if at.folder != "" {
-		return c, nil
-	}
+	return c.withPins(pin.Result{Pins: result.Pins, Problems: result.Problems}), err
+}
+
+func (a Audience) withPull(ctx context.Context, at *contents, t task, c Consumer) (Consumer, error) {
 	id := a.proposalID(at, t)
 	pulls, err := at.forge.Pulls(ctx, at.repository.Repo, id.Branch())
 	for _, pull := range slices.Backward(pulls) {

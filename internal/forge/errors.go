@@ -2,6 +2,7 @@ package forge
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -13,6 +14,8 @@ var (
 	ErrEmpty    = errors.New("the repository is empty")
 	// ErrPermission comes with a remedy that names the token to use.
 	ErrPermission = errors.New("permission denied")
+	// ErrWorkflowPermission is the ErrPermission of a commit that edits workflows. The token may be able to make one that does not.
+	ErrWorkflowPermission = fmt.Errorf("%w for workflows", ErrPermission)
 	// ErrBudget means that a rate limit lasts longer than the run may wait.
 	ErrBudget         = errors.New("out of rate-limit budget")
 	ErrNotFastForward = errors.New("the branch has moved")

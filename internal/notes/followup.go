@@ -19,10 +19,12 @@ type FollowUp struct {
 	Notes          string // Markdown
 	// Moved holds the file, the old and the new text of each pin; Left the file, the text and the reason.
 	Moved, Left [][3]string
-	Warnings    []string
+	// Possible holds the place, the version and the rule of each possible pin.
+	Possible [][3]string
+	Warnings []string
 }
 
-// Body writes the pull request's body. It names no line numbers, which would change with unrelated commits.
+// Body writes the pull request's body.
 func (f FollowUp) Body() string {
 	var body strings.Builder
 	to := Code(f.To)
@@ -35,6 +37,7 @@ func (f FollowUp) Body() string {
 	}
 	body.WriteString(pinTable("Pins", "| File | From | To |", f.Moved, Cell))
 	body.WriteString(pinTable("Left alone", "| File | Pin | Why |", f.Left, Text))
+	body.WriteString(pinTable("Possible pins, not edited", "| File | Version | A rule for the producer's `pins` that would move it |", f.Possible, Cell))
 	if len(f.Warnings) > 0 {
 		body.WriteString("\n### To check by hand\n\n")
 	}

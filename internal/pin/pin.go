@@ -69,8 +69,11 @@ func (r *Rules) Find(files Files, tag string) Result {
 	return r.run(files, tag, func(s *site) verdict { return verdict{reason: s.reason} })
 }
 
-// Bump moves a consumer's pins up to the goal.
+// Bump moves a consumer's pins up to the goal. If that has no version, it is Find.
 func (r *Rules) Bump(files Files, goal Goal) Result {
+	if goal.Version == nil {
+		return r.Find(files, goal.Tag)
+	}
 	return r.run(files, goal.Tag, goal.judge)
 }
 

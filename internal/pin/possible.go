@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -30,6 +31,9 @@ type Possible struct {
 	// Rule is an entry for pins:, in YAML, that finds it.
 	Rule string
 }
+
+// Place is FILE:LINE.
+func (p Possible) Place() string { return p.File + ":" + strconv.Itoa(p.Line) }
 
 // Scanner finds possible pins in text of any format. It is safe for concurrent use.
 type Scanner struct {

@@ -111,6 +111,20 @@ func ReadBaseAt(ctx context.Context, f Forge, repo forge.Repo, branch string, co
 	return b, nil
 }
 
+// Paths lists every file of the base, sorted.
+func (b *Base) Paths() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(b.tree)), func(path string) bool { return !b.tree[path].mode.IsFile() })
+}
+
+// ReadFile reads one of Paths that may not have been wanted. Each content costs one request at most.
+func (b *Base) ReadFile(ctx context.Context, f Forge, path string) ([]byte, error) {
+	err := b.load(ctx, f, b.tree, []string{path})
+	return b.Cached(path), err
+}
+
+// Cached returns a file of the base if it has been read, and otherwise nil.
+func (b *Base) Cached(path string) []byte { return b.blobs[b.tree[path].blob] }
+
 func (b *Base) wanted(t tree) []string {
 	var paths []string
 	for path, f := range t {

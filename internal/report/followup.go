@@ -124,11 +124,12 @@ func consumerDetails(c release.Consumer) []string {
 	proposed := c.Outcome.Writes() || c.Outcome == release.Edited || c.Outcome == proposal.Unchanged
 	for _, found := range c.Pins {
 		if !found.Moved() {
-			lines = append(lines, fmt.Sprintf("%s: %s left alone: %s", found.Position, cmp.Or(found.Old, "a pin"), found.Reason))
+			lines = append(lines, leftAloneLine(found))
 		} else if proposed {
 			lines = append(lines, fmt.Sprintf("%s: %s -> %s", found.Position, found.Old, found.New))
 		}
 	}
+	lines = append(lines, possiblePinLines(c)...)
 	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 }
 
@@ -151,7 +152,7 @@ func followUpTotals(result release.FollowUps) string {
 }
 
 func followUpMarkdown(result release.FollowUps) string {
-	var text, previews strings.Builder
+	var text, behind, previews strings.Builder
 	text.WriteString("### Follow-ups\n\n" + notes.Text(followUpTotals(result)) + "\n")
 	if len(result.Consumers) > 0 {
 		text.WriteString("\n| Consumer | Version | Outcome | Notes |\n|---|---|---|---|\n")
@@ -166,6 +167,7 @@ func followUpMarkdown(result release.FollowUps) string {
 		}
 		remarks = slices.DeleteFunc(remarks, func(remark string) bool { return remark == "" })
 		fmt.Fprintf(&text, "| %s | %s | %s | %s |\n", linked(consumerLabel(c), c.Pull.URL), versionText(c.Version), verb(c), notes.Text(strings.Join(remarks, ". ")))
+		behind.WriteString(leftBehindMarkdown(c, leftBehind(c)))
 		if c.Diff != "" {
 			fmt.Fprintf(&previews, "\n#### %s\n\n%s", notes.Code(consumerLabel(c)), notes.Fence("diff", shownDiff(c)))
 		}
@@ -173,7 +175,7 @@ func followUpMarkdown(result release.FollowUps) string {
 			fmt.Fprintf(&previews, "\n<details><summary>The pull request</summary>\n\n**%s**\n\n%s\n</details>\n", notes.Text(c.Title), c.Body)
 		}
 	}
-	return text.String() + previews.String()
+	return text.String() + behind.String() + previews.String()
 }
 
 func linked(label, address string) string {

@@ -15,21 +15,22 @@ type followUpsJSON struct {
 }
 
 type consumerJSON struct {
-	Consumer    string    `json:"consumer"`
-	RenamedFrom string    `json:"renamedFrom,omitempty"`
-	Component   string    `json:"component,omitempty"`
-	Version     string    `json:"version,omitempty"`
-	Outcome     string    `json:"outcome"`
-	Reason      string    `json:"reason,omitempty"`
-	Pull        *pullJSON `json:"pullRequest,omitempty"`
-	Pins        []pinJSON `json:"pins"`
-	Conflicts   []string  `json:"conflicts,omitempty"`
-	Walked      bool      `json:"treeTruncated,omitempty"`
-	Warnings    diag.List `json:"warnings,omitempty"`
-	Error       string    `json:"error,omitempty"`
-	Title       string    `json:"title,omitempty"`
-	Body        string    `json:"body,omitempty"`
-	Diff        string    `json:"diff,omitempty"`
+	Consumer    string            `json:"consumer"`
+	RenamedFrom string            `json:"renamedFrom,omitempty"`
+	Component   string            `json:"component,omitempty"`
+	Version     string            `json:"version,omitempty"`
+	Outcome     string            `json:"outcome"`
+	Reason      string            `json:"reason,omitempty"`
+	Pull        *pullJSON         `json:"pullRequest,omitempty"`
+	Pins        []pinJSON         `json:"pins"`
+	Possible    []possiblePinJSON `json:"possiblePins"`
+	Conflicts   []string          `json:"conflicts,omitempty"`
+	Walked      bool              `json:"treeTruncated,omitempty"`
+	Warnings    diag.List         `json:"warnings,omitempty"`
+	Error       string            `json:"error,omitempty"`
+	Title       string            `json:"title,omitempty"`
+	Body        string            `json:"body,omitempty"`
+	Diff        string            `json:"diff,omitempty"`
 }
 
 type pullJSON struct {
@@ -45,6 +46,13 @@ type pinJSON struct {
 	Reason pin.Reason `json:"reason,omitempty"`
 }
 
+type possiblePinJSON struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Version string `json:"version"`
+	Rule    string `json:"rule"`
+}
+
 func followUpsAsJSON(result release.FollowUps) followUpsJSON {
 	consumers := make([]consumerJSON, len(result.Consumers))
 	for i, c := range result.Consumers {
@@ -58,6 +66,10 @@ func consumerAsJSON(c release.Consumer, withMoves bool) consumerJSON {
 		Consumer: c.Name, RenamedFrom: c.Former, Component: c.Component, Version: versionText(c.Version),
 		Outcome: verb(c), Reason: c.Reason, Pins: pinsAsJSON(c.Pins, withMoves), Conflicts: c.Conflicts, Walked: c.Walked,
 		Warnings: consumerWarnings(c, true), Title: c.Title, Body: c.Body, Diff: c.Diff,
+	}
+	encoded.Possible = make([]possiblePinJSON, len(c.PossiblePins))
+	for i, possible := range c.PossiblePins {
+		encoded.Possible[i] = possiblePinJSON(possible)
 	}
 	if c.Pull.Number != 0 {
 		encoded.Pull = &pullJSON{c.Pull.Number, c.Pull.URL, c.Pull.State}
@@ -81,6 +93,8 @@ func pinsAsJSON(pins []pin.Pin, withMoves bool) []pinJSON {
 		listed[i] = pinJSON{Position: found.Position, Old: found.Old}
 		if withMoves {
 			listed[i].New, listed[i].Reason = found.New, found.Reason
+		} else if found.LeftBehind() {
+			listed[i].Reason = found.Reason
 		}
 	}
 	return listed

@@ -63,7 +63,26 @@ func statusText(result release.Standings) string {
 		fmt.Fprintln(table, strings.TrimSpace(strings.Join(row[:], "\t")+" "+s.Pull.URL))
 	}
 	_ = table.Flush() // a Builder takes all
-	return text.String()
+	// The details go in afterwards, or they would end the columns.
+	rows := slices.Collect(strings.Lines(text.String()))
+	for i, s := range result.Consumers {
+		var details []string
+		for _, found := range unmovable(s) {
+			details = append(details, leftAloneLine(found))
+		}
+		for _, line := range append(details, possiblePinLines(s.Consumer)...) {
+			rows[i+1] += "  " + line + "\n"
+		}
+	}
+	return strings.Join(rows, "")
+}
+
+// unmovable is empty for a consumer whose row already says that its pins tell nothing.
+func unmovable(s release.Standing) []pin.Pin {
+	if s.Outcome == release.Unknown {
+		return nil
+	}
+	return leftBehind(s.Consumer)
 }
 
 func statusMarkdown(result release.Standings) string {
@@ -72,6 +91,9 @@ func statusMarkdown(result release.Standings) string {
 	for _, s := range result.Consumers {
 		row := statusRow(s)
 		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n", notes.Cell(row[0]), notes.Cell(row[1]), row[2], row[3], linked(row[4], s.Pull.URL))
+	}
+	for _, s := range result.Consumers {
+		text.WriteString(leftBehindMarkdown(s.Consumer, unmovable(s)))
 	}
 	return text.String()
 }

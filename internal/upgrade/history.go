@@ -70,11 +70,15 @@ func (h *history) checkOwnTags(unit *schema.Config) bool {
 
 // findsTags looks in the checkout for any release of the unit.
 func (h *history) findsTags(ctx context.Context, unit *schema.Config) bool {
+	return len(h.tagNames(ctx, unit)) > 0
+}
+
+func (h *history) tagNames(ctx context.Context, unit *schema.Config) []string {
 	if !h.checkOwnTags(unit) {
-		return false
+		return nil
 	}
 	local, _ := h.checkout.Tags(ctx) // with no commit, there are none
-	return len(versiontag.Local(unit, local).Names()) > 0
+	return versiontag.Local(unit, local).Names()
 }
 
 // exportBoth returns the unit at both ends of an upgrade. In a dry run for a version with no tag, the new one is the working tree's.

@@ -3,6 +3,7 @@ package upgrade
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -57,6 +58,7 @@ type Describer struct {
 
 	published     memo[struct{}, []forge.Release]
 	releaseLists  memo[Release, *releaseList]
+	versions      memo[Release, []*semver.Version]
 	impacts       memo[upgrade, section]
 	entries       memo[upgrade, section]
 	installations memo[string, installation.Result]
@@ -99,6 +101,14 @@ func (d *Describer) Notes(ctx context.Context, to Release, pins []pin.Pin) (mark
 		}
 	}
 	return strings.Join(parts, "\n"), gaps
+}
+
+// Versions lists the releases that the checkout's tags, the changelog and, if it may be asked, the forge tell of. Do not change it.
+func (d *Describer) Versions(ctx context.Context, to Release) []*semver.Version {
+	versions, _ := d.versions.get(to, func() ([]*semver.Version, error) {
+		return slices.Concat(d.readReleasesOnce(ctx, to).versions, versiontag.Versions(to.Unit, d.history.tagNames(ctx, to.Unit))), nil
+	})
+	return versions
 }
 
 // upgradeFor starts at the version that a pin gets: for a short pin or a range, the last release that it admits.

@@ -54,6 +54,8 @@ func explain(r rest.Refusal, op rest.Operation) (remedy string, kind error) {
 		return "", forge.ErrInvalid
 	case r.Status == http.StatusNotFound && op.Needs == "":
 		return "", forge.ErrNotFound
+	case op.Workflows && r.TokenRemedy() == "" && (r.Status == http.StatusForbidden || r.Status == http.StatusNotFound):
+		return permissionRemedy(r, op), forge.ErrWorkflowPermission
 	case r.Status == http.StatusUnauthorized || r.Status == http.StatusForbidden || r.Status == http.StatusNotFound:
 		// GitHub answers 404 to a write that a classic token may not make.
 		return cmp.Or(r.TokenRemedy(), permissionRemedy(r, op)), forge.ErrPermission

@@ -2,6 +2,7 @@
 package local
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -92,6 +93,34 @@ func (f Folder) Blob(_ context.Context, _ forge.Repo, entry forge.Entry) ([]byte
 		return nil, fmt.Errorf("read %s: %w", f, err)
 	}
 	return content, nil
+}
+
+// ReadEach shows files of Tree to visit, one at a time. A content is valid only during its call, so a large folder needs little memory.
+func (f Folder) ReadEach(ctx context.Context, entries []forge.Entry, visit func(entry forge.Entry, content []byte, err error) error) error {
+	root, err := os.OpenRoot(string(f))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }() // only read
+	var content bytes.Buffer
+	for _, entry := range entries {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		content.Reset()
+		file, err := root.Open(entry.Path)
+		if err == nil {
+			_, err = content.ReadFrom(file)
+			err = errors.Join(err, file.Close())
+		}
+		if err != nil {
+			err = fmt.Errorf("read %s: %w", f, err)
+		}
+		if err := visit(entry, content.Bytes(), err); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // CommitFiles writes the files in place, each atomically and with its mode kept. It makes no git commit.
