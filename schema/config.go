@@ -108,7 +108,7 @@ type Pin struct {
 	Repository string   `yaml:"repository" only:"chart" doc:"Only charts from this repository."`
 	Source     string   `yaml:"source" doc:"The HOST/PATH of a git or OCI source."`
 	Image      string   `yaml:"image" doc:"An image's name, with no tag."`
-	Files      []string `yaml:"files" doc:"Globs of the files to look in."`
+	Files      []string `yaml:"files" doc:"Globs of the files to look in. A leading ! leaves files out."`
 	Path       string   `yaml:"path" doc:"A scalar in YAML or JSON, such as a.b[0].c."`
 	Match      string   `yaml:"match" doc:"Literal text around {version}."`
 }

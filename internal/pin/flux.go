@@ -14,7 +14,7 @@ type fluxObject struct {
 	file string
 }
 
-// fluxIndex tells which files hold a word, so that an object is found by its name without parsing them all.
+// fluxIndex tells which files hold a name, so that an object is found by its name without parsing them all.
 type fluxIndex struct{ sources, users map[string]*[]string }
 
 // mayLinkFluxObjects is true of a file that may declare a Flux source, or use one that has a pin.
@@ -53,8 +53,15 @@ func addWords(index map[string]*[]string, file *text) {
 		}
 	}
 	add(nil) // under which a name with no word in it is looked up
-	for word := range bytes.FieldsFuncSeq(file.data, isNotName) {
-		add(word)
+	// A name stands beside its key, on the line below it, or at an anchor.
+	belowKey := false
+	for line := range bytes.Lines(file.data) {
+		if belowKey || contains(line, "name", "&") {
+			for word := range bytes.FieldsFuncSeq(line, isNotName) {
+				add(word)
+			}
+		}
+		belowKey = contains(line, "name")
 	}
 }
 

@@ -15,37 +15,66 @@ func mentionsBase(name string) func(lower []byte) bool {
 	return func(lower []byte) bool { return bytes.Contains(lower, word) }
 }
 
+// mentionsChart is strictest with Kubernetes objects, where a chart's name is often that of a namespace or an application too.
 func mentionsChart(name string) func(lower []byte) bool {
 	word := lowerASCII(path.Base(name))
 	return func(lower []byte) bool {
-		// A Deployment or a Service may well have the chart's name, and never its version.
-		plainObject := contains(lower, "apiversion:") && !contains(lower, ".toolkit.fluxcd.io", argo, "helmcharts", "dependencies", "releases", "helm_release")
-		return !plainObject && hasWord(lower, word)
+		if !hasWord(lower, word) {
+			return false
+		}
+		if !contains(lower, "apiversion:") || contains(lower, "helmcharts", "dependencies", "releases", "helm_release") {
+			return true
+		}
+		return contains(lower, ".toolkit.fluxcd.io", argo) && hasWordUnder(lower, word, "chart", "path", "value")
 	}
 }
 
-// mentionsPath wants the last two parts of a path, which may stand in separate fields.
-func mentionsPath(name string) func(lower []byte) bool {
+// mentionsSource wants the last two parts of a path. Only Argo CD has them in separate fields.
+func mentionsSource(name string) func(lower []byte) bool {
 	folder, base := lastTwoParts(name)
-	return func(lower []byte) bool { return hasWord(lower, base) && (folder == "" || hasWord(lower, folder)) }
+	return func(lower []byte) bool {
+		if folder == "" {
+			return hasWord(lower, base)
+		}
+		joined, apart := followsFolder(lower, folder, base)
+		return joined || apart && contains(lower, argo) && hasWordUnder(lower, base, "chart", "value")
+	}
 }
 
-// mentionsImage is stricter than mentionsPath, as an owner's other images often stand beside a label such as app.
 func mentionsImage(name string) func(lower []byte) bool {
 	folder, base := lastTwoParts(name)
 	return func(lower []byte) bool {
 		if folder == "" {
 			return hasWord(lower, base)
 		}
-		for _, end := range wordsIn(lower, folder) {
-			rest := bytes.TrimLeft(lower[end:], `\/`)
-			next := rest[:nameLength(rest)]
-			if string(next) == base || (len(next) == 0 || next[0] == '.') && hasWord(lower, base) {
-				return true
-			}
-		}
-		return false
+		joined, apart := followsFolder(lower, folder, base)
+		return joined || apart && hasWordUnder(lower, base, "repository", "repo", "image", "name", "value")
 	}
+}
+
+// followsFolder reports whether FOLDER/BASE is written anywhere, and whether a path ends in the folder.
+func followsFolder(lower []byte, folder, base string) (joined, apart bool) {
+	for _, end := range wordsIn(lower, folder) {
+		rest := bytes.TrimLeft(lower[end:], `\/`)
+		next := rest[:nameLength(rest)]
+		if hasPrefix(next, base) && (len(next) == len(base) || next[len(base)] == '.') {
+			return true, apart
+		}
+		apart = apart || len(next) == 0 || next[0] == '.'
+	}
+	return false, apart
+}
+
+// hasWordUnder is hasWord, less the places where the word starts the value of a key that is not listed.
+func hasWordUnder(lower []byte, word string, keys ...string) bool {
+	for start := range wordsIn(lower, word) {
+		before, isValue := bytes.CutSuffix(bytes.TrimRight(lower[:start], `"'`), []byte(": "))
+		key := lastWord(before)
+		if !isValue || len(key) == 0 || slices.Contains(keys, string(key)) {
+			return true
+		}
+	}
+	return false
 }
 
 func lastTwoParts(name string) (folder, base string) {

@@ -26,6 +26,9 @@ func (t *text) parseHCL() ([]*yaml.Node, error) {
 	if len(t.data) > maxHCLBytes {
 		return nil, diag.New(diag.Position{File: t.name}, "limit", "the file is larger than the limit of 1 MiB for Terraform", "split it into smaller files")
 	}
+	if contains(t.data, "\r") && !contains(t.data, "\n") { // a comment would swallow the whole file
+		return nil, diag.New(diag.Position{File: t.name}, "encoding", "its lines end in CR alone, which Terraform takes for one line", "save it with LF or CRLF")
+	}
 	tokens, problems := hclsyntax.LexConfig(t.data, t.name, hcl.InitialPos)
 	if at, deep := nestsTooDeeply(tokens); deep {
 		return nil, manifest.TooDeep(t.position(at))

@@ -101,7 +101,7 @@ func TestFilesThatCannotBeParsed(t *testing.T) {
 		{"cycle.yaml", "platform: &a {<<: *a}", "limit"},
 		{"deep.json", strings.Repeat("[", 300) + `"platform"` + strings.Repeat("]", 300), "limit"},
 		{"open.tf", `resource "helm_release" "a" { chart = "platform"`, "syntax"},
-		{"cr.tf", "locals {\r  chart = \"platform\"\r}", "syntax"},
+		{"cr.tf", "# a\rlocals {\r  chart = \"platform\"\r}", "encoding"},
 		{"deep.tf", "platform = " + strings.Repeat("(", 100_000), "limit"},
 		{"negated.tf", "platform = " + strings.Repeat("!", 100_000), "limit"},
 		{"large.tf", "platform = 1" + strings.Repeat(" ", maxHCLBytes), "limit"},

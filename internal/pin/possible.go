@@ -99,11 +99,11 @@ func (s *Scanner) open(name string, content []byte, goal Goal) *scan {
 		return file
 	}
 	var err error
-	if file.text, err = newText(name, content); err != nil {
+	if file.text, err = newText(name, content); err != nil || isEmpty(dottedNumbers(file.data)) {
 		return file
 	}
 	for _, one := range s.subjects {
-		if bytes.Contains(file.lower(), one.longestWord) || strings.Contains(name, string(one.longestWord)) {
+		if file.mayName(one.longestWord) {
 			file.subjects = append(file.subjects, one)
 		}
 	}
@@ -111,6 +111,38 @@ func (s *Scanner) open(name string, content []byte, goal Goal) *scan {
 		file.subjects = nil
 	}
 	return file
+}
+
+// mayName is false of a file that has a word only as its namespace, which pins nothing.
+func (s *scan) mayName(word string) bool {
+	for at := range occurrences(s.lower(), word) {
+		if !bytes.HasSuffix(s.lower()[:at], []byte("namespace: ")) {
+			return true
+		}
+	}
+	return strings.Contains(s.name, word)
+}
+
+// dottedNumbers yields where each number such as 1.4 starts.
+func dottedNumbers(data []byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for dot := range occurrences(data, ".") {
+			start := dot
+			for start > 0 && isDigit(data[start-1]) {
+				start--
+			}
+			if start < dot && dot+1 < len(data) && isDigit(data[dot+1]) && (start == 0 || data[start-1] != '.') && !yield(start) {
+				return
+			}
+		}
+	}
+}
+
+func isEmpty(numbers iter.Seq[int]) bool {
+	for range numbers {
+		return false
+	}
+	return true
 }
 
 // candidate is an older version that belongs to a subject.
@@ -123,16 +155,19 @@ type candidate struct {
 
 func (s *scan) candidates() iter.Seq[candidate] {
 	return func(yield func(candidate) bool) {
+		if len(s.subjects) == 0 {
+			return
+		}
 		var last candidate
-		for at, judged := 0, 0; len(s.subjects) > 0 && at < len(s.data) && judged < maxJudged; at++ {
-			if !isDigit(s.data[at]) || at > 0 && (isDigit(s.data[at-1]) || s.data[at-1] == '.') {
-				continue
-			}
+		judged := 0
+		for at := range dottedNumbers(s.data) {
 			one, isOlder := s.olderVersionAt(at)
 			if !isOlder || s.repeats(last, one) {
 				continue
 			}
-			judged++
+			if judged++; judged > maxJudged {
+				return
+			}
 			owner := slices.IndexFunc(s.subjects, func(subject subject) bool { return s.belongsTo(subject, one.span) })
 			if owner < 0 || s.isProse(one) || s.isSilenced(one) {
 				continue
@@ -156,9 +191,6 @@ var (
 // olderVersionAt reads a full version that would move to the goal, if its first digit is at an offset.
 func (s *scan) olderVersionAt(digit int) (one candidate, isOlder bool) {
 	rest := s.data[digit:min(digit+maxVersionBytes, len(s.data))]
-	if afterMajor := bytes.TrimLeft(rest, "0123456789"); len(afterMajor) < len(".0.0") || afterMajor[0] != '.' {
-		return one, false
-	}
 	found := versionAtStart.FindSubmatch(rest)
 	start := digit
 	if start > 0 && s.lower()[start-1] == 'v' {

@@ -56,7 +56,7 @@ func (a *adviser) ruleFor(one candidate) string {
 
 // isSpelledOutIn is true of a rule that is unlikely to find something else in another consumer's file of the same name.
 func (s subject) isSpelledOutIn(rule schema.Pin) bool {
-	return rule.Path != "" || strings.Contains(strings.ToLower(rule.Match), string(s.longestWord))
+	return rule.Path != "" || strings.Contains(strings.ToLower(rule.Match), s.longestWord)
 }
 
 func (t trial) finds(one candidate) bool {
@@ -172,7 +172,7 @@ func (a *adviser) matchRules(one candidate) (rules []schema.Pin) {
 // quotableStarts lists where a match may begin, nearest first. It stops at the consumer's own settings, which may be private.
 func (a *adviser) quotableStarts(one candidate, statement span) []int {
 	start := a.leadOf(one.start, statement.start).start
-	if name := bytes.LastIndex(a.lower()[statement.start:start], one.subject.longestWord); name >= 0 {
+	if name := bytes.LastIndex(a.lower()[statement.start:start], []byte(one.subject.longestWord)); name >= 0 {
 		name += statement.start
 		if len(bytes.Fields(a.data[name:start])) <= 1 {
 			start = name - len(lastWord(a.data[statement.start:name]))

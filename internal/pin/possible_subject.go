@@ -23,7 +23,7 @@ type subject struct {
 	host, path string // the host may be unknown
 	// baseWords are those of the path's last part. Every file that names the subject holds longestWord.
 	baseWords   []string
-	longestWord []byte
+	longestWord string
 }
 
 func subjectsOf(rules []schema.Pin) (subjects []subject) {
@@ -43,7 +43,7 @@ func subjectsOf(rules []schema.Pin) (subjects []subject) {
 			return other.kind == one.kind && other.path == one.path && (other.host == one.host || one.host == "")
 		})
 		if len(one.baseWords) > 0 && !known {
-			one.longestWord = []byte(slices.MaxFunc(one.baseWords, func(a, b string) int { return len(a) - len(b) }))
+			one.longestWord = slices.MaxFunc(one.baseWords, func(a, b string) int { return len(a) - len(b) })
 			subjects = append(subjects, one)
 		}
 	}

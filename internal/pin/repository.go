@@ -23,10 +23,13 @@ func (r *Rules) In(repository Repository) *Rules {
 	return &within
 }
 
+// smallFileBytes is the size of a file, such as a patch, that costs less to keep than to read again.
+const smallFileBytes = 256
+
 // Needs reports whether a wanted file has to be at hand from the start. It lets a large folder be read with little memory.
 func (r *Rules) Needs(name string, content []byte) bool {
 	file, err := newText(name, content)
-	if err != nil {
+	if err != nil || len(content) <= smallFileBytes {
 		return true
 	}
 	return slices.ContainsFunc(r.list, func(rule *rule) bool {

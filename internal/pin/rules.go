@@ -68,7 +68,7 @@ func compileRule(pin schema.Pin, index int, own bool) (r *rule, err error) {
 	case pin.Source != "":
 		name := withoutHost(address(pin.Source))
 		r.lookFor(name, r.isManifest, (*search).sources)
-		r.inConsumers(mentionsPath(name), func(file string) bool { return isTerraform(file) || isDockerfile(file) },
+		r.inConsumers(mentionsSource(name), func(file string) bool { return isTerraform(file) || isDockerfile(file) },
 			(*search).generatorRevisions, (*search).terraformModules, (*search).fileURLs)
 	case pin.Image != "":
 		name := withoutHost(imageName(pin.Image))

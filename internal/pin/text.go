@@ -141,12 +141,20 @@ func (t *text) offset(line, col int) int {
 func (t *text) lower() []byte {
 	if t.lowered == nil {
 		t.lowered = make([]byte, len(t.data))
+		lowered := t.lowered[:len(t.data)]
 		for i, b := range t.data {
-			if b-'A' <= 'Z'-'A' {
-				b += 'a' - 'A'
-			}
-			t.lowered[i] = b
+			lowered[i] = lowerCase[b]
 		}
 	}
 	return t.lowered
 }
+
+// lowerCase spares the hottest loop of a large folder a branch for each byte.
+var lowerCase = func() (table [256]byte) {
+	for b := range table {
+		if table[b] = byte(b); b >= 'A' && b <= 'Z' {
+			table[b] += 'a' - 'A'
+		}
+	}
+	return table
+}()

@@ -3,6 +3,7 @@ package local
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,18 +26,13 @@ var _ forge.Contents = Folder("")
 
 // Tree lists the regular files that a commit of the folder would hold. It follows no symlink.
 func (f Folder) Tree(ctx context.Context, _ forge.Repo, _ forge.Commit) (forge.Tree, error) {
-	root, err := os.OpenRoot(string(f))
-	if err != nil {
-		return forge.Tree{}, err
-	}
-	defer func() { _ = root.Close() }() // only read
 	ignored := f.gitIgnored(ctx)
 	var tree forge.Tree
-	err = fs.WalkDir(root.FS(), ".", func(path string, item fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(string(f)), ".", func(path string, item fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case item.IsDir() && path != "." && (ignored[path+"/"] || isSomeoneElses(root, path)):
+		case item.IsDir() && path != "." && (ignored[path+"/"] || f.isSomeoneElses(path)):
 			return fs.SkipDir
 		case !item.Type().IsRegular() || ignored[path] || item.Name() == ".git" || atomicfile.IsLeftover(item.Name()):
 			return nil
@@ -60,8 +56,8 @@ func (f Folder) Tree(ctx context.Context, _ forge.Repo, _ forge.Commit) (forge.T
 }
 
 // isSomeoneElses is true of git's own folder, of installed packages, and of a submodule or nested checkout.
-func isSomeoneElses(root *os.Root, folder string) bool {
-	_, noCheckout := root.Lstat(folder + "/.git")
+func (f Folder) isSomeoneElses(folder string) bool {
+	_, noCheckout := os.Lstat(filepath.Join(string(f), folder, ".git"))
 	name := filepath.Base(folder)
 	return name == ".git" || name == "node_modules" || noCheckout == nil
 }
@@ -97,26 +93,16 @@ func (f Folder) Blob(_ context.Context, _ forge.Repo, entry forge.Entry) ([]byte
 
 // ReadEach shows files of Tree to visit, one at a time. A content is valid only during its call, so a large folder needs little memory.
 func (f Folder) ReadEach(ctx context.Context, entries []forge.Entry, visit func(entry forge.Entry, content []byte, err error) error) error {
-	root, err := os.OpenRoot(string(f))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = root.Close() }() // only read
 	var content bytes.Buffer
 	for _, entry := range entries {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
 		content.Reset()
-		file, err := root.Open(entry.Path)
+		// Tree has passed over symlinks, and an os.Root would open each folder of each path again.
+		file, err := os.Open(filepath.Join(string(f), entry.Path))
 		if err == nil {
 			_, err = content.ReadFrom(file)
 			err = errors.Join(err, file.Close())
 		}
-		if err != nil {
-			err = fmt.Errorf("read %s: %w", f, err)
-		}
-		if err := visit(entry, content.Bytes(), err); err != nil {
+		if err := cmp.Or(ctx.Err(), visit(entry, content.Bytes(), err)); err != nil {
 			return err
 		}
 	}
