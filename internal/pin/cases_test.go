@@ -95,7 +95,7 @@ func (c *pinCase) addInput(name string, data []byte) {
 	}
 	want := c.convert(marked.ReplaceAllFunc(data, func(text []byte) []byte {
 		parts := marked.FindSubmatch(text)
-		if strings.Contains("✗≈", string(parts[2])) {
+		if bytes.ContainsAny(parts[2], "✗≈") {
 			return parts[1]
 		}
 		return parts[3]

@@ -136,10 +136,10 @@ func (s subject) mayFollow(prefix string) bool {
 	if len(parts) == 0 {
 		return true
 	}
-	switch host := parts[len(parts)-1]; {
-	case s.host == "":
+	switch host := parts[len(parts)-1]; s.host {
+	case "":
 		return isRegistry(host)
-	case s.host == "github.com":
+	case "github.com":
 		return strings.Contains(host, "github")
 	default:
 		return strings.HasSuffix(host, s.host) || isDockerHub(host) && isDockerHub(s.host)

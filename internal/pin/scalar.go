@@ -54,7 +54,8 @@ func (t *text) locate(v value, from, to int) (span, bool) {
 // locateAcrossLines is locate for a word in a string of several lines, whose white space is not written as it reads.
 func (t *text) locateAcrossLines(v value, from int, word string) (span, bool) {
 	first := t.contentStart(v.node)
-	at, found := first, true
+	at := first
+	var found bool
 	for _, part := range strings.Fields(v.text()[:min(from, len(v.text()))]) {
 		if at, found = t.advance(v.node, t.pastSpace(v.node, at), part); !found {
 			return span{first, first}, false

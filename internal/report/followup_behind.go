@@ -34,7 +34,7 @@ func leftBehindMarkdown(c release.Consumer, pins []pin.Pin) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "\n%s may still be on an older version:\n\n", notes.Code(consumerLabel(c)))
 	for _, found := range pins {
-		fmt.Fprintf(&text, "- %s: %s left alone: %s\n", notes.Code(found.Position.String()), notes.Code(cmp.Or(found.Old, "a pin")), notes.Text(string(found.Reason)))
+		fmt.Fprintf(&text, "- %s: %s left alone: %s\n", notes.Code(found.String()), notes.Code(cmp.Or(found.Old, "a pin")), notes.Text(string(found.Reason)))
 	}
 	for _, possible := range c.PossiblePins {
 		fmt.Fprintf(&text, "- %s: %s is a possible pin; this rule would move it: %s\n", notes.Code(possible.Place()), notes.Code(possible.Version), notes.Code(possible.Rule))
