@@ -114,7 +114,7 @@ func findLateCommits(ctx context.Context, root *schema.Config, repo repository, 
 	if err != nil {
 		return nil, err
 	}
-	commits, err := files.Commits(ctx, repo.history, before.Commit, base)
+	commits, err := files.ReadCommits(ctx, repo.history, before.Commit, base)
 	listed := merged.body + entry
 	return slices.DeleteFunc(commits, func(commit conventional.Commit) bool { return strings.Contains(listed, "("+commit.Short()+")") }), err
 }

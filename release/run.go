@@ -35,7 +35,7 @@ func Run(ctx context.Context, request Request) (Result, error) {
 	return result, nil
 }
 
-// releaseUnit returns as much as it has done, also with an error.
+// releaseUnit takes one unit a step further. With an error, the outcome holds what was done before it.
 func releaseUnit(ctx context.Context, request Request, repo repository, config *schema.Config) (outcome Outcome, err error) {
 	if isIdle(request, config) {
 		return Outcome{Skipped: ReleasedElsewhere}, nil

@@ -36,9 +36,10 @@ func readUnit(ctx context.Context, request Request, repo repository, config *sch
 	return unit, err
 }
 
-// readPulls finds a component's release pull requests. Those of a repository that was renamed carry its former name.
-func readPulls(ctx context.Context, repo repository, component string) (proposal.ID, []forge.Pull, error) {
-	id := proposal.ID{Purpose: proposal.Release, Producer: repo.name.String(), Component: component}
+// readPulls finds a unit's release pull requests, by its config's folder joined with its name.
+// Those of a repository that was renamed carry its former name.
+func readPulls(ctx context.Context, repo repository, componentPath string) (proposal.ID, []forge.Pull, error) {
+	id := proposal.ID{Purpose: proposal.Release, Producer: repo.name.String(), Component: componentPath}
 	if repo.branch != repo.defaultBranch {
 		id.Base = repo.branch
 	}

@@ -5,14 +5,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/goldpin/goldpin/golden"
 	"github.com/goldpin/goldpin/internal/diag"
-	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -35,12 +31,6 @@ type baseTarget struct {
 	fromGoldens bool
 }
 
-// cause is why a target is not rendered as it was.
-type cause struct {
-	// file is from the config's folder.
-	file, text string
-}
-
 // renderBase renders each target of a snapshot. One that fails, or that has a gap and differs from the commit's goldens,
 // is taken from those goldens.
 func renderBase(ctx context.Context, base *Snapshot, now Rendered) (baseObjects, error) {
@@ -52,29 +42,27 @@ func renderBase(ctx context.Context, base *Snapshot, now Rendered) (baseObjects,
 	if err != nil {
 		return old, err
 	}
-	readGoldens := sync.OnceValues(func() (map[string][]manifest.Object, error) { return golden.Stored(base.Unit) })
+	goldens, goldensErr := base.readGoldens() // damaged ones matter only to a target that does not render
 	var problems diag.List
 	for _, name := range base.Unit.TargetNames() {
 		output, didRender := rendered[name]
-		why, inDoubt, known := base.doubt(name, now.outputs[name].Sources)
-		if old.targets[name] = (baseTarget{Output: output}); didRender && !inDoubt {
+		old.targets[name] = baseTarget{Output: output}
+		doubt, stored := base.doubtAbout(name, output, now.outputs[name].Sources), goldens[name]
+		at := cmp.Or(now.unit.Targets[name].At(""), now.unit.At(""))
+		if didRender {
+			old = old.checkAgainstGoldens(ctx, base, name, doubt, stored, now.outputs[name].Objects, at)
 			continue
 		}
-		if !didRender && !known {
-			why = cause{file: faults[0].File, text: base.withoutFolder(strings.TrimPrefix(faults[0].File+": "+faults[0].Problem, ": "))}
+		if doubt.level != known {
+			doubt = base.faultDoubt(faults[0])
 		}
-		goldens, err := readGoldens()
-		at := cmp.Or(now.unit.Targets[name].At(""), now.unit.At(""))
-		switch stored := goldens[name]; {
-		case !didRender && err != nil:
-			return old, err
-		case didRender && (stored == nil && !known || stored != nil && base.rendersAs(ctx, name, output, stored)):
+		switch {
+		case goldensErr != nil:
+			return old, goldensErr
 		case stored != nil:
-			old = old.withGoldens(base, name, stored, at, why)
-		case didRender:
-			old = old.withUnconfirmed(base, name, at, why)
-		case !base.isNew(ctx, name):
-			problems.Add(at, "base", fmt.Sprintf("%s, and has no goldens there", base.notAsItWas(name, why)),
+			old = old.withGoldens(base, name, stored, at, doubt)
+		case !base.checkIsNew(ctx, name):
+			problems.Add(at, "base", fmt.Sprintf("%s, and has no goldens there", base.notAsItWas(name, doubt)),
 				"compare with a commit at which it renders, with --base; or keep goldens, so that there is something to fall back on")
 		}
 	}
@@ -82,13 +70,55 @@ func renderBase(ctx context.Context, base *Snapshot, now Rendered) (baseObjects,
 		return old, problems.Err()
 	}
 	// The goldens tell of the targets that the config's fault hides.
-	goldens, _ := readGoldens() // damaged ones are as good as none
 	for _, name := range slices.Sorted(maps.Keys(goldens)) {
 		if _, listed := base.Unit.Targets[name]; !listed {
-			old = old.withGoldens(base, name, goldens[name], now.unit.At(""), base.configCause())
+			old = old.withGoldens(base, name, goldens[name], now.unit.At(""), base.configDoubt())
 		}
 	}
 	return old.withConfigFault(base, len(goldens) > 0), problems.Err()
+}
+
+// checkAgainstGoldens decides whether the render of a target, or else its stored goldens, tell what the base was.
+func (o baseObjects) checkAgainstGoldens(ctx context.Context, base *Snapshot, name string, doubt doubt, stored, today []manifest.Object, at diag.Position) baseObjects {
+	output := o.targets[name].Output
+	switch {
+	case stored == nil && doubt.level == known:
+		o.warnings.Add(at, "base-inexact", base.notAsItWas(name, doubt)+" as it was, and has no goldens there, so the plan may miss changes or make some up",
+			"keep goldens, so that there is something to fall back on")
+		return o.withUnseen(doubt.file, fmt.Sprintf("target %q is not rendered as it was at %s", base.Unit.Label(name), base.name))
+	case stored == nil:
+		return o
+	case doubt.level != none && !base.rendersAs(ctx, name, output, stored):
+		return o.withGoldens(base, name, stored, at, doubt)
+	}
+	// It came from a file that git never held and that is gone since, or else the goldens were out of date.
+	if object, found := onlyIn(stored, output.Objects, today); found && !base.rendersAs(ctx, name, output, stored) {
+		why := fmt.Sprintf("the goldens of target %q at %s hold %s %s, which that commit's files do not render", base.Unit.Label(name), base.name, object.Kind, object.Name)
+		o.warnings.Add(at, "base-inexact", why+", so the plan may miss its deletion", "none is needed if those goldens were out of date")
+		return o.withUnseen(at.File, why)
+	}
+	return o
+}
+
+// onlyIn names an object of the first list that none of the others has.
+func onlyIn(objects []manifest.Object, others ...[]manifest.Object) (manifest.ID, bool) {
+	elsewhere := map[manifest.ID]bool{}
+	for _, object := range slices.Concat(others...) {
+		elsewhere[object.ID()] = true
+	}
+	for _, object := range objects {
+		if !elsewhere[object.ID()] {
+			return object.ID(), true
+		}
+	}
+	return manifest.ID{}, false
+}
+
+func (s *Snapshot) readGoldens() (map[string][]manifest.Object, error) {
+	if s.probe {
+		return nil, nil
+	}
+	return golden.Stored(s.Unit)
 }
 
 // rendersAs reports whether a target's render is what the commit's goldens hold.
@@ -97,26 +127,8 @@ func (s *Snapshot) rendersAs(ctx context.Context, target string, output source.O
 	return err == nil && sameObjects(stored, objects)
 }
 
-// doubt tells why a target may not render as it did, and whether an input is known to be missing or to differ.
-func (s *Snapshot) doubt(target string, readToday []string) (why cause, inDoubt, known bool) {
-	worst, found := s.worstGap(target, readToday)
-	switch {
-	case s.configFault != nil && !worst.known:
-		return s.configCause(), true, false
-	case !found:
-		return cause{}, false, false
-	case !filepath.IsAbs(worst.file):
-		worst.file = (&git.Repo{Prefix: s.folder.Prefix}).FromFolder(worst.file)
-	}
-	return cause{file: worst.file, text: worst.file + " " + worst.why}, true, worst.known
-}
-
-func (s *Snapshot) configCause() cause {
-	return cause{file: s.configFault.File, text: s.configFault.Position.String() + ": " + s.configFault.Problem}
-}
-
-// isNew reports whether a target comes from today's config, and the commit has none of its sources.
-func (s *Snapshot) isNew(ctx context.Context, name string) bool {
+// checkIsNew reports whether a target comes from today's config, and the commit has none of its sources.
+func (s *Snapshot) checkIsNew(ctx context.Context, name string) bool {
 	if !s.BeforeGoldpin && s.configFault == nil {
 		return false
 	}
@@ -125,11 +137,11 @@ func (s *Snapshot) isNew(ctx context.Context, name string) bool {
 	return len(glob.Files(s.Unit.Dir, patterns))+len(glob.Folders(s.Unit.Dir, patterns)) == 0
 }
 
-func (s *Snapshot) notAsItWas(target string, why cause) string {
+func (s *Snapshot) notAsItWas(target string, why doubt) string {
 	return fmt.Sprintf("target %q cannot be rendered at %s (%s)", s.Unit.Label(target), s.name, why.text)
 }
 
-func (o baseObjects) withGoldens(base *Snapshot, target string, stored []manifest.Object, at diag.Position, why cause) baseObjects {
+func (o baseObjects) withGoldens(base *Snapshot, target string, stored []manifest.Object, at diag.Position, why doubt) baseObjects {
 	o.targets = maps.Clone(o.targets)
 	o.targets[target] = baseTarget{Output: source.Output{Objects: stored}, fromGoldens: true}
 	o.warnings.Add(at, "base-goldens", base.notAsItWas(target, why)+", so the plan compares its goldens, which lack ignored fields",
@@ -137,18 +149,12 @@ func (o baseObjects) withGoldens(base *Snapshot, target string, stored []manifes
 	return o.withUnseen(cmp.Or(why.file, at.File), fmt.Sprintf("target %q at %s is known by its goldens alone", base.Unit.Label(target), base.name))
 }
 
-func (o baseObjects) withUnconfirmed(base *Snapshot, target string, at diag.Position, why cause) baseObjects {
-	o.warnings.Add(at, "base-inexact", base.notAsItWas(target, why)+" as it was, and has no goldens there, so the plan may miss changes or make some up",
-		"keep goldens, so that there is something to fall back on")
-	return o.withUnseen(why.file, fmt.Sprintf("target %q is not rendered as it was at %s", base.Unit.Label(target), base.name))
-}
-
 // withConfigFault says that the base's config was not read whole. Without goldens, nothing shows what that hides.
 func (o baseObjects) withConfigFault(base *Snapshot, hasGoldens bool) baseObjects {
 	if base.configFault == nil {
 		return o
 	}
-	why := base.configCause()
+	why := base.configDoubt()
 	o.warnings.Add(diag.Position{File: why.file}, "base-config", fmt.Sprintf("the config at %s cannot be read whole (%s)", base.name, why.text),
 		"none is needed if that is mended by now; if it was written for a later goldpin, use that")
 	if hasGoldens {

@@ -51,26 +51,28 @@ func lendToCharts(request Request, in sources.Folder, unit *schema.Config) map[s
 	return byChart
 }
 
-// lendSubcharts gives the exported chart in a folder each dependency that it lacks, if one of today's charts has fetched
-// the very same. Where a range and no lock says which that is, it can only be taken to be, and is a gap.
+// lendSubcharts gives the exported chart in a folder each dependency that it lacks and one of today's charts has fetched.
+// Unless it is sure to be the very same archive, that is a gap.
 func lendSubcharts(today, top, folder string, lenders []string) (gaps []gap) {
 	dir := filepath.Join(top, folder)
 	locked := chartfile.ReadLock(dir)
 	for _, declared := range chartfile.Read(dir).Dependencies {
-		version, exact := exactVersion(declared, locked)
+		version := exactVersion(declared, locked)
 		if findSubchart(top, folder, declared, version) != "" {
 			continue
 		}
 		for _, lender := range lenders {
-			declaredToo := slices.ContainsFunc(chartfile.Read(filepath.Join(today, lender)).Dependencies, func(d chartfile.Dependency) bool {
-				return d.Name == declared.Name && d.Repository == declared.Repository && (exact || d.Version == declared.Version)
+			sameName := slices.DeleteFunc(chartfile.Read(filepath.Join(today, lender)).Dependencies, func(d chartfile.Dependency) bool {
+				return d.Name != declared.Name || version == nil && d.Version != declared.Version
 			})
 			fetched := findSubchart(today, lender, declared, version)
-			if !declaredToo || fetched == "" || link(filepath.Join(today, fetched), top, path.Join(folder, subchartsFolder, path.Base(fetched))) != nil {
+			if len(sameName) == 0 || fetched == "" || linkInto(top, path.Join(folder, subchartsFolder, path.Base(fetched)), filepath.Join(today, fetched)) != nil {
 				continue
 			}
-			if !exact && declared.IsFetched() {
-				gaps = append(gaps, gap{file: fetched, why: "was fetched for a range, with no lock"})
+			if !slices.ContainsFunc(sameName, func(d chartfile.Dependency) bool { return d.Repository == declared.Repository }) {
+				gaps = append(gaps, gap{file: fetched, why: "was fetched from another repository", level: possible})
+			} else if version == nil && declared.IsFetched() {
+				gaps = append(gaps, gap{file: fetched, why: "was fetched for a range, with no lock", level: possible})
 			}
 			break
 		}
@@ -78,20 +80,25 @@ func lendSubcharts(today, top, folder string, lenders []string) (gaps []gap) {
 	return gaps
 }
 
-// exactVersion returns the one version that a dependency stood for, if its lock or its own version says that.
-func exactVersion(declared chartfile.Dependency, locked []chartfile.Dependency) (version *semver.Version, exact bool) {
+// exactVersion returns the one version that a dependency stood for, if its lock or its own version says that; or nil.
+func exactVersion(declared chartfile.Dependency, locked []chartfile.Dependency) *semver.Version {
 	if version, err := semver.StrictNewVersion(strings.TrimLeft(declared.Version, "=v ")); err == nil {
-		return version, true
+		return version
 	}
 	for _, entry := range locked {
-		if version, err := semver.NewVersion(entry.Version); err == nil && entry.Name == declared.Name && chartutil.IsCompatibleRange(cmp.Or(declared.Version, ">=0.0.0-0"), entry.Version) {
-			return version, true
+		if version, err := semver.NewVersion(entry.Version); err == nil && entry.Name == declared.Name && inRange(declared, entry.Version) {
+			return version
 		}
 	}
-	return nil, false
+	return nil
 }
 
-// findSubchart returns the archive or folder in a chart that holds the dependency, at the version unless that is nil; or "".
+func inRange(declared chartfile.Dependency, version string) bool {
+	return chartutil.IsCompatibleRange(cmp.Or(declared.Version, ">=0.0.0-0"), version)
+}
+
+// findSubchart returns the archive or folder in a chart that holds the dependency, at the version or, if that is nil,
+// in its range; or "".
 func findSubchart(top, chart string, dependency chartfile.Dependency, version *semver.Version) string {
 	for _, name := range namesIn(top, path.Join(chart, subchartsFolder)) {
 		written, named := dependency.VersionIn(path.Base(name))
@@ -99,15 +106,17 @@ func findSubchart(top, chart string, dependency chartfile.Dependency, version *s
 			unpacked := chartfile.Read(filepath.Join(top, name))
 			written, named = unpacked.Version, unpacked.Name == dependency.Name
 		}
-		if found, err := semver.NewVersion(written); named && (version == nil || err == nil && found.Equal(version)) {
+		found, err := semver.NewVersion(written)
+		// Two builds of one version may differ, though they rank the same.
+		if named && err == nil && (version == nil && inRange(dependency, written) || version != nil && found.String() == version.String()) {
 			return name
 		}
 	}
 	return ""
 }
 
-// link never writes outside top, whatever links the commit holds.
-func link(target, top, name string) error {
+// linkInto makes name, under top, a link to target. It never writes outside top, whatever links the commit holds.
+func linkInto(top, name, target string) error {
 	root, err := os.OpenRoot(top)
 	if err != nil {
 		return err
@@ -121,6 +130,9 @@ func link(target, top, name string) error {
 // lockFile matches the files in which package managers record what they install.
 var lockFile = regexp.MustCompile(`(?i)[.-]lock(\.|$)|\.sum$|^requirements.*\.txt$`)
 
+// packageFolder matches the folders that they install into.
+var packageFolder = regexp.MustCompile(`^(node_modules|vendor|\.?venv|cue\.mod|\.terraform)$`)
+
 // lendInstalled links ignored folders, such as node_modules, and fetched subcharts into a snapshot, for a program to use.
 func lendInstalled(repo *git.Repo, top string, ignored []string) (gaps []gap, err error) {
 	for _, name := range ignored {
@@ -133,11 +145,11 @@ func lendInstalled(repo *git.Repo, top string, ignored []string) (gaps []gap, er
 		case isSubchart && exists(top, chart, chartfile.Name):
 			gaps = append(gaps, lendSubcharts(repo.Top, top, chart, []string{chart})...)
 		case statErr == nil && info.IsDir() && exists(top, path.Dir(name)) && !exists(top, name):
-			installed := gap{file: name, why: "is as it was installed for today's files"}
-			if lock := changedLock(repo.Top, top, path.Dir(name)); lock != "" {
-				installed.why, installed.known = "was installed for another "+path.Base(lock), true
+			installed := gap{file: name, why: "is as it was installed for today's files", level: possible}
+			if lock := changedLock(repo.Top, top, path.Dir(name)); lock != "" && packageFolder.MatchString(path.Base(name)) {
+				installed.why, installed.level = "was installed for another "+path.Base(lock), known
 			}
-			gaps, err = append(gaps, installed), errors.Join(err, repo.Link(name, top))
+			gaps, err = append(gaps, installed), errors.Join(err, linkInto(top, name, filepath.Join(repo.Top, name)))
 		}
 	}
 	return gaps, err

@@ -88,16 +88,16 @@ func sameRelease(a, b schema.Target) bool {
 
 // oldAtOtherVersion renders the old targets with the second stand-in, where the version may reach further than it did.
 func (p pairing) oldAtOtherVersion(ctx context.Context) (outputs, error) {
-	var names []string
+	var targets []schema.Target
 	for name, old := range p.old.targets {
 		if !old.fromGoldens && changesWhereVersionIs(old.Objects, p.now.outputs[name].Objects, p.now.atOtherVersion[name].Objects) {
-			names = append(names, name)
+			targets = append(targets, p.old.unit.Targets[name])
 		}
 	}
-	if names == nil {
+	if targets == nil {
 		return nil, nil
 	}
-	rendered, _, err := renderTargets(ctx, withTargets(p.old.unit, names...), pin.SecondStandIn) // one that fails gives no finding
+	rendered, _, err := renderTargets(ctx, withTargets(p.old.unit, targets...), pin.SecondStandIn) // one that fails gives no finding
 	return rendered, err
 }
 

@@ -32,11 +32,11 @@ func probeCharts(ctx context.Context, base *Snapshot, unit *schema.Config, shown
 		request := probe.Request{
 			Old: probe.Side{Targets: old}, New: probe.Side{Targets: targets}, Label: unit.Label, Shown: shown, Off: unit.Impact.Probe != nil && !*unit.Impact.Probe,
 			Judge: func(old, next schema.Target) (impact.Plan, error) {
-				now, err := Render(ctx, withOnly(unit, next))
+				now, err := Render(ctx, withTargets(unit, next))
 				if err != nil {
 					return impact.Plan{}, err
 				}
-				comparison, err := compareTargets(ctx, &Snapshot{Unit: withOnly(base.Unit, old), name: base.name, folder: base.folder}, now)
+				comparison, err := compareTargets(ctx, &Snapshot{Unit: withTargets(base.Unit, old), name: base.name, folder: base.folder, probe: true}, now)
 				return comparison.Impact, err
 			},
 		}
@@ -90,12 +90,6 @@ func oldTargets(base *schema.Config, targets []schema.Target) []schema.Target {
 		}
 	}
 	return nil
-}
-
-func withOnly(unit *schema.Config, target schema.Target) *schema.Config {
-	alone := *unit
-	alone.Targets = map[string]schema.Target{target.Name: target}
-	return &alone
 }
 
 // untargetedChart lists the changed templates of a component that no target renders, such as a library chart.

@@ -25,16 +25,16 @@ func renderForGoldens(ctx context.Context, unit *schema.Config, name, standIn st
 	if unit.Targets[name].Helm == "" || modelled == nil {
 		return asGoldens(unit, name, modelled), nil
 	}
-	rendered, faults, err := renderWith(ctx, withTargets(unit, name), render.Options{StandIn: standIn})
+	rendered, faults, err := renderWith(ctx, withTargets(unit, unit.Targets[name]), render.Options{StandIn: standIn})
 	return asGoldens(unit, name, rendered[name].Objects), errors.Join(err, faults.Err())
 }
 
-// withTargets returns a copy of a unit that has only some of its targets.
-func withTargets(unit *schema.Config, names ...string) *schema.Config {
+// withTargets returns a copy of a unit that has only these targets.
+func withTargets(unit *schema.Config, targets ...schema.Target) *schema.Config {
 	some := *unit
 	some.Targets = map[string]schema.Target{}
-	for _, name := range names {
-		some.Targets[name] = unit.Targets[name]
+	for _, target := range targets {
+		some.Targets[target.Name] = target
 	}
 	return &some
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/internal/sources"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -43,6 +45,8 @@ type Snapshot struct {
 	configFault *diag.Diagnostic
 	// gaps holds, by target, the inputs that may not be as they were.
 	gaps map[string][]gap
+	// probe is set if the targets have other values than the commit's goldens were made with.
+	probe bool
 }
 
 // maxRounds bounds how often Export finds that it needs more files, before it takes them all.
@@ -68,7 +72,7 @@ func exportTo(ctx context.Context, request Request, folder sources.Folder) (*Sna
 		read              render.Sources
 		taken, submodules []string
 	)
-	wanted := pathsFor(sources.FolderOf(request.Checkout), request.Root, request.Unit, request.Sources)
+	wanted := findPaths(sources.FolderOf(request.Checkout), request.Root, request.Unit, request.Sources)
 	for round := 1; len(wanted) > 0; round++ {
 		missing, err := git.Export(ctx, request.Checkout, request.Commit, wanted, folder.Top, !request.Offline)
 		if err != nil {
@@ -81,7 +85,7 @@ func exportTo(ctx context.Context, request Request, folder sources.Folder) (*Sna
 		// A unit that is not where it is today may have been elsewhere.
 		if wanted = everything(); config.unit != nil {
 			if read = render.ReadSources(ctx, config.unit); round < maxRounds {
-				wanted = pathsFor(folder, request.Root, config.unit, read)
+				wanted = findPaths(folder, request.Root, config.unit, read)
 			}
 		}
 		wanted = slices.DeleteFunc(wanted, func(name string) bool {
@@ -99,8 +103,8 @@ func exportTo(ctx context.Context, request Request, folder sources.Folder) (*Sna
 
 func everything() []string { return []string{"."} }
 
-// pathsFor returns, from the top of the checkout, the files and folders that it takes to load and render a unit.
-func pathsFor(in sources.Folder, root, unit *schema.Config, read render.Sources) []string {
+// findPaths returns, from the top of the checkout, the files and folders that it takes to load and render a unit.
+func findPaths(in sources.Folder, root, unit *schema.Config, read render.Sources) []string {
 	if slices.ContainsFunc(slices.Collect(maps.Values(unit.Targets)), render.ReadsAnyFile) {
 		return everything()
 	}
@@ -114,7 +118,16 @@ func pathsFor(in sources.Folder, root, unit *schema.Config, read render.Sources)
 		}
 		lists = append(lists, rule.Files)
 	}
-	return sources.Following(in, lists...).Roots()
+	roots := sources.Follow(in, append(lists, render.OwnChartSources(unit))...).Roots()
+	// A chart that belongs to another component has that one's version rules.
+	var configs []string
+	for _, name := range roots {
+		for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+			configs = append(configs, path.Join(folder, schema.ConfigFile))
+		}
+	}
+	slices.Sort(configs)
+	return append(roots, slices.Compact(configs)...)
 }
 
 // Close removes the temporary folder.
@@ -130,4 +143,17 @@ func (s *Snapshot) withoutFolder(text string) string {
 func exists(parts ...string) bool {
 	_, err := os.Lstat(filepath.Join(parts...))
 	return err == nil
+}
+
+// DoubtfulInput names a subchart or other input of a chart that the snapshot may not hold as it was, or returns "".
+func (s *Snapshot) DoubtfulInput(chart string) string {
+	for _, name := range s.Unit.TargetNames() {
+		if s.Unit.Targets[name].Helm != chart {
+			continue
+		}
+		if doubt := s.doubtAbout(name, source.Output{}, []string{chart}); doubt.level != none && s.configFault == nil {
+			return doubt.file
+		}
+	}
+	return ""
 }

@@ -31,7 +31,7 @@ func withOldTestValues(ctx context.Context, base *schema.Config, now Rendered) (
 	if again.Targets = withChangedTestValues(base, now.unit); len(again.Targets) == 0 {
 		return now, nil, nil
 	}
-	merged := withTargets(now.unit, now.unit.TargetNames()...)
+	merged := withTargets(now.unit, slices.Collect(maps.Values(now.unit.Targets))...)
 	maps.Copy(merged.Targets, again.Targets)
 	now.unit = merged
 	first, _, err := renderTargets(ctx, &again, pin.StandIn)

@@ -14,9 +14,9 @@ var locationVariables = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_IMPLICIT_WORK_TREE",
 }
 
-// environment is this process's, for a git command in dir. The location variables stay only where nothing else finds a repository.
+// environment is this process's, for a git command in dir.
 func environment(dir string) []string {
-	if _, found := folderInCheckout(dir); !found {
+	if needsLocation(dir) {
 		return os.Environ()
 	}
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
@@ -25,9 +25,23 @@ func environment(dir string) []string {
 	})
 }
 
+// needsLocation reports whether only the location variables lead to dir's repository: no .git lies between dir and the
+// working tree that they name, or above dir at all.
+func needsLocation(dir string) bool {
+	folder, found := folderInCheckout(dir)
+	workTree := os.Getenv("GIT_WORK_TREE")
+	if !found || !filepath.IsAbs(workTree) || IsCheckout(workTree) {
+		return !found
+	}
+	treeFolder, _ := folderInCheckout(workTree)
+	dir, _ = filepath.Abs(dir) // as in folderInCheckout
+	rest, err := filepath.Rel(workTree, dir)
+	return err == nil && filepath.IsLocal(rest) && path.Join(treeFolder, filepath.ToSlash(rest)) == folder
+}
+
 // UnsetLocation does the same for the whole process, since libraries run git too: Kustomize does for a remote base.
 func UnsetLocation() {
-	if _, found := folderInCheckout("."); found {
+	if !needsLocation(".") {
 		for _, name := range locationVariables {
 			_ = os.Unsetenv(name) // it fails only for a name that cannot be set
 		}

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // maxPaths is how many paths a command is given. More could pass the system's limit, and git is slow to match them.
@@ -28,7 +29,7 @@ func Export(ctx context.Context, r *Repo, commit string, paths []string, dir str
 		if !entry.isSubmodule() {
 			continue
 		}
-		lacking, err := r.exportSubmodule(ctx, entry, dir, fetch)
+		lacking, err := r.exportSubmodule(ctx, commit, entry, dir, fetch)
 		if err != nil {
 			return nil, err
 		}
@@ -76,8 +77,8 @@ func foldersAbove[T any](items []T, pathOf func(T) string) []string {
 	return slices.Sorted(maps.Keys(folders))
 }
 
-func (r *Repo) exportSubmodule(ctx context.Context, entry Entry, dir string, fetch bool) (missing []string, err error) {
-	submodule := r.submoduleWith(ctx, entry, fetch)
+func (r *Repo) exportSubmodule(ctx context.Context, commit string, entry Entry, dir string, fetch bool) (missing []string, err error) {
+	submodule := r.submoduleWith(ctx, commit, entry, fetch)
 	if submodule == nil {
 		return []string{entry.Path}, nil
 	}
@@ -96,8 +97,8 @@ func (r *Repo) exportSubmodule(ctx context.Context, entry Entry, dir string, fet
 }
 
 // submoduleWith returns a repository that has the entry's commit, or nil. That of a submodule which has been removed or
-// moved since stays in .git/modules.
-func (r *Repo) submoduleWith(ctx context.Context, entry Entry, fetch bool) *Repo {
+// moved since stays in .git/modules, under the name that the commit gives it.
+func (r *Repo) submoduleWith(ctx context.Context, commit string, entry Entry, fetch bool) *Repo {
 	var candidates []*Repo
 	if top := filepath.Join(r.Top, entry.Path); IsCheckout(top) {
 		candidates = append(candidates, &Repo{Top: top, Prefix: ".", Credential: r.Credential})
@@ -106,8 +107,11 @@ func (r *Repo) submoduleWith(ctx context.Context, entry Entry, fetch bool) *Repo
 		if !filepath.IsAbs(common) {
 			common = filepath.Join(r.Top, common)
 		}
-		kept := filepath.Join(common, "modules", entry.Path)
-		candidates = append(candidates, &Repo{Top: kept, Prefix: ".", Credential: r.Credential, bare: true})
+		for _, listed := range r.submodules(ctx, "--blob", commit+":.gitmodules") {
+			if listed.path == entry.Path {
+				candidates = append(candidates, &Repo{Top: filepath.Join(common, "modules", listed.name), Prefix: ".", Credential: r.Credential, bare: true})
+			}
+		}
 	}
 	has := func(candidate *Repo) bool { return candidate.Resolve(ctx, entry.blob) != "" }
 	fetched := func(candidate *Repo) bool {
@@ -119,4 +123,21 @@ func (r *Repo) submoduleWith(ctx context.Context, entry Entry, fetch bool) *Repo
 		}
 	}
 	return nil
+}
+
+type submodule struct{ name, path string }
+
+// submodules reads a .gitmodules file, which the options of `git config` name. Entries that lead out of their folder are left out.
+func (r *Repo) submodules(ctx context.Context, file ...string) []submodule {
+	// Git fails if there is no such file, or no entry in it.
+	records, _ := r.remembered(ctx, slices.Concat([]string{"config", "-z"}, file, []string{"--get-regexp", `^submodule\..*\.path$`})...)
+	var all []submodule
+	for _, record := range records {
+		key, folder, _ := strings.Cut(record, "\n")
+		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
+		if folder = path.Clean(folder); filepath.IsLocal(name) && filepath.IsLocal(folder) && folder != "." {
+			all = append(all, submodule{name, folder})
+		}
+	}
+	return all
 }

@@ -2,12 +2,17 @@ package git
 
 import (
 	"context"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 )
 
 // Changed returns the paths, from the top of the checkout, in which the working tree differs from a commit.
+//
+// Deprecated: it stays for programs that reach it through the release package. Use ModifiedAt and Untracked.
 func (r *Repo) Changed(ctx context.Context, commit string) ([]string, error) {
 	tracked, err := r.Modified(ctx, commit)
 	if err != nil {
@@ -44,6 +49,26 @@ func (r *Repo) Ignored(ctx context.Context, paths ...string) ([]string, error) {
 		names[i] = strings.TrimSuffix(name, "/")
 	}
 	return names, err
+}
+
+// IgnoredAtAnyDepth is Ignored for the checkout and each submodule that is checked out.
+func IgnoredAtAnyDepth(ctx context.Context, r *Repo) ([]string, error) {
+	names, err := r.Ignored(ctx)
+	if _, absent := os.Lstat(filepath.Join(r.Top, ".gitmodules")); err != nil || absent != nil {
+		return names, err
+	}
+	for _, submodule := range r.submodules(ctx, "--file", ".gitmodules") {
+		if top := filepath.Join(r.Top, submodule.path); IsCheckout(top) {
+			inside, err := IgnoredAtAnyDepth(ctx, &Repo{Top: top, Prefix: "."})
+			if err != nil {
+				return nil, err
+			}
+			for _, name := range inside {
+				names = append(names, path.Join(submodule.path, name))
+			}
+		}
+	}
+	return names, nil
 }
 
 // Remember has the questions about the working tree asked of git once, for a command that leaves it as it is.

@@ -50,6 +50,33 @@ func Split(pattern string) (root, rest string) {
 	return path.Clean(string(plain)), ""
 }
 
+// Alternatives returns a pattern once for each choice in its first braces, or nil if it has none.
+func Alternatives(pattern string) []string {
+	var choices []string
+	open, start, depth := 0, 0, 0
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '\\':
+			i++
+		case c == '{':
+			if depth++; depth == 1 {
+				open, start = i, i+1
+			}
+		case c == '}' && depth > 1:
+			depth--
+		case (c == ',' || c == '}') && depth == 1:
+			choices, start = append(choices, pattern[:open]+pattern[start:i]), i+1
+			if c == '}' {
+				for n := range choices {
+					choices[n] += pattern[start:]
+				}
+				return choices
+			}
+		}
+	}
+	return nil
+}
+
 // Excluding returns the ! patterns that leave out exactly these files and folders.
 func Excluding(names ...string) []string {
 	patterns := make([]string, len(names))

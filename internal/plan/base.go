@@ -37,7 +37,7 @@ func findStart(ctx context.Context, request UnitRequest, files Files) (s start, 
 		}
 	}
 	s.base = s.last
-	if s.commits, err = files.Commits(ctx, request.History, s.last.Commit, request.History.Head); err != nil {
+	if s.commits, err = files.ReadCommits(ctx, request.History, s.last.Commit, request.History.Head); err != nil {
 		return s, err
 	}
 	s.newCommits = slices.ContainsFunc(s.commits, func(commit conventional.Commit) bool { return commit.Bump() != impact.NoBump })
@@ -54,7 +54,7 @@ func findStart(ctx context.Context, request UnitRequest, files Files) (s start, 
 		return s, err
 	}
 	s.base = stable
-	s.commits, err = files.Commits(ctx, request.History, stable.Commit, request.History.Head)
+	s.commits, err = files.ReadCommits(ctx, request.History, stable.Commit, request.History.Head)
 	return s, err
 }
 

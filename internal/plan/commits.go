@@ -44,9 +44,9 @@ func ReleasedBy(entry *git.Commit) (component string, version *semver.Version) {
 	return found[2], version
 }
 
-// Commits returns the unit's commits from base to head, newest first, without those that only release.
+// ReadCommits returns the unit's commits from base to head, newest first, without those that only release.
 // A merge counts if its title asks for something and is not just that of one of its commits.
-func (f Files) Commits(ctx context.Context, history *git.History, base, head string) ([]conventional.Commit, error) {
+func (f Files) ReadCommits(ctx context.Context, history *git.History, base, head string) ([]conventional.Commit, error) {
 	entries, err := history.Log(ctx, base, head)
 	subjects := map[string]impact.Bump{}
 	var commits []conventional.Commit

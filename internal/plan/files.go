@@ -31,7 +31,7 @@ type Files struct {
 func ReadFiles(ctx context.Context, checkout *git.Repo, root, unit *schema.Config) (Files, error) {
 	in, targets := sources.FolderOf(checkout), render.ReadSources(ctx, unit)
 	places, err := render.ReadPlaces(unit)
-	f := Files{Places: places, unit: unit, targets: targets, sources: sources.Of(in, unit, targets), goldens: sources.Goldens(in, unit)}
+	f := Files{Places: places, unit: unit, targets: targets, sources: sources.Find(in, unit, targets), goldens: sources.Goldens(in, unit)}
 	if unit.Name != "" {
 		return f, err
 	}

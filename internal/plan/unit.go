@@ -32,7 +32,7 @@ type UnitRequest struct {
 	ByHand     bool
 	// Remembered is a version that the open release pull request was asked for.
 	Remembered Override
-	// TrackedOnly leaves out the files that git does not track: no release could hold them, so each would call for the next.
+	// TrackedOnly leaves out the files that git does not track. No release holds them, so one would be due again after each.
 	TrackedOnly bool
 }
 
@@ -115,7 +115,7 @@ func compare(ctx context.Context, request UnitRequest, files Files, from start, 
 	}
 	c.sinceLast = c.file != "" || from.last.Commit == from.base.Commit && c.Impact.Due() && !c.OnlyIgnored
 	if c.sinceLast && c.file == "" && request.TrackedOnly {
-		// With no tracked file changed, the objects differ by one that no release could hold.
+		// If no tracked file has changed at all, the difference comes from an untracked one, and does not count.
 		modified, err := request.Checkout.Modified(ctx, from.last.Commit)
 		c.sinceLast = len(modified) > 0
 		return c, err

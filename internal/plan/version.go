@@ -11,6 +11,7 @@ import (
 	"github.com/goldpin/goldpin/internal/conventional"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/versiontag"
 )
 
 // firstVersion is for a repository that has no release and states no version.
@@ -89,7 +90,7 @@ func (e evidence) first() *semver.Version {
 	if e.stated == nil || core(e.stated).Equal(semver.New(0, 0, 0, "", "")) {
 		return e.labelled(firstVersion)
 	}
-	if e.stated.Prerelease() != "" {
+	if !versiontag.IsStable(e.stated) {
 		return e.stated
 	}
 	return e.labelled(e.stated)
@@ -150,7 +151,7 @@ func step(from *semver.Version, bump impact.Bump) *semver.Version {
 	if major == 0 {
 		bump = max(bump-1, impact.Patch)
 	}
-	stable := from.Prerelease() == ""
+	stable := versiontag.IsStable(from)
 	switch {
 	case bump == impact.Major && (stable || minor+patch > 0):
 		major, minor, patch = major+1, 0, 0

@@ -3,6 +3,8 @@ package render
 import (
 	"context"
 
+	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -19,4 +21,12 @@ func ReadSources(ctx context.Context, unit *schema.Config) Sources {
 		sources[name] = renderers.of(target).Sources(ctx, tree, target)
 	}
 	return sources
+}
+
+// OwnChartSources returns the globs of a component's own chart and its file:// dependencies, whether or not a target renders it.
+func OwnChartSources(unit *schema.Config) []string {
+	if unit.Chart == "" {
+		return nil
+	}
+	return glob.Literals(helm.ChartFolders(&source.Tree{Root: unit.Dir}, unit.Folder)...)
 }

@@ -23,13 +23,13 @@ func Changed(ctx context.Context, repo *git.Repo, commit string, paths ...string
 	untracked, err := git.Untracked(ctx, repo)
 	untracked = slices.DeleteFunc(untracked, func(name string) bool {
 		elsewhere := len(paths) > 0 && !slices.ContainsFunc(paths, func(folder string) bool { return Within(folder, name) })
-		return elsewhere || IsFetched(repo.Top, name)
+		return elsewhere || CheckFetched(repo.Top, name)
 	})
 	return append(tracked, untracked...), err
 }
 
-// IsFetched reports whether a file is a chart's lock, or the archive of a dependency that the chart declares.
-func IsFetched(top, name string) bool {
+// CheckFetched reports whether a file is a chart's lock, or the archive of a dependency that the chart declares.
+func CheckFetched(top, name string) bool {
 	folder, base := path.Dir(name), path.Base(name)
 	if slices.Contains(chartfile.LockNames, base) {
 		return chartfile.Read(filepath.Join(top, folder)).Exists
@@ -50,12 +50,12 @@ func ChangedUnits(ctx context.Context, repo *git.Repo, root *schema.Config, unit
 		return nil, err
 	}
 	in := FolderOf(repo)
-	if slices.ContainsFunc(changed, Following(in, glob.Literals(root.At("").File)).Covers) {
+	if slices.ContainsFunc(changed, Follow(in, glob.Literals(root.At("").File)).Covers) {
 		return units, nil
 	}
 	return slices.DeleteFunc(slices.Clone(units), func(unit *schema.Config) bool {
 		return !slices.ContainsFunc(changed, Matching(in, glob.Literals(unit.Golden.Dir)).Covers) &&
-			!slices.ContainsFunc(changed, Of(in, unit, render.ReadSources(ctx, unit)).Covers)
+			!slices.ContainsFunc(changed, Find(in, unit, render.ReadSources(ctx, unit)).Covers)
 	}), nil
 }
 
@@ -66,9 +66,9 @@ func Uncommitted(ctx context.Context, repo *git.Repo, root *schema.Config) (stri
 		return "", err
 	}
 	in := FolderOf(repo)
-	config := Following(in, glob.Literals(root.At("").File))
+	config := Follow(in, glob.Literals(root.At("").File))
 	for _, unit := range root.Units() {
-		read, goldens := Of(in, unit, render.ReadSources(ctx, unit)), Matching(in, glob.Literals(unit.Golden.Dir))
+		read, goldens := Find(in, unit, render.ReadSources(ctx, unit)), Matching(in, glob.Literals(unit.Golden.Dir))
 		for _, file := range changed {
 			if (read.Covers(file) || config.Covers(file)) && !goldens.Covers(file) {
 				return repo.FromFolder(file), nil

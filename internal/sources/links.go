@@ -14,11 +14,14 @@ import (
 // maxLinks bounds a chain of links, as the system does, so that a circle ends.
 const maxLinks = 40
 
-// Following is Matching, with what the links among those files lead to.
-func Following(in Folder, lists ...[]string) Set { return following(in, lists, nil) }
+// maxAlternatives bounds the spellings of globs with braces, whose number doubles with each pair.
+const maxAlternatives = 10_000
 
-// following leaves out of the set, and does not follow, what the ! globs in excluded name.
-func following(in Folder, lists [][]string, excluded []string) Set {
+// Follow is Matching, with what the links among those files lead to.
+func Follow(in Folder, lists ...[]string) Set { return followExcept(in, lists, nil) }
+
+// followExcept leaves out of the set, and does not follow, what the ! globs in excluded name.
+func followExcept(in Folder, lists [][]string, excluded []string) Set {
 	f := &follower{top: in.Top, set: Matching(in)}
 	f.set.excluded = in.fromTop(excluded)
 	for _, list := range lists {
@@ -34,8 +37,9 @@ func following(in Folder, lists [][]string, excluded []string) Set {
 
 // follower builds a set by looking at the disk.
 type follower struct {
-	top string
-	set Set
+	top          string
+	set          Set
+	alternatives int
 }
 
 // follow adds a pattern that was reached through some links, and whatever further links lead to from it.
@@ -44,6 +48,12 @@ func (f *follower) follow(pattern string, exclusions []string, links int) {
 		return
 	}
 	root, wildcards := glob.Split(pattern)
+	// A wildcard does not lead through a link, but a name in braces does.
+	for _, alternative := range glob.Alternatives(pattern) {
+		if f.alternatives++; f.alternatives <= maxAlternatives {
+			f.follow(alternative, exclusions, links)
+		}
+	}
 	parts := strings.Split(root, "/")
 	for i := range parts {
 		name := path.Join(parts[:i+1]...)

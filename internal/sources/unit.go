@@ -9,13 +9,13 @@ import (
 	"github.com/goldpin/goldpin/schema"
 )
 
-// Of returns what a unit is made from: its targets' sources, a component's whole folder, and release.paths.
-func Of(in Folder, unit *schema.Config, targets render.Sources) Set {
-	lists := slices.Concat(slices.Collect(maps.Values(targets)), unit.ValuesGlobs(), [][]string{unit.Release.Paths})
+// Find works out what a unit is made from: its targets' sources, a component's whole folder, and release.paths.
+func Find(in Folder, unit *schema.Config, targets render.Sources) Set {
+	lists := slices.Concat(slices.Collect(maps.Values(targets)), unit.ValuesGlobs(), [][]string{unit.Release.Paths, render.OwnChartSources(unit)})
 	if unit.Folder != "" {
 		lists = append(lists, glob.Literals(unit.Folder))
 	}
-	return following(in, lists, glob.Exclusions(unit.Release.Paths))
+	return followExcept(in, lists, glob.Exclusions(unit.Release.Paths))
 }
 
 // Goldens returns a unit's golden files.

@@ -68,8 +68,8 @@ func (h *history) checkOwnTags(unit *schema.Config) bool {
 	return true
 }
 
-// findsTags looks in the checkout for any release of the unit.
-func (h *history) findsTags(ctx context.Context, unit *schema.Config) bool {
+// checkForTags looks in the checkout for any release of the unit.
+func (h *history) checkForTags(ctx context.Context, unit *schema.Config) bool {
 	return len(h.tagNames(ctx, unit)) > 0
 }
 
@@ -158,7 +158,7 @@ func (h *history) compare(ctx context.Context, u upgrade, old *baseline.Snapshot
 
 func (d *Describer) impactSection(ctx context.Context, u upgrade) section {
 	// Offline, a checkout with no releases is an example or a first try, and has nothing to be told.
-	if len(u.to.Unit.Targets) == 0 || !u.to.Online && !d.history.findsTags(ctx, u.to.Unit) {
+	if len(u.to.Unit.Targets) == 0 || !u.to.Online && !d.history.checkForTags(ctx, u.to.Unit) {
 		return section{}
 	}
 	var plan impact.Plan

@@ -14,6 +14,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/goldpin/goldpin/internal/chartfile"
+	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/installation"
 	"github.com/goldpin/goldpin/internal/notes"
 	"github.com/goldpin/goldpin/internal/pin"
@@ -73,7 +74,7 @@ func fingerprint(parts ...any) string {
 
 func (d *Describer) valuesSection(ctx context.Context, to Release, pins []pin.Pin) section {
 	all := installedBy(pins)
-	if len(all) == 0 || !to.Online && !d.history.findsTags(ctx, to.Unit) {
+	if len(all) == 0 || !to.Online && !d.history.checkForTags(ctx, to.Unit) {
 		return section{}
 	}
 	var s section
@@ -123,7 +124,11 @@ func (d *Describer) tryValues(ctx context.Context, u upgrade, release pin.Releas
 		return installation.Result{}, err
 	}
 	// The key covers all that the child is given, so a result is shared only by those who would get the same.
-	return d.installations.get(fingerprint(request), func() (installation.Result, error) { return installation.Compare(ctx, request) })
+	result, err := d.installations.get(fingerprint(request), func() (installation.Result, error) { return installation.Compare(ctx, request) })
+	if file := old.DoubtfulInput(request.Old.Folder); file != "" {
+		result.Plan = impact.Join(result.Plan, impact.Plan{Unseen: []impact.Unseen{{File: file, Why: "may not be as it was at " + u.fromTag()}}})
+	}
+	return result, err
 }
 
 // chartTargets gives one target for each of a unit's charts.

@@ -23,6 +23,7 @@ type disk struct {
 	requested   []string  // names as the kustomizations give them, before links are resolved, whether or not they exist
 	refused     diag.List // why a file could not be read, which Kustomize would bury
 	setsOpenAPI bool
+	namesRemote bool
 }
 
 type file struct {
@@ -75,8 +76,13 @@ func (d *disk) ReadFile(diskPath string) ([]byte, error) {
 	data = d.tree.Content(data)
 	d.read = append(d.read, file{name, data})
 	if isKustomization(name) {
-		for key := range kustomization(data) {
+		fields := kustomization(data)
+		for key := range fields {
 			d.setsOpenAPI = d.setsOpenAPI || strings.EqualFold(key, "openapi")
+		}
+		// What a kustomization builds on is either on disk, or fetched.
+		for _, entry := range slices.Concat(manifest.List(fields, "resources"), manifest.List(fields, "bases"), manifest.List(fields, "components")) {
+			d.namesRemote = d.namesRemote || !d.Exists(filepath.Join(filepath.Dir(diskPath), manifest.Text(entry)))
 		}
 	}
 	return data, nil

@@ -61,7 +61,7 @@ func (Renderer) Render(ctx context.Context, tree *source.Tree, target schema.Tar
 	} else if err != nil {
 		return source.Output{}, explain(err, top, files)
 	}
-	output := source.Output{Sources: files.localNames()}
+	output := source.Output{Sources: files.localNames(), ReadsRemote: files.namesRemote}
 	linkedManagedBy := "kustomize-" + provenance.GetProvenance().Semver()
 	for _, document := range documents {
 		objects, err := manifest.Parse(top, document)

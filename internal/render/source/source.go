@@ -39,6 +39,8 @@ type Output struct {
 	Warnings diag.List
 	// Sources names the files and folders that the render read.
 	Sources []string
+	// ReadsRemote is set if it also read from the network, which may answer otherwise on another day.
+	ReadsRemote bool
 	// Dependencies gives the resolved version of each subchart, by name or alias.
 	Dependencies map[string]string
 	// These are set in a Modelled tree. TellsUpgrade says that a chart may render otherwise as an upgrade: it asks for
