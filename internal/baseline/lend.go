@@ -55,29 +55,38 @@ func lendToCharts(request Request, in sources.Folder, unit *schema.Config) map[s
 // Unless it is sure to be the very same archive, that is a gap.
 func lendSubcharts(today, top, folder string, lenders []string) (gaps []gap) {
 	dir := filepath.Join(top, folder)
-	locked := chartfile.ReadLock(dir)
-	for _, declared := range chartfile.Read(dir).Dependencies {
+	dependencies, locked := chartfile.Read(dir).Dependencies, chartfile.ReadLock(dir)
+	for _, declared := range dependencies {
 		version := exactVersion(declared, locked)
 		if findSubchart(top, folder, declared, version) != "" {
 			continue
 		}
-		for _, lender := range lenders {
-			sameName := slices.DeleteFunc(chartfile.Read(filepath.Join(today, lender)).Dependencies, func(d chartfile.Dependency) bool {
-				return d.Name != declared.Name || version == nil && d.Version != declared.Version
-			})
-			fetched := findSubchart(today, lender, declared, version)
-			if len(sameName) == 0 || fetched == "" || linkInto(top, path.Join(folder, subchartsFolder, path.Base(fetched)), filepath.Join(today, fetched)) != nil {
-				continue
-			}
-			if !slices.ContainsFunc(sameName, func(d chartfile.Dependency) bool { return d.Repository == declared.Repository }) {
-				gaps = append(gaps, gap{file: fetched, why: "was fetched from another repository", level: possible})
-			} else if version == nil && declared.IsFetched() {
-				gaps = append(gaps, gap{file: fetched, why: "was fetched for a range, with no lock", level: possible})
-			}
-			break
+		fetched, sameRepository := findLoan(today, lenders, declared, version)
+		lent := fetched != "" && linkInto(top, path.Join(folder, subchartsFolder, path.Base(fetched)), filepath.Join(today, fetched)) == nil
+		hasNamesake := slices.ContainsFunc(dependencies, func(d chartfile.Dependency) bool { return d.Name == declared.Name && d != declared })
+		switch {
+		case !lent && hasNamesake && declared.IsFetched(): // Helm looks for the name alone, and would render without this one
+			gaps = append(gaps, gap{file: path.Join(folder, chartfile.Name), why: "needs " + declared.Name + " " + declared.Version + ", which is not fetched", level: known})
+		case lent && !sameRepository:
+			gaps = append(gaps, gap{file: fetched, why: "was fetched from another repository", level: possible})
+		case lent && version == nil && declared.IsFetched():
+			gaps = append(gaps, gap{file: fetched, why: "was fetched for a range, with no lock", level: possible})
 		}
 	}
 	return gaps
+}
+
+// findLoan returns the archive or folder of a dependency in one of today's charts, or "". With no version, it must have been fetched for the same range.
+func findLoan(today string, lenders []string, declared chartfile.Dependency, version *semver.Version) (fetched string, sameRepository bool) {
+	for _, lender := range lenders {
+		alike := slices.DeleteFunc(chartfile.Read(filepath.Join(today, lender)).Dependencies, func(d chartfile.Dependency) bool {
+			return d.Name != declared.Name || version == nil && d.Version != declared.Version
+		})
+		if fetched = findSubchart(today, lender, declared, version); fetched != "" && len(alike) > 0 {
+			return fetched, slices.ContainsFunc(alike, func(d chartfile.Dependency) bool { return d.Repository == declared.Repository })
+		}
+	}
+	return "", false
 }
 
 // exactVersion returns the one version that a dependency stood for, if its lock or its own version says that; or nil.
