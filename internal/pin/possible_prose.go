@@ -15,9 +15,14 @@ var (
 		`(?:$|[._-])`)
 	proseOrBinary = strings.Fields(".md .mdx .markdown .rst .adoc .asciidoc .org .tex .html .htm .csv .log .patch .diff .snap .golden .map .ipynb " +
 		".lock .sum .tfstate .svg .png .jpg .jpeg .gif .ico .webp .pdf .zip .gz .tgz .jar .woff .woff2 .ttf .css")
-	recordEndings = []string{"-lock.json", "-lock.yaml", ".lock.hcl", ".min.js", ".md.gotmpl", "_test.go", "_test.py", ".test.js", ".test.ts", ".spec.js", ".spec.ts"}
-	recordFolders = []string{"testdata", "__snapshots__", "changelog", "changelogs", ".changes", ".changeset", "releasenotes", "release-notes"}
+	recordEndings    = []string{"-lock.json", "-lock.yaml", ".lock.hcl", ".min.js", ".md.gotmpl", "_test.go", "_test.py", ".test.js", ".test.ts", ".spec.js", ".spec.ts"}
+	changelogFolders = []string{"changelog", "changelogs", ".changes", ".changeset", "releasenotes", "release-notes"}
 )
+
+func isChangelog(name string) bool {
+	lower := strings.ToLower(name)
+	return strings.HasPrefix(path.Base(lower), "changelog") || slices.ContainsFunc(changelogFolders, func(folder string) bool { return inFolder(lower, folder) })
+}
 
 // Reads tells from its path whether a file may hold a possible pin. Prose, locks and the data of tests do not.
 func (s *Scanner) Reads(name string) bool {
@@ -25,25 +30,33 @@ func (s *Scanner) Reads(name string) bool {
 	base := path.Base(lower)
 	extension := path.Ext(base)
 	switch {
-	case len(s.subjects) == 0, slices.Contains(proseOrBinary, extension), isInstalled(name), glob.Excluded(s.patterns, name):
+	case len(s.subjects) == 0, slices.Contains(proseOrBinary, extension), isChangelog(name), isInstalled(name), glob.Excluded(s.patterns, name):
 		return false
 	case extension == ".txt":
 		return base == "cmakelists.txt" || strings.Contains(base, "version") || strings.Contains(base, "image")
-	case extension == "" && proseName.MatchString(base), strings.HasPrefix(base, "changelog"):
+	case extension == "" && proseName.MatchString(base):
 		return false
 	}
 	return !slices.ContainsFunc(recordEndings, func(ending string) bool { return strings.HasSuffix(base, ending) }) &&
-		!slices.ContainsFunc(recordFolders, func(folder string) bool { return inFolder(lower, folder) })
+		!inFolder(lower, "testdata") && !inFolder(lower, "__snapshots__")
 }
 
 // isRecord is true of content that a program wrote: binary data, a golden file, or a chart repository's index.
 func (s *scan) isRecord() bool {
-	return bytes.IndexByte(s.data, 0) >= 0 || hasPrefix(s.data, goldenMarker) || path.Base(s.name) == "index.yaml" && contains(s.data, "entries:")
+	return bytes.IndexByte(s.data, 0) >= 0 || hasPrefix(s.data, goldenMarker) || s.isChartIndex()
+}
+
+func (t *text) isChartIndex() bool {
+	return path.Base(t.name) == "index.yaml" && contains(t.data, "entries:")
 }
 
 // descriptiveKeys hold text for people, or labels that repeat what is installed.
 var descriptiveKeys = strings.Fields("description summary message msg note notes title help comment example examples deprecated " +
 	"changes changelog labels matchlabels annotations selector")
+
+func isDescriptive(key string) bool {
+	return slices.Contains(descriptiveKeys, strings.ToLower(key)) || strings.HasPrefix(key, "app.kubernetes.io/") || key == "helm.sh/chart"
+}
 
 // isProse is true of a version in a comment, a description or a label, and of a package's own.
 func (s *scan) isProse(one candidate) bool {
@@ -62,9 +75,7 @@ func (s *scan) isProse(one candidate) bool {
 	if base := path.Base(s.name); base == chartFile && depth == 1 || base == "package.json" && depth == 2 && key.word == "version" {
 		return true
 	}
-	return slices.ContainsFunc(keys, func(key string) bool {
-		return slices.Contains(descriptiveKeys, strings.ToLower(key)) || strings.HasPrefix(key, "app.kubernetes.io/") || key == "helm.sh/chart"
-	})
+	return slices.ContainsFunc(keys, isDescriptive)
 }
 
 // isSilenced looks for the ignore marker in a version's statement, and in a comment above it: not every language has them at a line's end.

@@ -14,7 +14,10 @@ var (
 	refRoute   = regexp.MustCompile(`^(?:releases/download/|-/releases/|(?:-/)?(?:raw|archive)/)`)
 	refQualify = regexp.MustCompile(`^(?:refs/tags/|tag/)`)
 	archiveEnd = regexp.MustCompile(`\.(?:tar\.gz|tar\.bz2|tgz|tar|zip)$`)
-	hashKey    = regexp.MustCompile(`(?i)checksum|sha\d|digest|hash|integrity|md5`)
+	hashWord   = regexp.MustCompile(`^(?:checksum|sha\d|digest|hash(?:es)?$|integrity|md5|verification)`)
+	sumCommand = regexp.MustCompile(`\b(?:sha\d*|md5)sum\b`)
+	// bareHash is not that of an image or of ADD --checksum, which follows a colon.
+	bareHash = regexp.MustCompile(`[^:\w][0-9a-fA-F]{32,}`)
 )
 
 // refInURL returns where the ref stands in the URL of one of a repository's files.
@@ -50,24 +53,37 @@ func refInURL(url, repository string, tag tagPattern) (ref span, found bool) {
 
 // fileURLs finds the tag in each value that is the URL of a release's download, a raw file or an archive.
 func (s *search) fileURLs(root value) {
-	want := address(s.rule.Source)
-	root.walk(func(parent value) bool {
-		fields := parent.children()
-		for _, v := range fields {
-			if !v.is(yaml.ScalarNode) || !strings.HasPrefix(v.text(), "http") {
-				continue
-			}
-			// A link to a branch, such as that of a schema or an icon, pins nothing.
-			ref, found := refInURL(v.text(), want, s.run.tag)
-			if found && gitRefInURL.read(v.text()[ref.start:ref.end], s.run.tag).reason != NotATag {
-				s.addURL(v, ref, slices.ContainsFunc(fields, func(field value) bool { return field.text() != "" && hashKey.MatchString(field.key) }))
-			}
-		}
-		return true
-	})
+	// A workflow is left out even where files: covers it, as the token may not be allowed to edit one.
+	if isWorkflow(s.name) || isChangelog(s.name) || s.isChartIndex() {
+		return
+	}
+	s.urlsIn(root, s.syntax == dockerfileSyntax && sumCommand.Match(s.data) && bareHash.Match(s.data))
 }
 
-// addURL records a URL's ref, and each repeat of its version in the file's name.
+// urlsIn searches a mapping or a list. A checksum beside a list is taken to cover its URLs, which are often mirrors.
+func (s *search) urlsIn(parent value, besideHash bool) {
+	children := parent.children()
+	besideHash = besideHash || slices.ContainsFunc(children, isChecksum)
+	for _, v := range children {
+		switch {
+		case isDescriptive(v.key):
+		case !v.is(yaml.ScalarNode):
+			s.urlsIn(v, besideHash && (v.is(yaml.SequenceNode) || s.syntax == dockerfileSyntax))
+		case strings.HasPrefix(v.text(), "http"):
+			// A link to a branch, such as that of a schema or an icon, pins nothing.
+			ref, found := refInURL(v.text(), address(s.rule.Source), s.run.tag)
+			if found && gitRefInURL.read(v.text()[ref.start:ref.end], s.run.tag).reason != NotATag {
+				s.addURL(v, ref, besideHash)
+			}
+		}
+	}
+}
+
+func isChecksum(field value) bool {
+	return slices.ContainsFunc(wordsOf(field.key), hashWord.MatchString) && (field.text() != "" || len(field.children()) > 0)
+}
+
+// addURL records a URL's ref, and each repeat of its version in the rest of the URL.
 func (s *search) addURL(v value, ref span, besideHash bool) {
 	first := len(s.sites)
 	tag := s.addPart(v, ref.start, ref.end, gitRefInURL)
