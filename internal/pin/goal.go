@@ -23,6 +23,7 @@ const (
 	Stable         Reason = "it is on a stable version, and this is a prerelease"
 	Admitted       Reason = "its range already admits this version"
 	HeldByLock     Reason = "its range admits this version, but a lock holds it back"
+	StaleLock      Reason = "it admits this version, but its lock is out of step"
 	NoShortRef     Reason = "the producer has no short tag for this version"
 	NoCommit       Reason = "it pins a commit, and the release's commit was not given"
 	VagueComment   Reason = "its comment is too short to tell whether the commit is older"

@@ -135,6 +135,9 @@ func (r *run) checkLockEntries(lock *lock, sites []*site, before, after []helmfi
 				r.Warnings.Add(diag.Position{File: lock.name}, "chart-lock",
 					fmt.Sprintf("the lock has no entry for %s %s, so helmfile will stop", release.name, release.version.text()), helmfileRemedy)
 			}
+			if locked := release.firstLocked(entries); pin != nil && locked != nil {
+				pin.noteStaleLock(locked)
+			}
 			continue
 		}
 		locked := semver.MustParse(entries[at].get("version").text())
@@ -143,6 +146,16 @@ func (r *run) checkLockEntries(lock *lock, sites []*site, before, after []helmfi
 			r.warnIfHeldBack(lock.name, diag.Position{File: lock.name, Line: entries[at].get("version").node.Line}, pin, helmfileRemedy)
 		}
 	}
+}
+
+// firstLocked returns the version of the first entry for the release's chart, or nil.
+func (release helmfileRelease) firstLocked(entries []value) *semver.Version {
+	for _, entry := range entries {
+		if locked, err := semver.NewVersion(entry.get("version").text()); err == nil && path.Base(entry.get("name").text()) == release.name {
+			return locked
+		}
+	}
+	return nil
 }
 
 func siteOf(sites []*site, release helmfileRelease) *site {

@@ -171,11 +171,24 @@ func (r *run) noteLocked(chart *search, sites []*site, lock *lock) {
 		}
 	}
 	for _, s := range sites {
-		if version, err := semver.NewVersion(locked[s.scalar.node]); err == nil && s.scalar.node != nil && satisfies(version, s.text) {
+		switch version, err := semver.NewVersion(locked[s.scalar.node]); {
+		case err != nil || s.scalar.node == nil:
+		case satisfies(version, s.text):
 			s.locked = version
+		case !r.rules.own && s.noteStaleLock(version):
+			r.Warnings.Add(diag.Position{File: lock.name}, "chart-lock", fmt.Sprintf("the lock holds %s where %s asks for %s", version, path.Base(chart.name), s.text), helmRemedy)
 		}
 		r.warnIfHeldBack(lock.name, chart.position(s.start), s, helmRemedy)
 	}
+}
+
+// noteStaleLock keeps a pin that needs no edit from passing for up to date, if its lock was left at an older version.
+func (s *site) noteStaleLock(locked *semver.Version) bool {
+	if s.verdict.reason != Current && s.verdict.reason != Admitted || !locked.LessThan(s.version.least) {
+		return false
+	}
+	s.locked, s.verdict.reason = locked, StaleLock
+	return true
 }
 
 // warnIfHeldBack tells of a range or a short pin that admits the goal, and that its lock keeps from it.

@@ -198,3 +198,21 @@ func TestHelmAcceptsTheMovedLockOfAnOldChart(t *testing.T) {
 	helm.run("dependency", "build", "shop")
 	helm.read("shop/charts/platform-1.5.0.tgz")
 }
+
+func TestAPinIsNotUpToDateBesideALockThatWasLeftBehind(t *testing.T) {
+	const entries = "dependencies: [{name: platform, version: 1.4.2, repository: 'https://charts.example'}]\n"
+	for lock, files := range map[string]Files{
+		"Chart.lock":        {"Chart.yaml": []byte("dependencies: [{name: platform, version: 1.5.0}]\n")},
+		"requirements.lock": {"requirements.yaml": []byte("dependencies: [{name: platform, version: ~1.5.0}]\n")},
+		"helmfile.lock":     {"helmfile.yaml": []byte("releases: [{chart: acme/platform, version: 1.5.0}]\n")},
+	} {
+		files[lock] = []byte(entries)
+		got := compile(t, "{chart: platform}").Bump(files, goalOf("1.5.0"))
+		if len(got.Pins) != 1 || got.Pins[0].Reason != StaleLock || got.Pins[0].Version.String() != "1.4.2" || len(got.Edited) > 0 {
+			t.Errorf("%s: got %+v, want one pin that stays at 1.4.2", lock, got.Pins)
+		}
+		if len(got.Warnings) != 1 || got.Warnings[0].File != lock {
+			t.Errorf("%s: got %v, want one warning that names it", lock, got.Warnings)
+		}
+	}
+}
