@@ -35,7 +35,7 @@ func (r *run) resolvePatches() map[string][]*patch {
 	}
 	o := &overlays{run: r, builds: map[string]*build{}, patches: map[patchSource][]*patch{}}
 	for _, name := range r.names {
-		if file, ok := r.given(name); ok && mayHoldPatches(file) && contains(file.data, "patches", "components") {
+		if file, ok := r.given(name); ok && mayHoldPatches(file) && contains(file.data, "patches", "components", "transformers") {
 			for _, object := range r.document(name).objects() {
 				o.follow(object, name)
 			}

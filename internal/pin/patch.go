@@ -1,6 +1,7 @@
 package pin
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"strings"
@@ -47,24 +48,47 @@ type patchSource struct {
 func (o *overlays) entries(settings value, file, dir string) (entries []patchEntry) {
 	for _, field := range []string{"patchesStrategicMerge", "patches", "patchesJson6902"} {
 		for _, item := range settings.get(field).items() {
-			written, named := item.get("patch"), item.get("path").text()
-			switch {
-			case item.is(yaml.ScalarNode) && !strings.ContainsAny(item.text(), "\n{"):
-				named = item.text()
-			case field == "patchesStrategicMerge":
-				written = item
+			entries = append(entries, o.entriesOf(item, file, dir, field == "patchesJson6902")...)
+		}
+	}
+	for _, listed := range settings.get("transformers").items() {
+		name := path.Join(dir, listed.text())
+		for _, transformer := range o.run.document(name).objects() {
+			for _, item := range patchesOfTransformer(transformer) {
+				entries = append(entries, o.entriesOf(item, name, dir, true)...)
 			}
-			source := patchSource{file, written.node}
-			if named != "" {
-				source = patchSource{file: path.Join(dir, named)}
-			} else if written.node == nil {
-				continue
-			}
-			for _, one := range o.read(source, written) {
-				if target := item.get("target"); target.node != nil || one.root.get("kind").node != nil {
-					entries = append(entries, patchEntry{one, selectorOf(target, one.root), field == "patchesJson6902"})
-				}
-			}
+		}
+	}
+	return entries
+}
+
+func patchesOfTransformer(transformer value) []value {
+	switch transformer.get("kind").text() {
+	case "PatchTransformer", "PatchJson6902Transformer":
+		return []value{transformer}
+	case "PatchStrategicMergeTransformer":
+		return append(transformer.get("paths").items(), transformer.get("patches"))
+	}
+	return nil
+}
+
+// entriesOf reads one item of a list of patches: a path, a patch, or a mapping that holds either and may give a target.
+func (o *overlays) entriesOf(item value, file, dir string, late bool) (entries []patchEntry) {
+	written, named := cmp.Or(item.get("patch"), item.get("jsonOp")), item.get("path").text()
+	if item.is(yaml.ScalarNode) && !strings.ContainsAny(item.text(), "\n{") {
+		named = item.text()
+	} else if written.node == nil && item.get("target").node == nil {
+		written = item
+	}
+	source := patchSource{file, written.node}
+	if named != "" {
+		source = patchSource{file: path.Join(dir, named)}
+	} else if written.node == nil {
+		return nil
+	}
+	for _, one := range o.read(source, written) {
+		if target := item.get("target"); target.node != nil || one.root.get("kind").node != nil {
+			entries = append(entries, patchEntry{one, selectorOf(target, one.root), late})
 		}
 	}
 	return entries

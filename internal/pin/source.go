@@ -90,6 +90,10 @@ func inRepository(base, repository string) bool {
 
 func (s *search) addRef(v value, from, to int, k kind) *site {
 	ref := strings.TrimPrefix(v.text()[from:to], "refs/tags/")
+	// Git also takes tags/NAME, as many Terraform modules write it.
+	if !s.rule.own && !strings.HasPrefix(s.run.tag.before, "tags/") {
+		ref = strings.TrimPrefix(ref, "tags/")
+	}
 	return s.addPart(v, to-len(ref), to, k)
 }
 
