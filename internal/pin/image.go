@@ -104,7 +104,7 @@ func (s *search) imageReference(v value) {
 // imageFields finds an image that values spell as registry, repository and tag.
 func (s *search) imageFields(fields value) {
 	tag := cmp.Or(fields.get("tag"), fields.get("imageTag"))
-	if tag.node == nil {
+	if tag.node == nil || !s.rule.own && tag.text() == "" && fields.get("version").text() != "" {
 		return
 	}
 	if s.namesImage(fields, "repository", "image", "repo", "name") || !s.rule.own && s.namesImageInParts(fields) {

@@ -77,8 +77,9 @@ func (s *search) uses(root value) {
 
 const (
 	// otherDirective is what linters and scanners read in a comment. A version may follow one with no second #.
-	otherDirective = `(?:zizmor: ?ignore\[[^\]]*\]|yamllint disable-line(?: rule:\S+)*|(?:nosemgrep|nosem|noqa|nolint)(?:: ?[\w./,-]+)?|NOSONAR|` +
-		`(?:checkov|trivy|poutine|gitleaks|ratchet):[\w=:-]+|pragma: allowlist secret|kics-scan ignore-line|renovate:(?: [\w-]+=\S+)+?)[ \t,;]+`
+	otherDirective = `(?:[\w-]+(?:: ?|[ -])(?:ignore|skip|disable|allow|exclude)(?:\[[^\]]*\]|[-=:][\w=:-]+(?: rule:\S+)*)|[\w-]+: ?(?:ignore|skip|disable|allow|exclude)|` +
+		`(?:nosemgrep|nosem|noqa|nolint)(?:: ?[\w./,-]+)?|NOSONAR|(?:checkov|trivy|poutine|gitleaks|ratchet):[\w=:-]+|` +
+		`pragma: allowlist secret|renovate:(?: [\w-]+=\S+)+?)[ \t,;]+`
 	// versionLabel is what pinning tools write before the version.
 	versionLabel = `(?i:(?:renovate:[ \t]*)?(?:tag|ref|version|pin)[ \t]*[=:][ \t]*|[\w:./-]*@|\()?`
 )
