@@ -49,7 +49,7 @@ func findDestinations(ctx context.Context, a Audience, offers []*offer, prune []
 	l := &destinationList{audience: a, byKey: map[string]*destination{}, found: map[[2]string][]forge.Repository{}}
 	for _, o := range offers {
 		entries := a.entries(o.Unit)
-		// What is listed by name comes first, so that its settings win over its organisation'd.
+		// What is listed by name comes first, so that its settings win over its organisation's.
 		for _, entry := range entries {
 			if entry.Org == "" {
 				l.add(l.named(entry), task{offer: o, entry: entry})
