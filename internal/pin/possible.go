@@ -206,7 +206,8 @@ func (s *scan) olderVersionAt(digit int) (one candidate, isOlder bool) {
 	if read.version == nil || !read.version.plainlyVersion(s.goal.Version) { // the rest of a file's name, as in app-1.4.2-crds.yaml
 		read = freeText.read(string(s.data[start:digit+len(found[1])]), tagPattern{})
 	}
-	if read.version == nil || s.goal.versionStays(&site{reading: read}) != "" {
+	// 0.0.0 is what a build is called that has no version.
+	if read.version == nil || string(found[1]) == "0.0.0" || s.goal.versionStays(&site{reading: read}) != "" {
 		return one, false
 	}
 	return candidate{span: span{start, start + len(read.text)}, line: s.line(start), version: read.version.least}, true

@@ -19,7 +19,16 @@ const (
 	maxBlocks    = 8
 )
 
-type field struct{ key, value string }
+type field struct {
+	key, value string
+	// nested is the first path or URL under a key that opens a block, as source and image may.
+	nested string
+}
+
+// holdsAddress is true of a key that may say where something is fetched from.
+func (f field) holdsAddress() bool {
+	return f.saysAny(artifactWords...) || f.saysAny("git", "github", "remote", "project", "slug")
+}
 
 func (f field) saysAny(words ...string) bool {
 	return slices.ContainsFunc(wordsOf(f.key), func(word string) bool { return slices.Contains(words, word) })
@@ -55,7 +64,7 @@ func parseField(text string) field {
 		key := rest[:end]
 		rest = strings.TrimLeft(strings.TrimLeft(rest[end:], `"'`), " \t")
 		if value, assigns := cutAssignment(rest); assigns && key != "" {
-			return field{key, firstWord(value)}
+			return field{key: key, value: firstWord(value)}
 		}
 	}
 	return field{}
@@ -71,7 +80,13 @@ func cutAssignment(text string) (value string, assigns bool) {
 	return value, assigns && (value == "" || strings.ContainsAny(value[:1], " \t\"'[{"))
 }
 
+// stringCall makes a string into a pointer or an input, as Go programs for Pulumi and the CDK do.
+var stringCall = regexp.MustCompile(`^\s*\w+\.(?:String|StringPtr|To)\(`)
+
 func firstWord(text string) string {
+	if strings.Contains(text, "(") {
+		text = text[len(stringCall.FindString(text)):]
+	}
 	text = strings.TrimLeft(text, " \t\"'`[")
 	if end := strings.IndexAny(text, " \t\"'`,])"); end >= 0 {
 		return text[:end]
@@ -167,7 +182,12 @@ func bracketedFields(data []byte) (fields []field) {
 		case depth > 0 && (b == '}' || b == ')' || b == ']'):
 			depth--
 		case depth == 0 && (b == ',' || b == '}' || b == ')'):
-			if one := parseField(string(data[start:i])); !bytes.ContainsAny(data[start:i], "[") && !bytes.Contains(data[start:i], []byte(": {")) {
+			text := string(data[start:i])
+			one := parseField(text)
+			if start == 0 && one.key == "" && strings.IndexAny(text, `"'`) == 0 { // a call's first argument
+				one.value = firstWord(text)
+			}
+			if !strings.Contains(text, "[") && !strings.Contains(text, ": {") {
 				fields = append(fields, one)
 			}
 			if start = i + 1; b != ',' {
@@ -199,6 +219,8 @@ func (t *text) fieldsBeside(line int) (fields []field) {
 			}
 			if one.key == "metadata" { // an object's name is one level down
 				one = t.nameUnder(at)
+			} else if (one.value == "" || one.value[0] == '{') && one.holdsAddress() {
+				one.nested = t.pathUnder(at)
 			}
 			if !seen[one.key] {
 				seen[one.key], fields = one != field{}, append(fields, one)
@@ -241,6 +263,23 @@ func (t *text) linesBeside(line, step int) iter.Seq[int] {
 			}
 		}
 	}
+}
+
+// pathUnder returns the first value with a slash in the block that a line opens.
+func (t *text) pathUnder(line int) string {
+	_, inline, _ := strings.Cut(t.lineText(line), "{")
+	fields := bracketedFields([]byte(inline))
+	indent, _ := indentOf(t.lineText(line))
+	for at := line + 1; at <= line+maxFlatLines; at++ {
+		if level, isItem := indentOf(t.lineText(at)); level <= indent || isItem {
+			break
+		}
+		fields = append(fields, parseField(t.lineText(at)))
+	}
+	if at := slices.IndexFunc(fields, func(one field) bool { return strings.Contains(one.value, "/") }); at >= 0 {
+		return fields[at].value
+	}
+	return ""
 }
 
 func (t *text) nameUnder(line int) field {

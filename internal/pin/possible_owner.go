@@ -24,10 +24,11 @@ const (
 var (
 	commandBreak = regexp.MustCompile(`&&|[;|]`)
 	// referenceStart is how a use of a variable begins in shells, Make, workflows, Terraform and templates.
-	referenceStart = regexp.MustCompile(`(?:v?(?:\$\{\{ *\w+\.|\$[{(]?(?:var\.|local\.)?|\{\{-? *(?:\.Values)?\.?)|\b(?:var|local)\.)$`)
-	fallbackCall   = regexp.MustCompile(`\b(?:try|coalesce|lookup)\([^()]*, *"$`)
-	renovateHint   = regexp.MustCompile(`renovate:.*\b(?:depName|packageName)=(\S+)`)
-	endOfLine      = regexp.MustCompile(`^[\s"',)\\]*(?:$|#|//)`)
+	referenceStart  = regexp.MustCompile(`(?:v?(?:\$\{\{ *\w+\.|\$[{(]?(?:var\.|local\.)?|\{\{-? *(?:\.Values)?\.?)|\b(?:var|local)\.)$`)
+	fallbackCall    = regexp.MustCompile(`\b(?:try|coalesce|lookup)\([^()]*, *"$`)
+	renovateHint    = regexp.MustCompile(`renovate:.*\b(?:depName|packageName)=(\S+)`)
+	releaseDownload = regexp.MustCompile(`\brelease download (?:[^\s;&|]+ +)*["']?$`)
+	endOfLine       = regexp.MustCompile(`^[\s"',)\\]*(?:$|#|//)`)
 )
 
 // lead is the word before a version.
@@ -37,9 +38,12 @@ type lead struct {
 }
 
 func (t *text) leadOf(at, from int) lead {
-	before := bytes.TrimRight(t.data[from:at], separators)
+	before := bytes.TrimRight(bytes.TrimSuffix(t.data[from:at], []byte("#")), separators) // as in URL#v1.4.2
 	word := lastWord(before)
 	end := from + len(before)
+	if end < at && stringCall.Match(t.data[end-len(word):end+1]) {
+		return t.leadOf(end-len(word), from)
+	}
 	return lead{span{end - len(word), end}, string(word), string(t.data[end:at])}
 }
 
@@ -83,6 +87,8 @@ func (s *scan) isOwnedAt(subject subject, version span) bool {
 	lead := s.leadOf(version.start, statement.start)
 	isFlag := strings.HasPrefix(lead.word, "-")
 	switch {
+	case subject.kind == repositorySubject && releaseDownload.Match(s.data[statement.start:version.start]):
+		return s.isOwnedByCommand(subject, version, statement)
 	case lead.word == "", lead.isOperand(), !isFlag && s.isInSentence(lead, version, statement):
 		return false
 	case subject.kind == chartSubject && !strings.Contains(lead.word, "/") && subject.isAboutImage(lead.word):
@@ -102,7 +108,7 @@ func (s *scan) isOwnedAt(subject subject, version span) bool {
 	if !isFlag && s.isKey(lead) {
 		return s.isOwnedByFields(subject, lead)
 	}
-	return stemOf(lead.word) == "" && s.isOwnedByCommand(subject, version, statement)
+	return (stemOf(lead.word) == "" || lead.word == "-b" || lead.word == "-v") && s.isOwnedByCommand(subject, version, statement)
 }
 
 // isInSentence is true where only a space joins a word to the version, unless the two are all that the line says.
@@ -159,82 +165,6 @@ func (s *scan) isOwnedByCommand(subject subject, version, statement span) bool {
 		}
 	}
 	return named && !otherPath
-}
-
-// isOwnedByFields looks for a name among the fields beside a key, and further out for as long as the keys on the way are neutral.
-func (s *scan) isOwnedByFields(subject subject, key lead) bool {
-	stem := stemOf(key.word)
-	isTag := slices.Contains(wordsOf(key.word), "tag")
-	for block := range s.blocksAround(key.start) {
-		var artifacts, names []field
-		for _, one := range block.fields() {
-			switch {
-			case stemOf(one.key) != stem || one.value == "" || !strings.ContainsFunc(one.value, isLetter):
-			case one.saysAny(artifactWords...):
-				artifacts = append(artifacts, one)
-			case one.saysAny("name", "id") || one.key == "":
-				names = append(names, one)
-			}
-		}
-		// In a Terraform module, version is that of the source, whatever chart the module installs.
-		isModule := key.word == "version" && slices.ContainsFunc(artifacts, func(one field) bool { return one.key == "source" })
-		if subject.kind == chartSubject && (isModule && isHCL(s.name) || subject.isAboutImage(block.header)) {
-			return false
-		}
-		if owned, decided := subject.ownsArtifacts(artifacts, isTag); decided {
-			return owned
-		}
-		if isTag && subject.kind == chartSubject && stemOf(block.header) != "" { // only a registry's URL makes a tag a chart's
-			return false
-		}
-		if slices.ContainsFunc(names, func(name field) bool { return s.isCalled(subject, name.value) }) || stem == "" && s.isCalled(subject, block.header) {
-			return true
-		}
-		if stem != "" || len(names)+len(artifacts) > 0 || stemOf(block.header) != "" {
-			return false
-		}
-		if block.header == "" { // settings of one chart, in a folder of its name
-			return subject.kind == chartSubject && slices.Contains(wordsOf(key.word), "chart") && s.identifies(subject, path.Base(path.Dir(s.name)))
-		}
-	}
-	return false
-}
-
-func isLetter(r rune) bool { return r < 0x80 && isWordByte(byte(r)) && !isDigit(byte(r)) }
-
-func (s *scan) isCalled(subject subject, name string) bool {
-	if strings.Contains(name, "/") {
-		return subject.isAddressedBy(name)
-	}
-	return s.identifies(subject, name)
-}
-
-// ownsArtifacts judges the fields that say what is fetched. A chart's repository alone decides nothing: it holds many.
-func (s subject) ownsArtifacts(fields []field, isTag bool) (owned, decided bool) {
-	fields = slices.DeleteFunc(fields, func(one field) bool {
-		return strings.ContainsAny(one.value[:1], "${") || strings.HasPrefix(one.value, "var.")
-	})
-	if slices.ContainsFunc(fields, s.isOtherRepository) {
-		return false, true
-	}
-	if chart := slices.IndexFunc(fields, field.namesChart); chart >= 0 {
-		name := fields[chart].value
-		isConstant := name == strings.ToUpper(name)
-		return s.isAddressedBy(name) || isConstant && s.isIdentifiedBy(name), true
-	}
-	for _, one := range fields {
-		isImage := isTag && !strings.Contains(one.value, "://") || one.saysAny("image", "img")
-		if s.isAddressedBy(one.value) && (s.kind != chartSubject || !isImage) {
-			return true, true
-		}
-		decided = decided || !one.saysAny("registry") && (isImage || !one.saysAny("repository", "repo", "url"))
-	}
-	return false, decided
-}
-
-func (s subject) isOtherRepository(one field) bool {
-	return s.rule.Repository != "" && one.saysAny("repository", "repo") && strings.Contains(one.value, "://") &&
-		!sameRepository(one.value, s.rule.Repository) && !s.isAddressedBy(one.value)
 }
 
 // references returns the uses of the variable that holds a version, or the template or call that falls back on it.

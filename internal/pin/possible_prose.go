@@ -33,7 +33,7 @@ func (s *Scanner) Reads(name string) bool {
 	case len(s.subjects) == 0, slices.Contains(proseOrBinary, extension), isChangelog(name), isInstalled(name), glob.Excluded(s.patterns, name):
 		return false
 	case extension == ".txt":
-		return base == "cmakelists.txt" || strings.Contains(base, "version") || strings.Contains(base, "image")
+		return contains([]byte(base), "cmakelists", "requirements", "version", "image")
 	case extension == "" && proseName.MatchString(base):
 		return false
 	}
@@ -58,7 +58,10 @@ func isDescriptive(key string) bool {
 	return slices.Contains(descriptiveKeys, strings.ToLower(key)) || strings.HasPrefix(key, "app.kubernetes.io/") || key == "helm.sh/chart"
 }
 
-// isProse is true of a version in a comment, a description or a label, and of a package's own.
+// linkToProse is the URL of a release's page, a comparison or a document.
+var linkToProse = regexp.MustCompile(`^https?://\S+/(?:releases/tag/|compare/|blob/[^\s"']+\.md\b)`)
+
+// isProse is true of a version in a comment, a description, a label or a link, and of a package's own.
 func (s *scan) isProse(one candidate) bool {
 	start, end := s.lineAround(one.start)
 	if line := handWritten(s.data[start:end]); line != nil {
@@ -67,6 +70,9 @@ func (s *scan) isProse(one candidate) bool {
 		}
 	}
 	key := s.leadOf(one.start, s.continuedLines(one.start).start)
+	if linkToProse.Match(s.data[key.start:min(end, one.end+maxContextBytes)]) {
+		return true
+	}
 	keys := []string{parseField(s.lineText(one.line)).key, key.word}
 	depth := 0
 	for block := range s.blocksAround(one.start) {

@@ -73,7 +73,7 @@ var (
 	// neutralWords say what part of a pin a key holds, or where it applies, and not what is pinned.
 	neutralWords = slices.Concat(artifactWords, strings.Fields("version ver tag ref revision rev semver branch name id release helm git oci docker "+
 		"container default value target new spec metadata with env vars args options opts props config pinned pin current desired "+
-		"prod production staging stage dev var local"))
+		"prod production staging stage dev var local remote"))
 	// commonNames are in most repositories, whatever they pin.
 	commonNames = strings.Fields("app api web ui server client service chart charts core base common lib cli tool tools main agent operator " +
 		"controller manager backend frontend worker image action actions config test")
