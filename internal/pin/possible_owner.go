@@ -40,6 +40,9 @@ type lead struct {
 func (t *text) leadOf(at, from int) lead {
 	before := bytes.TrimRight(bytes.TrimSuffix(t.data[from:at], []byte("#")), separators) // as in URL#v1.4.2
 	word := lastWord(before)
+	if _, fallback, found := bytes.Cut(word, []byte(":-")); found { // as in ${IMAGE:-acme/app:1.4.2}
+		word = fallback
+	}
 	end := from + len(before)
 	if end < at && stringCall.Match(t.data[end-len(word):end+1]) {
 		return t.leadOf(end-len(word), from)

@@ -34,7 +34,7 @@ func (s *Scanner) Reads(name string) bool {
 		return false
 	case extension == ".txt":
 		return contains([]byte(base), "cmakelists", "requirements", "version", "image")
-	case extension == "" && proseName.MatchString(base):
+	case extension == "" && proseName.MatchString(base), extension == ".py" && strings.HasPrefix(base, "test_"):
 		return false
 	}
 	return !slices.ContainsFunc(recordEndings, func(ending string) bool { return strings.HasSuffix(base, ending) }) &&
