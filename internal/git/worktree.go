@@ -37,6 +37,15 @@ func ModifiedAt(ctx context.Context, r *Repo, commit string, paths ...string) ([
 	return r.remembered(ctx, args...)
 }
 
+// Names returns the files at or under the paths, in a commit or, given "", those of the working tree that git does not ignore.
+// A file that is deleted may be among the latter.
+func Names(ctx context.Context, r *Repo, commit string, paths ...string) ([]string, error) {
+	if commit == "" {
+		return r.remembered(ctx, append([]string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}, paths...)...)
+	}
+	return r.remembered(ctx, append([]string{"ls-tree", "-z", "-r", "--name-only", commit, "--"}, paths...)...)
+}
+
 // Untracked returns the files that git neither tracks nor ignores, from the top of the checkout.
 func Untracked(ctx context.Context, r *Repo) ([]string, error) {
 	return r.remembered(ctx, "ls-files", "-z", "--others", "--exclude-standard")

@@ -119,6 +119,7 @@ func compare(request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	plan = impact.ForNotes(plan)
 	for i, change := range plan.Changes {
 		plan.Changes[i] = anonymous(change)
 	}

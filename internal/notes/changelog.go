@@ -14,6 +14,7 @@ import (
 // ReleaseNotes is the text of one release, without a heading: what an upgrade does, then the commits, oldest first.
 func ReleaseNotes(plan impact.Plan, commits []conventional.Commit, first bool) string {
 	var parts []string
+	plan = impact.ForNotes(plan)
 	switch {
 	case first:
 		parts = append(parts, "The first release.")

@@ -168,7 +168,7 @@ func UpgradeNotes(plan impact.Plan) string {
 }
 
 func upgradeNote(change impact.Change) string {
-	object := Code(change.ID().String())
+	object := Code(change.ID().String()) + WithValues(change.Values, Code)
 	var note string
 	switch severity := change.Severity(); {
 	case severity == impact.Delete && change.RenamedTo != "":

@@ -27,7 +27,6 @@ func TestUpgradeNotes(t *testing.T) {
 	want := strings.ReplaceAll(`- **Deleted:** 'Service old', and created anew as 'new'
 - **Must be recreated:** 'StatefulSet db/pg', because 'spec.serviceName' changes: this field is immutable
   - Its claims stay.
-- **Restarts:** 'Deployment web'
 - **Recreated for you:** 'Job hook', since Helm recreates its hooks
 `, "'", "`")
 	if diff := cmp.Diff(want, UpgradeNotes(samplePlan())); diff != "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/goldpin/goldpin/internal/baseline"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/versiontag"
 	"github.com/goldpin/goldpin/schema"
@@ -113,6 +114,11 @@ func compare(ctx context.Context, request UnitRequest, files Files, from start, 
 	if c.file, err = files.changedSince(ctx, request.Checkout, from.last.Commit, request.TrackedOnly, base.BeforeGoldpin); err != nil {
 		return c, err
 	}
+	called, changedWorkflow, err := compareWorkflows(ctx, request, files, from)
+	if err != nil {
+		return c, err
+	}
+	c.Impact, c.file = impact.Join(c.Impact, called), cmp.Or(c.file, changedWorkflow)
 	c.sinceLast = c.file != "" || from.last.Commit == from.base.Commit && c.Impact.Due() && !c.OnlyIgnored
 	if c.sinceLast && c.file == "" && request.TrackedOnly {
 		// If no tracked file has changed at all, the difference comes from an untracked one, and does not count.

@@ -17,6 +17,7 @@ import (
 	"github.com/goldpin/goldpin/internal/notes"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/versiontag"
+	"github.com/goldpin/goldpin/internal/workflowapi"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -153,7 +154,22 @@ func (h *history) compare(ctx context.Context, u upgrade, old *baseline.Snapshot
 	if err != nil {
 		return unrendered(u.fromTag(), err)
 	}
-	return comparison.Impact, nil
+	called, err := h.compareWorkflows(ctx, u, now == u.to.Unit)
+	return impact.Join(comparison.Impact, called.Accepting(now.Impact.Accept)), err
+}
+
+// compareWorkflows tells what an upgrade takes from callers of the producer's workflows and actions.
+func (h *history) compareWorkflows(ctx context.Context, u upgrade, toWorkingTree bool) (impact.Plan, error) {
+	to := cmp.Or(u.to.Commit, "refs/tags/"+u.to.tag())
+	if toWorkingTree {
+		to = ""
+	}
+	old, oldErr := workflowapi.Read(ctx, h.checkout, h.root, u.to.Unit, "refs/tags/"+u.fromTag())
+	now, err := workflowapi.Read(ctx, h.checkout, h.root, u.to.Unit, to)
+	if err = errors.Join(oldErr, err); err != nil {
+		return impact.Plan{}, &unknown{reason: "the producer's workflows cannot be read", remedy: "run again", cause: err}
+	}
+	return workflowapi.Compare(old, now), nil
 }
 
 func (d *Describer) impactSection(ctx context.Context, u upgrade) section {
@@ -178,5 +194,7 @@ func (d *Describer) impactSection(ctx context.Context, u upgrade) section {
 	if now == u.to.Unit {
 		toTag = ""
 	}
+	// What a probe shows is not how the producer renders it. The releases' own notes, which follow, tell of that.
+	plan.Changes = slices.DeleteFunc(slices.Clone(plan.Changes), func(change impact.Change) bool { return len(change.Values) > 0 })
 	return section{markdown: notes.Upgrade(u.fromTag(), toTag, plan)}
 }
