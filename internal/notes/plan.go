@@ -152,6 +152,17 @@ func withSeverity(plan impact.Plan, action impact.Action) []impact.Change {
 	return selected(plan, func(change impact.Change) bool { return change.Severity() == action })
 }
 
+// toSummarise is what the notes list, and what the version restarts: that needs no entry, but "nothing restarts" would be false.
+func toSummarise(plan impact.Plan) impact.Plan {
+	listed := impact.ForNotes(plan)
+	for _, change := range plan.Changes {
+		if change.OnlyByVersion() && !slices.ContainsFunc(listed.Changes, func(other impact.Change) bool { return other.Target == change.Target && other.ID() == change.ID() }) {
+			listed.Changes = append(listed.Changes, change)
+		}
+	}
+	return listed
+}
+
 // UpgradeNotes lists what an upgrade deletes, recreates and restarts, and what else needs care.
 // It has no heading, shows no values of fields, and is empty when there is nothing to say.
 func UpgradeNotes(plan impact.Plan) string {
