@@ -3,12 +3,12 @@ package probe
 import (
 	"fmt"
 
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
 	"github.com/goldpin/goldpin/internal/chartfile"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/impact"
 )
-
-import chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 // narrowedKubeVersion warns if the chart's kubeVersion no longer admits a version of Kubernetes that it did.
 func narrowedKubeVersion(old, next *chart, target string) []impact.Finding {

@@ -153,7 +153,7 @@ func (p *prober) try(ctx context.Context, way settings, side int, g goal) error 
 	if before.fault != nil {
 		return nil
 	}
-	if refused := p.next.renderWith(ctx, sameValues); refused.fault != nil && len(known) == len(way) && (!forOld.madeUp() || after.fault == nil) && !anyInvalid(before) {
+	if refused := p.next.renderWith(ctx, sameValues); refused.fault != nil && len(known) == len(way) && (!forOld.madeUp() || after.fault == nil) && !p.old.spoils(ctx, before) {
 		p.plan.Findings = append(p.plan.Findings, p.refusal(forOld, *refused.fault))
 		p.note(before, rendering{objects: before.objects, reached: refused.reached})
 	}
@@ -180,7 +180,7 @@ func (p *prober) tryRefusal(ctx context.Context, g goal, way settings) bool {
 	}
 	before := p.old.renderWith(ctx, way)
 	byMadeUpValue := way.madeUp() && g.place.Guard().Has(templates.Unknown) || g.place.Guard().Has(templates.IsKind)
-	if before.fault == nil && len(p.old.known(way)) == len(way) && !byMadeUpValue && !anyInvalid(before) {
+	if before.fault == nil && len(p.old.known(way)) == len(way) && !byMadeUpValue && !p.old.spoils(ctx, before) {
 		p.plan.Findings = append(p.plan.Findings, p.refusal(way, *after.fault))
 	}
 	return true

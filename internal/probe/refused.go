@@ -35,7 +35,7 @@ func refusedValues(ctx context.Context, both starts) (findings []impact.Finding)
 		}
 		finding := both.refusal(set, *after.fault)
 		repeated := slices.ContainsFunc(findings, func(other impact.Finding) bool { return other.Subject == finding.Subject })
-		if before := both.old.renderWith(ctx, set); !repeated && before.fault == nil && !anyInvalid(before) {
+		if before := both.old.renderWith(ctx, set); !repeated && before.fault == nil && !both.old.spoils(ctx, before) {
 			findings = append(findings, finding)
 		}
 	}
@@ -108,13 +108,13 @@ func (c *chart) forbids(key templates.Key) bool {
 // shapeTrials sets, as the old version wanted them, the keys whose default is of another kind now.
 func (s starts) shapeTrials() (trials []settings) {
 	for _, key := range changedKinds(s.old.loaded.Root.Values, s.next.loaded.Root.Values, "") {
-		for _, way := range s.old.waysToUse(key) {
+		if ways := s.old.waysToUse(key); len(ways) > 0 {
+			way := ways[0]
 			value := key.In(way.over(s.old.values))
 			if !templates.Truthy(value) {
 				value = s.old.sample(key)
 			}
 			trials = append(trials, way.without(key).with(setting{key: key, value: value}))
-			break
 		}
 	}
 	return trials

@@ -55,7 +55,7 @@ func removedValues(ctx context.Context, both starts) (findings []impact.Finding,
 			break
 		}
 	}
-	return append(findings, both.partlyRemoved(ctx)...), unchecked
+	return slices.Concat(findings, both.partlyRemoved(ctx), both.overridden(ctx)), unchecked
 }
 
 // partlyRemoved finds the keys that have lost one of their uses and gained none. Such a key is still read, but those who
@@ -76,9 +76,30 @@ func (s starts) partlyRemoved(ctx context.Context) (findings []impact.Finding) {
 		}
 		set := had.switches.with(setting{key: key, value: had.value})
 		with, without := s.next.renderWith(ctx, set), s.next.renderWith(ctx, had.switches)
-		if with.fault == nil && without.fault == nil && len(differences(without.objects, with.objects)) == 0 && !anyInvalid(s.old.renderWith(ctx, set)) {
+		if with.fault == nil && without.fault == nil && len(differences(without.objects, with.objects)) == 0 && !s.old.spoils(ctx, s.old.renderWith(ctx, set)) {
 			finding := s.removal(ctx, key, had)
 			finding.Why, finding.Values = "the chart no longer reads it in "+lost[0].Path+", only elsewhere", had.switches.tree(s.old.values)
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+// overridden finds the keys that have left values.yaml and are kept as a fallback, which the default of their successor always beats.
+func (s starts) overridden(ctx context.Context) (findings []impact.Finding) {
+	for _, key := range s.old.leafKeys() {
+		users := s.next.index.users[key]
+		if key.In(s.old.defaults) == nil || key.In(s.next.defaults) != nil || len(users) == 0 {
+			continue
+		}
+		had, found := s.old.prove(ctx, key, s.old.waysToUse(key))
+		if !found || s.next.stillHeeds(ctx, had) {
+			continue
+		}
+		with := s.next.renderWith(ctx, had.switches.with(setting{key: key, value: had.value}))
+		if !slices.ContainsFunc(users, func(user *templates.Statement) bool { return !with.entered(user.Place.Blocks()) }) {
+			finding := s.removal(ctx, key, had)
+			finding.Why = "the chart still names it, but setting it changes nothing"
 			findings = append(findings, finding)
 		}
 	}

@@ -1,7 +1,7 @@
 package probe
 
 import (
-	"maps"
+	"context"
 	"slices"
 	"strings"
 
@@ -96,7 +96,13 @@ func invalidSubjects(objects []manifest.Object) map[string]bool {
 	return invalid
 }
 
-// anyInvalid reports whether a render could not have been installed.
-func anyInvalid(r rendering) bool {
-	return slices.Contains(slices.Collect(maps.Values(invalidSubjects(r.objects))), true)
+// spoils reports whether a render has an object that the server refuses, and that it took without the settings.
+func (s start) spoils(ctx context.Context, r rendering) bool {
+	already := invalidSubjects(s.renderWith(ctx, nil).objects)
+	for subject, invalid := range invalidSubjects(r.objects) {
+		if invalid && !already[subject] {
+			return true
+		}
+	}
+	return false
 }

@@ -49,13 +49,14 @@ func Parse(files []File) *Set {
 		var marked strings.Builder
 		for _, name := range slices.Sorted(maps.Keys(trees)) {
 			body := trees[name].Root
-			if name == file.Name {
+			switch {
+			case name == file.Name:
 				set.mark(&marked, body)
-			} else if !parse.IsEmptyTree(body) { // an empty one replaces no other, which it would if it were marked
+			case !parse.IsEmptyTree(body): // an empty one replaces no other, which it would if it were marked
 				fmt.Fprintf(&marked, "{{define %q}}", name)
 				set.mark(&marked, body)
 				marked.WriteString("{{end}}")
-			} else {
+			default:
 				fmt.Fprintf(&marked, "{{define %q}}%s{{end}}", name, body)
 				continue
 			}
