@@ -10,7 +10,8 @@ import (
 // warnOfIgnored reports where the upgraded object differs from one installed afresh: the part of the change that the server ignores.
 func (u *upgrade) warnOfIgnored(change *Change, kind *kube.Type) {
 	for _, gated := range u.Gated {
-		change.warn("Depends on live state: the server silently ignores the change to %s unless the feature gate %s is on.", gated.Field, gated.Gate)
+		change.NotChecked = true
+		change.warn("Not checked: %s.", gated)
 	}
 	if change.Action == Replace {
 		return

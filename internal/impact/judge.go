@@ -95,7 +95,7 @@ func (u *upgrade) violatedRules(change *Change, kind *kube.Type, differences []k
 	for _, violation := range kind.Violations(u.now.Map(), u.Outcome) {
 		if violation.Unknown {
 			change.NotChecked = true
-			change.warn("Not checked: goldpin cannot evaluate the CRD's rule %q, which may refuse this change.", violation.Rule)
+			change.warn("Not checked: %s.", violation.Why)
 			continue
 		}
 		if violation.Rule == "" {

@@ -126,3 +126,29 @@ func (s *shape) itemKey(item any) string {
 	}
 	return strings.Join(parts, "/")
 }
+
+// stillOwned returns what an old manifest owns once a CRD has changed its schema. Of a list that was atomic and is
+// merged now it owns no item, so those that the new manifest drops stay.
+func stillOwned(was, now *shape, written any) any {
+	if was == nil || now == nil {
+		return written
+	}
+	switch written := written.(type) {
+	case fields:
+		owned := make(fields, len(written))
+		for key, value := range written {
+			owned[key] = stillOwned(was.of(key), now.of(key), value)
+		}
+		return owned
+	case []any:
+		if was.keys == nil && !was.set && (now.keys != nil || now.set) {
+			return nil
+		}
+		owned := make([]any, len(written))
+		for i, item := range written {
+			owned[i] = stillOwned(was.item, now.item, item)
+		}
+		return owned
+	}
+	return written
+}

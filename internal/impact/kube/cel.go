@@ -1,111 +1,86 @@
 package kube
 
 import (
-	"regexp"
+	"context"
+	"slices"
+	"strconv"
 	"strings"
-	"sync"
 
-	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/ext"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apiserver/pkg/cel/common"
 
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
-// celCostLimit is the server's own limit for one rule. It also ends a rule that would run for ever.
-const celCostLimit = 1_000_000
-
-// celRule is one entry of x-kubernetes-validations. It is compiled when it is first needed.
-type celRule struct {
-	text, message string
-	transition    bool // it compares with oldSelf
-	optionalOld   bool // it runs when there is no old value too
-	program       func() (cel.Program, error)
-}
-
-var mentionsOldSelf = regexp.MustCompile(`\boldSelf\b`)
-
-func newCELRule(written fields) *celRule {
-	text := strings.TrimSpace(manifest.Text(written, "rule"))
-	return &celRule{
-		text:        text,
-		message:     manifest.Text(written, "message"),
-		transition:  mentionsOldSelf.MatchString(text),
-		optionalOld: written["optionalOldSelf"] == true,
-		program:     sync.OnceValues(func() (cel.Program, error) { return compile(text) }),
-	}
-}
-
-var celEnvironment = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(append(kubernetesFunctions(),
-		cel.Variable("self", cel.DynType), cel.Variable("oldSelf", cel.DynType),
-		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.DefaultUTCTimeZone(true),
-		ext.Strings(), ext.Sets(), ext.Lists(), ext.TwoVarComprehensions())...)
-})
-
-func compile(text string) (cel.Program, error) {
-	environment, err := celEnvironment()
-	if err != nil {
-		return nil, err
-	}
-	checked, issues := environment.Compile(text)
-	if err := issues.Err(); err != nil {
-		return nil, err
-	}
-	return environment.Program(checked, cel.CostLimit(celCostLimit))
-}
-
-type verdict int
-
-const (
-	passed verdict = iota
-	failed
-	undecided
-)
-
-func (r *celRule) judge(s *shape, old, next, fresh any) verdict {
-	switch {
-	case r.transition && old == nil && !r.optionalOld:
-		return passed
-	case r.transition:
-		return r.evaluate(s, old, next)
-	case manifest.Equal(next, fresh) || manifest.Equal(next, old):
-		return passed
-	}
-	// Any other rule can refuse the update only over a default that the old manifest left behind.
-	verdict := r.evaluate(s, nil, next)
-	if verdict == failed && fresh != nil && r.evaluate(s, nil, fresh) == failed {
-		return passed
-	}
-	return verdict
-}
-
-func (r *celRule) evaluate(s *shape, old, next any) verdict {
-	program, err := r.program()
-	if err != nil {
-		return unlessSame(old, next)
-	}
-	var oldSelf ref.Val = types.OptionalNone
+// runRules runs a schema's CEL rules within the server's budget for one object. Old is nil on creation.
+// If some rules gave no answer, undecided says why.
+func (v *validators) runRules(next, old fields) (broken field.ErrorList, undecided string) {
+	var options []cel.Option
 	if old != nil {
-		if oldSelf = celValue(s, old); r.optionalOld {
-			oldSelf = types.OptionalOf(oldSelf)
+		options = append(options, cel.WithRatcheting(common.NewCorrelatedObject(next, old, &model.Structural{Structural: v.structural})))
+	}
+	errs, budget := v.rules.Validate(context.Background(), nil, v.structural, next, old, celconfig.RuntimeCELCostBudget, options...)
+	if budget < 0 {
+		errs, undecided = errs[:len(errs)-1], "goldpin cannot evaluate the CRD's rules within the server's budget for one object"
+	}
+	for _, err := range errs {
+		if strings.HasPrefix(err.Detail, "rule compile") {
+			undecided = "goldpin cannot evaluate a rule of the CRD, which does not compile"
+		} else {
+			broken = append(broken, err)
 		}
 	}
-	result, _, err := program.Eval(map[string]any{"self": celValue(s, next), "oldSelf": oldSelf})
-	switch {
-	case err != nil && (strings.Contains(err.Error(), "no such overload") || strings.Contains(err.Error(), "cost limit")):
-		return unlessSame(old, next)
-	case result == types.True:
-		return passed
-	}
-	return failed // as on the server, so does a rule that reads a field that is absent
+	return broken, undecided
 }
 
-// unlessSame spares the user a doubt about a value that does not change.
-func unlessSame(old, next any) verdict {
-	if manifest.Equal(old, next) {
-		return passed
+// brokenRules returns the rules that refuse the update and would let a fresh object pass: those that compare with
+// oldSelf, and those that fail over a default that the old manifest left behind.
+func (t *Type) brokenRules(live, next, fresh fields) []Violation {
+	v := t.definition.validators()
+	if v == nil {
+		return []Violation{{Unknown: true, Why: unusableSchema}}
 	}
-	return undecided
+	broken, undecided := v.runRules(next, live)
+	var found []Violation
+	if undecided != "" {
+		found = append(found, Violation{Unknown: true, Why: undecided})
+	}
+	if broken == nil {
+		return found
+	}
+	afresh, _ := v.runRules(fresh, nil)
+	for _, err := range broken {
+		if slices.ContainsFunc(afresh, func(other *field.Error) bool { return other.Field == err.Field && other.Detail == err.Detail }) {
+			continue
+		}
+		path, at := t.shape.locate(nil, next, strings.TrimPrefix(err.Field, "<nil>"))
+		rule := celRule{text: err.Detail, message: err.Detail}
+		if i := slices.IndexFunc(at.rules, func(rule celRule) bool { return strings.HasSuffix(err.Detail, rule.message) }); i >= 0 {
+			rule = at.rules[i]
+		}
+		found = append(found, Violation{Path: path, Why: "the CRD refuses it: " + rule.message, Rule: rule.text})
+	}
+	return found
+}
+
+// locate follows the path in one of the libraries' errors as far as it can. Keys may hold dots and are not quoted
+// there, so only the value tells where one ends.
+func (s *shape) locate(path manifest.Path, value any, rest string) (manifest.Path, *shape) {
+	if items := manifest.List(value); items != nil && s.item != nil {
+		number, after, _ := strings.Cut(strings.TrimPrefix(rest, "["), "]")
+		if i, err := strconv.Atoi(number); err == nil && i < len(items) {
+			return s.item.locate(path.Index(i), items[i], after)
+		}
+	}
+	for _, key := range slices.Backward(manifest.Keys(manifest.Map(value))) { // a key comes before those that it extends
+		for _, spelled := range []string{key, "." + key, "[" + key + "]"} {
+			if after, found := strings.CutPrefix(rest, spelled); found && s.of(key) != nil && (after == "" || after[0] == '.' || after[0] == '[') {
+				return s.of(key).locate(path.Key(key), manifest.Get(value, key), after)
+			}
+		}
+	}
+	return path, s
 }

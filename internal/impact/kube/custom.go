@@ -1,6 +1,10 @@
 package kube
 
 import (
+	"cmp"
+	"strings"
+	"sync"
+
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -16,10 +20,22 @@ func Custom(crd any, version string) *Type {
 			root.form, root.fields = object, map[string]*shape{}
 		}
 		root.fields["metadata"] = metadataShape()
-		return &Type{shape: root, ignoreStatus: manifest.Get(served, "subresources", "status") != nil}
+		return &Type{shape: root, ignoreStatus: manifest.Get(served, "subresources", "status") != nil, definition: &definition{
+			clusterScoped: manifest.Text(crd, "spec", "scope") == "Cluster",
+			validators:    sync.OnceValue(func() *validators { return newValidators(schema) }),
+		}}
 	}
 	return nil
 }
+
+// definition is what a CRD says of one version, besides its shape.
+type definition struct {
+	clusterScoped bool
+	validators    func() *validators // built at their first use, since that compiles every rule
+}
+
+// celRule is one entry of x-kubernetes-validations. Without a message of its own, it has its text for one.
+type celRule struct{ text, message string }
 
 func schemaShape(schema fields) *shape {
 	s := &shape{
@@ -27,14 +43,12 @@ func schemaShape(schema fields) *shape {
 		literal:  true,
 		nullable: schema["nullable"] == true,
 		atomic:   schema["x-kubernetes-map-type"] == "atomic",
-		format:   manifest.Text(schema, "format"),
 	}
 	for _, rule := range items(schema, "x-kubernetes-validations") {
-		s.rules = append(s.rules, newCELRule(rule))
+		text := strings.TrimSpace(manifest.Text(rule, "rule"))
+		s.rules = append(s.rules, celRule{text: text, message: cmp.Or(strings.TrimSpace(manifest.Text(rule, "message")), text)})
 	}
 	switch schema["type"] {
-	case "number":
-		s.format = "double"
 	case "array":
 		s.form, s.item = list, schemaShape(manifest.Map(schema, "items"))
 		s.set = schema["x-kubernetes-list-type"] == "set"

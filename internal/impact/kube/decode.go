@@ -15,10 +15,10 @@ import (
 // decoder copies a tree into the form that survives a trip through the server's types.
 // A value of the wrong type, or a field that is not known, is kept: it may belong to a newer Kubernetes.
 type decoder struct {
-	dropped []droppedField
+	gated []gatedField
 }
 
-type droppedField struct {
+type gatedField struct {
 	Gated
 	value any
 }
@@ -67,8 +67,11 @@ func (d *decoder) decodeFields(s *shape, written fields) fields {
 				decoded[key] = value
 			}
 		case field.gate != "":
-			d.dropped = append(d.dropped, droppedField{Gated{Field: key, Gate: field.gate}, value})
+			d.gated = append(d.gated, gatedField{Gated{Field: key, Gate: field.gate}, value})
 		default:
+			if field.assumedGate != "" {
+				d.gated = append(d.gated, gatedField{Gated{Field: key, Gate: field.assumedGate}, value})
+			}
 			if value = d.decode(field, value); !field.omits(value) {
 				decoded[key] = value
 			}
@@ -108,6 +111,9 @@ func decodeScalar(s *shape, value any) any {
 // plainQuantity keeps out huge exponents, which take the parser minutes to expand.
 var plainQuantity = regexp.MustCompile(`^[-+]?[0-9.]{1,40}([a-zA-Z]{0,2}|[eE][-+]?[0-9]{1,2})$`)
 
+// oddQuantity matches the other texts that the parser takes.
+var oddQuantity = regexp.MustCompile(`^[-+]?[0-9]*\.?[0-9]*([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)$|^[-+]?[0-9]+\.?[0-9]*$`)
+
 // Quantity reads a value such as 500m or 1Gi.
 func Quantity(value any) (amount resource.Quantity, ok bool) {
 	text := fmt.Sprint(value)
@@ -127,12 +133,12 @@ func roundedUp(value any) any {
 	return amount.String()
 }
 
-// changedGates returns the dropped fields that only one side has, or has with that value.
-func changedGates(before, after []droppedField) []Gated {
+// changedGates returns the gated fields that only one side has, or has with that value.
+func changedGates(before, after []gatedField) []Gated {
 	var changed []Gated
-	for _, sides := range [][2][]droppedField{{before, after}, {after, before}} {
+	for _, sides := range [][2][]gatedField{{before, after}, {after, before}} {
 		for _, field := range sides[0] {
-			same := func(other droppedField) bool {
+			same := func(other gatedField) bool {
 				return other.Gated == field.Gated && manifest.Equal(other.value, field.value)
 			}
 			if field.value != nil && !slices.ContainsFunc(sides[1], same) && !slices.Contains(changed, field.Gated) {

@@ -115,7 +115,9 @@ var builtins = map[string]map[string]builtin{
 
 // apiService stands in for the aggregator's type, which is not worth a dependency on the aggregator.
 type apiService struct {
-	Metadata metav1.ObjectMeta `json:"metadata"`
+	metav1.TypeMeta
+	Metadata metav1.ObjectMeta  `json:"metadata"`
+	Status   apiextensions.JSON `json:"status"`
 	Spec     struct {
 		Service               *admission.ServiceReference `json:"service"`
 		Group                 string                      `json:"group"`

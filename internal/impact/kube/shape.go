@@ -17,25 +17,28 @@ import (
 // shape says how the server decodes, merges and defaults one value. A nil shape is kept as it is written.
 type shape struct {
 	form   form
+	goType reflect.Type      // of a built-in value
 	name   string            // of a built-in struct, as "core.Container"
 	fields map[string]*shape // of an object
 	item   *shape            // of a list or a mapping
 
-	keys      []string // the fields that identify an item of a list; without them or set, a list is atomic
-	set       bool     // the items of a list identify themselves
-	atomic    bool     // an object or mapping is owned and replaced whole
-	literal   bool     // a zero or empty value differs from none: a pointer in Go, and all of a custom resource
-	zero      any      // what null becomes in a list or a mapping
-	gate      string   // the feature gate without which the field is dropped
-	milli     bool     // quantities in a mapping are rounded up to thousandths
-	defaults  fields
-	defaulter func(fields)
-	implied   []string // the fields that get defaults even when they are left out
+	keys        []string // the fields that identify an item of a list; without them or set, a list is atomic
+	set         bool     // the items of a list identify themselves
+	atomic      bool     // an object or mapping is owned and replaced whole
+	literal     bool     // a zero or empty value differs from none: a pointer in Go, and all of a custom resource
+	zero        any      // what null becomes in a list or a mapping
+	gate        string   // the feature gate without which the field is dropped
+	assumedGate string   // the same, for a field that changes are judged with all the same
+	newer       bool     // the modelled server does not have the field yet
+	alwaysSent  bool     // left out of a list's item, the field counts as its zero value in the item's key
+	milli       bool     // quantities in a mapping are rounded up to thousandths
+	defaults    fields
+	defaulter   func(fields)
+	implied     []string // the fields that get defaults even when they are left out
 
 	custom   bool // from a CRD, as are the rest
 	nullable bool
-	format   string
-	rules    []*celRule
+	rules    []celRule
 }
 
 type form int
@@ -101,6 +104,39 @@ var (
 		"resource.DeviceClassSpec.extendedResourceName":            "DRAExtendedResource",
 		"storage.CSIDriverSpec.nodeAllocatableUpdatePeriodSeconds": "MutableCSINodeAllocatableCount",
 	}
+	assumedGates = map[string]string{
+		"core.EnvVarSource.fileKeyRef":                      "EnvFiles",
+		"core.TypedObjectReference.namespace":               "CrossNamespaceVolumeDataSource",
+		"core.VolumeProjection.clusterTrustBundle":          "ClusterTrustBundleProjection",
+		"core.VolumeProjection.podCertificate":              "PodCertificateRequest",
+		"core.VolumeSource.image":                           "ImageVolume",
+		"resource.Device.allowMultipleAllocations":          "DRAConsumableCapacity",
+		"resource.Device.bindingConditions":                 "DRADeviceBindingConditions",
+		"resource.Device.bindingFailureConditions":          "DRADeviceBindingConditions",
+		"resource.Device.bindsToNode":                       "DRADeviceBindingConditions",
+		"resource.Device.consumesCounters":                  "DRAPartitionableDevices",
+		"resource.Device.taints":                            "DRADeviceTaints",
+		"resource.DeviceConstraint.distinctAttribute":       "DRAConsumableCapacity",
+		"resource.DeviceSubRequest.capacity":                "DRAConsumableCapacity",
+		"resource.DeviceSubRequest.tolerations":             "DRADeviceTaints",
+		"resource.ExactDeviceRequest.capacity":              "DRAConsumableCapacity",
+		"resource.ExactDeviceRequest.tolerations":           "DRADeviceTaints",
+		"resource.ResourceSliceSpec.perDeviceNodeSelection": "DRAPartitionableDevices",
+		"resource.ResourceSliceSpec.sharedCounters":         "DRAPartitionableDevices",
+	}
+	newerFields = []string{
+		"batch.JobSpec.scheduling", "core.ClusterTrustBundleProjection.user", "core.ConfigMapVolumeSource.defaultUser",
+		"core.DownwardAPIVolumeFile.user", "core.DownwardAPIVolumeSource.defaultUser", "core.EmptyDirVolumeSource.mode",
+		"core.GRPCAction.mode", "core.HTTPGetAction.protocol", "core.KeyToPath.user", "core.NodeSpec.podPreemptionPolicy",
+		"core.PodCertificateProjection.user", "core.PodCertificateProjection.userAnnotations", "core.PodSpec.evictionResponders",
+		"core.PodSpec.schedulingGroup", "core.ProjectedVolumeSource.defaultUser", "core.SecretVolumeSource.defaultUser",
+		"core.ServiceAccountTokenProjection.user", "core.VolumeMount.bindMountOptions",
+		"resource.Device.nodeAllocatableResources", "resource.DeviceAttribute.bools", "resource.DeviceAttribute.ints",
+		"resource.DeviceAttribute.strings", "resource.DeviceAttribute.versions", "resource.DeviceCounterConsumption.compatibilityGroups",
+		"resource.DeviceSubRequest.derivedAttributes", "resource.ExactDeviceRequest.derivedAttributes",
+		"resource.ResourceSliceSpec.partitionTypeAttribute", "resource.ResourceSliceSpec.skipNodeOperations",
+		"storage.CSIDriverSpec.preventPodSchedulingIfMissing", "storage.CSIDriverSpec.serviceAccountTokenInSecrets", "storage.CSINode.status",
+	}
 )
 
 // structShapes is filled as kinds are met, so that a command that compares nothing pays nothing.
@@ -119,6 +155,14 @@ func metadataShape() *shape { return builtinShape(reflect.TypeFor[metav1.ObjectM
 
 // shapeOf returns a copy that the caller may adjust for one field.
 func shapeOf(t reflect.Type) *shape {
+	s := formOf(t)
+	if s.goType == nil {
+		s.goType = t
+	}
+	return s
+}
+
+func formOf(t reflect.Type) *shape {
 	switch kind := t.Kind(); {
 	case kind == reflect.Pointer:
 		s := shapeOf(t.Elem())
@@ -185,7 +229,8 @@ func (s *shape) addFields(t reflect.Type) {
 func fieldShape(field reflect.StructField, name string) *shape {
 	s := shapeOf(field.Type)
 	s.atomic = (s.atomic || slices.Contains(atomicShapes, name)) && !slices.Contains(granularShapes, name)
-	s.gate = gatedFields[name]
+	s.gate, s.assumedGate, s.newer = gatedFields[name], assumedGates[name], slices.Contains(newerFields, name)
+	s.alwaysSent = !strings.Contains(field.Tag.Get("json"), "omitempty") || name == "core.LocalObjectReference.name"
 	if name == "core.PodSpec.containers" { // an init container's restart policy needs no gate
 		policy := *s.item.fields["restartPolicy"]
 		policy.gate, s.item.fields = "ContainerRestartRules", maps.Clone(s.item.fields)

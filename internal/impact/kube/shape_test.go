@@ -39,7 +39,7 @@ func walk(visit func(*shape)) {
 }
 
 func TestTablesNameRealFields(t *testing.T) {
-	known := map[string]bool{"admissionregistration.Rule": true} // only ever embedded
+	known := map[string]bool{"admissionregistration.Rule": true, "core.VolumeSource.image": true} // only ever embedded
 	walk(func(s *shape) {
 		known[s.name] = true
 		for key := range s.fields {
@@ -51,7 +51,7 @@ func TestTablesNameRealFields(t *testing.T) {
 			}
 		}
 	})
-	names := slices.Concat(atomicShapes, granularShapes, setLists)
+	names := slices.Concat(atomicShapes, granularShapes, setLists, newerFields, keys(assumedGates))
 	names = append(append(append(append(names, keys(constantDefaults)...), keys(computedDefaults)...), keys(gatedFields)...), keys(essentialFields)...)
 	for _, name := range names {
 		if !known[name] {
@@ -110,6 +110,13 @@ func TestShapesMatchTheServer(t *testing.T) {
 			if field := s.fields[key]; field != nil {
 				compared++
 				compareMerging(t, s.name+"."+key, field, manifest.Map(property), schemas[field.name])
+			} else {
+				t.Errorf("the server has %s.%s too", s.name, key)
+			}
+		}
+		for key, field := range s.fields {
+			if known := manifest.Map(schemas, s.name, "properties"); known != nil && field.newer != (known[key] == nil) {
+				t.Errorf("%s.%s: newerFields is wrong about it", s.name, key)
 			}
 		}
 	})

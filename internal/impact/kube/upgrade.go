@@ -1,5 +1,5 @@
-// Package kube models what a Kubernetes 1.34 API server stores when a manifest is applied server-side
-// over an earlier one: field ownership, defaults, allocated values and the validation rules of CRDs.
+// Package kube models a Kubernetes 1.34 API server under server-side apply: which manifests it refuses, and what it
+// stores when one is applied over another, with field ownership, defaults and allocated values.
 package kube
 
 import (
@@ -17,6 +17,7 @@ const Allocated = "(chosen by the server)"
 type Type struct {
 	shape        *shape
 	ignoreStatus bool
+	definition   *definition // of a custom kind
 	behaviour
 }
 
@@ -46,7 +47,7 @@ type Outcome struct {
 	Live  map[string]any // after the old manifest was applied
 	Next  map[string]any // what the server validates, and stores if valid, when the new one is applied over it
 	Fresh map[string]any // what the new manifest gives where no object exists
-	Gated []Gated        // changes that the server drops
+	Gated []Gated        // changes that the server takes only with a gate that is off
 }
 
 // Gated is a field that is dropped unless a feature gate, off by default, is on.
@@ -59,6 +60,9 @@ func Upgrade(was, now Manifest, given Given) Outcome {
 	oldConfig, newConfig := was.Type.config(was.Tree), now.Type.config(now.Tree)
 	var before, after decoder
 	outcome := Outcome{Live: was.Type.created(&before, oldConfig, given), Fresh: now.Type.created(&after, newConfig, given)}
+	if was.Type.definition != now.Type.definition {
+		oldConfig = manifest.Map(stillOwned(was.Type.shape, now.Type.shape, oldConfig))
+	}
 	merged, _ := apply(now.Type.shape, outcome.Live, oldConfig, newConfig)
 	outcome.Next = now.Type.stored(&decoder{}, merged)
 	if now.Type.update != nil {
@@ -69,7 +73,7 @@ func Upgrade(was, now Manifest, given Given) Outcome {
 			fill(outcome.Next, key, fields{})
 		}
 	}
-	outcome.Gated = changedGates(before.dropped, after.dropped)
+	outcome.Gated = changedGates(before.gated, after.gated)
 	return outcome
 }
 

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ type Violation struct {
 	Path    manifest.Path // of the value that is refused
 	Why     string
 	Rule    string // the CRD's rule, if it is one
-	Unknown bool   // the rule could not be evaluated
+	Unknown bool   // the rules could not be evaluated, for the reason in Why
 }
 
 var handlers = []string{"exec", "httpGet", "tcpSocket", "grpc", "sleep"}
@@ -60,43 +59,37 @@ func (s *shape) flaw(value fields) string {
 
 // Violations returns what refuses an update besides an immutable field of a built-in kind.
 func (t *Type) Violations(written map[string]any, outcome Outcome) []Violation {
-	var v validator
-	if t.shape.name != "" {
-		v.visit(t.shape, nil, outcome.Live, outcome.Next, outcome.Fresh)
+	var v leftoverWalk
+	v.visit(t.shape, nil, outcome.Next, outcome.Fresh)
+	if t.definition == nil {
 		return v.found
 	}
 	// The server reads the live object through the new schema, and rules at the top can see the object's identity.
 	identify := func(object fields) fields {
-		metadata := fields{"name": manifest.Get(written, "metadata", "name")}
+		metadata := fields{"name": manifest.Text(written, "metadata", "name")}
 		return with(object, fields{"apiVersion": written["apiVersion"], "kind": written["kind"], "metadata": metadata})
 	}
-	v.visit(t.shape, nil, identify(t.stored(&decoder{}, outcome.Live)), identify(outcome.Next), identify(outcome.Fresh))
-	return v.found
+	return append(v.found, t.brokenRules(identify(t.stored(&decoder{}, outcome.Live)), identify(outcome.Next), identify(outcome.Fresh))...)
 }
 
-type validator struct {
+// leftoverWalk finds what is wrong with an updated object, and not with a fresh one, because of the way it was merged.
+type leftoverWalk struct {
 	found []Violation
 }
 
-func (v *validator) visit(s *shape, path manifest.Path, old, next, fresh any) {
-	if s == nil || next == nil || !s.custom && manifest.Equal(next, fresh) {
+func (v *leftoverWalk) visit(s *shape, path manifest.Path, next, fresh any) {
+	if s == nil || next == nil || manifest.Equal(next, fresh) {
 		return
-	}
-	for _, rule := range s.rules {
-		if verdict := rule.judge(s, old, next, fresh); verdict != passed {
-			why := "the CRD refuses it: " + cmp.Or(rule.message, rule.text)
-			v.found = append(v.found, Violation{Path: path, Why: why, Rule: rule.text, Unknown: verdict == undecided})
-		}
 	}
 	switch next := next.(type) {
 	case fields:
-		v.visitFields(s, path, manifest.Map(old), next, manifest.Map(fresh))
+		v.visitFields(s, path, next, manifest.Map(fresh))
 	case []any:
-		v.visitItems(s, path, manifest.List(old), next, manifest.List(fresh))
+		v.visitItems(s, path, next, manifest.List(fresh))
 	}
 }
 
-func (v *validator) visitFields(s *shape, path manifest.Path, old, next, fresh fields) {
+func (v *leftoverWalk) visitFields(s *shape, path manifest.Path, next, fresh fields) {
 	if why := s.flaw(next); why != "" && s.flaw(fresh) == "" {
 		v.found = append(v.found, Violation{Path: path, Why: why})
 	}
@@ -107,31 +100,26 @@ func (v *validator) visitFields(s *shape, path manifest.Path, old, next, fresh f
 		}
 	}
 	for _, key := range manifest.Keys(next) {
-		v.visit(s.of(key), path.Key(key), old[key], next[key], fresh[key])
+		v.visit(s.of(key), path.Key(key), next[key], fresh[key])
 	}
 }
 
-// visitItems pairs items by key. The server pairs the items of no other kind of list, so their rules never see an old value.
-func (v *validator) visitItems(s *shape, path manifest.Path, old, next, fresh []any) {
+// visitItems pairs items by key. Any other list is replaced whole, so nothing is left over in it.
+func (v *leftoverWalk) visitItems(s *shape, path manifest.Path, next, fresh []any) {
 	if s.keys == nil {
 		return
 	}
-	finder := func(items []any) func(key string) any {
-		at, _ := s.index(items)
-		return func(key string) any {
-			if i, found := at[key]; found {
-				return items[i]
-			}
-			return nil
-		}
-	}
-	inOld, inFresh := finder(old), finder(fresh)
+	freshAt, _ := s.index(fresh)
 	values, _ := names(next, s.keys[0])
 	for i, item := range next {
 		itemPath := path.Index(i)
 		if values != nil {
 			itemPath[len(path)] = manifest.Segment{Kind: manifest.ByField, Key: s.keys[0], Value: values[i]}
 		}
-		v.visit(s.item, itemPath, inOld(s.itemKey(item)), item, inFresh(s.itemKey(item)))
+		var freshItem any
+		if at, found := freshAt[s.itemKey(item)]; found {
+			freshItem = fresh[at]
+		}
+		v.visit(s.item, itemPath, item, freshItem)
 	}
 }
