@@ -1,6 +1,8 @@
 package impact
 
 import (
+	"slices"
+
 	"github.com/goldpin/goldpin/internal/impact/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
@@ -22,6 +24,12 @@ var serviceRules = []rule{
 	{kinds: "Service", under: "spec.loadBalancerClass", when: all(liveIs("LoadBalancer", "spec", "type"), nextIs("LoadBalancer", "spec", "type")),
 		action: Replace, why: "a load balancer's class cannot change"},
 	{kinds: "Service", under: "spec.healthCheckNodePort", when: isSetTwice, action: Replace, why: "the health check's port cannot change once it is set"},
+	{kinds: "Service", under: "spec.ports", when: takesHealthCheckPort, action: Replace, why: "the Service still holds that node port for its health check"},
+}
+
+func takesHealthCheckPort(u *upgrade, _ kube.Difference) bool {
+	held := number(u.Live, "spec", "healthCheckNodePort")
+	return held != 0 && slices.ContainsFunc(manifest.List(u.Next, "spec", "ports"), func(port any) bool { return number(port, "nodePort") == held })
 }
 
 func headlessWithPorts(u *upgrade, _ kube.Difference) bool {

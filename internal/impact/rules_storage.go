@@ -29,6 +29,7 @@ var storageRules = []rule{
 	{kinds: claimKind, under: "spec", action: Replace, why: "a claim's spec is immutable but for its size and attributes"},
 
 	{kinds: volumeKind, under: "spec.nodeAffinity", when: liveIs(nil, "spec", "nodeAffinity"), action: Update, why: "a volume with no node affinity can be given one"},
+	{kinds: volumeKind, under: "spec.nodeAffinity", when: leavesBetaLabels, action: Update, why: "a deprecated node label can give way to its successor"},
 	{kinds: volumeKind, under: "spec.csi.controllerExpandSecretRef", when: liveIs(nil, "spec", "csi", "controllerExpandSecretRef"),
 		action: Update, why: "a volume with no secret for expansion can be given one"},
 	{kinds: volumeKind, under: "spec.volumeAttributesClassName", when: nextIs(nil, "spec", "volumeAttributesClassName"), action: Replace,
@@ -127,4 +128,17 @@ func keepsAnnotatedClass(u *upgrade, changed kube.Difference) bool {
 func movesClassToSpec(u *upgrade, changed kube.Difference) bool {
 	return changed.New == nil && manifest.Get(u.Live, "spec", "storageClassName") == nil &&
 		manifest.Equal(manifest.Get(u.Next, "spec", "storageClassName"), changed.Old)
+}
+
+var nodeLabelSuccessors = map[string]string{
+	"failure-domain.beta.kubernetes.io/zone":   "topology.kubernetes.io/zone",
+	"failure-domain.beta.kubernetes.io/region": "topology.kubernetes.io/region",
+	"beta.kubernetes.io/instance-type":         "node.kubernetes.io/instance-type",
+	"beta.kubernetes.io/arch":                  "kubernetes.io/arch",
+	"beta.kubernetes.io/os":                    "kubernetes.io/os",
+}
+
+func leavesBetaLabels(_ *upgrade, changed kube.Difference) bool {
+	successor, deprecated := nodeLabelSuccessors[manifest.Text(changed.Old)]
+	return deprecated && changed.New == successor && changed.Path[len(changed.Path)-1].Key == "key"
 }

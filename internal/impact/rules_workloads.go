@@ -20,6 +20,7 @@ var workloadRules = []rule{
 	{kinds: "Deployment", under: "spec.strategy.type", when: keepsRollingUpdate("strategy"), action: Replace,
 		subject: "the strategy", why: leftoverRollingUpdate,
 		warning: "A client-side apply, as Helm 3 does it, accepts the new strategy. So does server-side apply after a release that writes out maxSurge and maxUnavailable."},
+	{kinds: "Deployment", under: "spec.template.metadata.labels.pod-template-hash", action: Update, why: "the controller puts its own value in this label"},
 	{kinds: "Deployment StatefulSet", under: "spec.template", when: noPods, action: Update, why: "there are no pods to replace",
 		warning: "Depends on live state: if something has scaled it up, its pods are replaced."},
 	{kinds: "Deployment", under: "spec.template", when: nextIs(true, "spec", "paused"), action: Update, why: "the rollout is paused",
