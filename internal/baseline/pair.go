@@ -46,6 +46,7 @@ func pair(ctx context.Context, old baseObjects, now Rendered) (inputs []impact.I
 		group.Go(func() error {
 			result, err := p.target(ctx, name)
 			result.Input.OldAtOtherVersion = atOtherVersion[name].Objects
+			result.Input.KubeVersion, result.Input.APIVersions = now.unit.Targets[name].KubeVersion, now.unit.Targets[name].APIVersions
 			inputs[i], plans[i] = result.Input, result.Found
 			return err
 		})
@@ -59,6 +60,7 @@ func (p pairing) target(ctx context.Context, name string) (result helmupgrade.Re
 	input := impact.Input{Target: p.now.unit.Label(name), Old: old.Objects, New: now.Objects, NewAtOtherVersion: atOtherVersion.Objects}
 	if old.fromGoldens {
 		// Goldens can be compared only with objects in their own form.
+		input.NewAsRendered = now.Objects
 		if input.New, err = renderForGoldens(ctx, p.now.unit, name, pin.StandIn, input.New); err == nil {
 			input.NewAtOtherVersion, err = renderForGoldens(ctx, p.now.unit, name, pin.SecondStandIn, input.NewAtOtherVersion)
 		}

@@ -12,6 +12,11 @@ import (
 type Input struct {
 	Target   string
 	Old, New []manifest.Object
+	// NewAsRendered is set if Old and New are in the form of goldens, which hides some of what the server judges.
+	NewAsRendered []manifest.Object
+	// KubeVersion and APIVersions describe the target's server, if it is not the modelled one.
+	KubeVersion string
+	APIVersions []string
 
 	// NewAtOtherVersion is New rendered with the second stand-in, where Old and New have the first. It is optional.
 	NewAtOtherVersion []manifest.Object
@@ -51,6 +56,7 @@ func Compare(inputs []Input, rules []schema.ImpactRule) Plan {
 	}
 	c.markAllRecurring(changes, matched, past)
 	findings := slices.Concat(c.refusedUpgrades(), introduced(past, future), c.addVersionChanges(inputs, matched, changes))
+	findings = append(findings, c.findings(inputs, matched, changes)...)
 	for _, pair := range matched.pairs {
 		c.warnOfStaleReaders(pair, changes)
 	}
@@ -69,6 +75,7 @@ func inOrder(changes map[*entry]*Change, order []*entry) []Change {
 	listed := make([]Change, 0, len(changes))
 	for _, object := range order {
 		if change := changes[object]; change != nil {
+			warnOfSkipping(change, object)
 			slices.SortStableFunc(change.Fields, func(a, b Field) int { return cmp.Compare(b.Action, a.Action) })
 			listed = append(listed, *change)
 		}

@@ -135,7 +135,10 @@ func compare(request Request) (Result, error) {
 func judge(request Request, old, now helmupgrade.Chart) (impact.Plan, error) {
 	if request.Release.Kind == "Application" || request.Release.Kind == "ApplicationSet" {
 		// Argo CD renders an install each time, and applies the objects itself.
-		input := impact.Input{Old: slices.Clone(old.Installed.Objects), New: slices.Clone(now.Installed.Objects)}
+		input := impact.Input{
+			Old: slices.Clone(old.Installed.Objects), New: slices.Clone(now.Installed.Objects),
+			KubeVersion: request.New.KubeVersion, APIVersions: request.New.APIVersions,
+		}
 		for _, objects := range [][]manifest.Object{input.Old, input.New} {
 			for i := range objects {
 				objects[i].Origin = manifest.Origin{}
@@ -150,6 +153,7 @@ func judge(request Request, old, now helmupgrade.Chart) (impact.Plan, error) {
 	if err != nil {
 		return impact.Plan{}, err
 	}
+	upgrade.Input.KubeVersion, upgrade.Input.APIVersions = request.New.KubeVersion, request.New.APIVersions
 	return impact.Join(impact.Compare([]impact.Input{upgrade.Input}, request.Rules), upgrade.Found), nil
 }
 

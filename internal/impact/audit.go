@@ -1,0 +1,134 @@
+package impact
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/manifest"
+)
+
+// harm is one reason for a finding about an object.
+type harm struct {
+	object   *entry
+	code     Code
+	level    Level
+	why, fix string
+}
+
+// doubt is one reason for which an object's change is not checked.
+type doubt struct {
+	object *entry
+	why    string
+}
+
+// audit is what the new side is found to break.
+type audit struct {
+	harms  []harm
+	doubts []doubt
+}
+
+// findings returns what the two sets of manifests alone show to be broken, and marks the changes that it cannot judge.
+func (c *comparison) findings(inputs []Input, matched matching, changes map[*entry]*Change) []Finding {
+	found := c.audit(inputs, matched)
+	if slices.ContainsFunc(inputs, func(input Input) bool { return input.NewAsRendered != nil }) {
+		found.harms = c.confirmed(inputs, found.harms)
+	}
+	for _, doubt := range found.doubts {
+		if change := changes[doubt.object]; change != nil {
+			change.NotChecked = true
+			change.warn("Not checked: %s.", doubt.why)
+		}
+	}
+	return summarise(found.harms)
+}
+
+func (c *comparison) audit(inputs []Input, matched matching) audit {
+	objects := slices.Clone(matched.pairs)
+	renamedFrom := map[*entry]*entry{}
+	for _, rename := range findRenames(matched.deleted, matched.created) {
+		renamedFrom[rename.now] = rename.was
+	}
+	for _, object := range matched.created {
+		objects = append(objects, pair{renamedFrom[object], object})
+	}
+	servers := serversOf(inputs)
+	var found audit
+	for _, object := range objects {
+		found.add(c.invalid(object, servers[object.now.target]))
+		found.add(audit{harms: c.dangling(object)})
+		if object.was != nil {
+			found.add(tightened(object))
+			found.add(lostPermissions(object))
+		}
+	}
+	return found
+}
+
+func (a *audit) add(more audit) {
+	a.harms, a.doubts = append(a.harms, more.harms...), append(a.doubts, more.doubts...)
+}
+
+// confirmed keeps the harms that the new side has as it is rendered too. What only its goldens' form has comes from a
+// digest or an ignored field, and what only the render has may be in the part of the old side that goldens lack.
+func (c *comparison) confirmed(inputs []Input, harms []harm) []harm {
+	if harms == nil {
+		return nil
+	}
+	rendered := comparison{before: c.before, after: newInventory(inputs, func(input Input) []manifest.Object {
+		if input.NewAsRendered == nil {
+			return input.New
+		}
+		return input.NewAsRendered
+	})}
+	type sameHarm struct {
+		identity
+		why string
+	}
+	key := func(h harm) sameHarm { return sameHarm{identity{ID: h.object.id, target: h.object.target}, h.why} }
+	inRender := map[sameHarm]bool{}
+	for _, h := range rendered.audit(inputs, match(rendered.before, rendered.after)).harms {
+		inRender[key(h)] = true
+	}
+	return slices.DeleteFunc(harms, func(h harm) bool { return !inRender[key(h)] })
+}
+
+// openings holds how a finding starts whose reasons do not say what they lead to.
+var openings = map[Code]string{
+	Invalid:        "the server refuses it: ",
+	CRDTightened:   "resources that were valid are refused: ",
+	PermissionLost: "it no longer grants ",
+}
+
+// summarise gives an object one finding for each code and level, which spells out the first few reasons.
+func summarise(harms []harm) []Finding {
+	const most = 3
+	var order []harm
+	whys, fixes := map[harm][]string{}, map[harm][]string{}
+	for _, h := range harms {
+		key := harm{object: h.object, code: h.code, level: h.level}
+		if whys[key] == nil {
+			order = append(order, key)
+		}
+		if slices.Contains(whys[key], h.why) {
+			continue
+		}
+		if whys[key] = append(whys[key], h.why); len(whys[key]) <= most && !slices.Contains(fixes[key], h.fix) {
+			fixes[key] = append(fixes[key], h.fix)
+		}
+	}
+	var findings []Finding
+	for _, key := range order {
+		reasons := whys[key]
+		if more := len(reasons) - most; more > 0 {
+			reasons = append(reasons[:most], fmt.Sprintf("and %d more", more))
+		}
+		findings = append(findings, Finding{
+			Code: key.code, Level: key.level, Target: key.object.target, Subject: key.object.subject(), Source: key.object.Source,
+			Why: openings[key.code] + strings.Join(reasons, "; "), Fix: strings.Join(fixes[key], "; "),
+		})
+	}
+	return findings
+}
+
+func (e *entry) subject() string { return e.id.Kind + "/" + e.id.Name }
