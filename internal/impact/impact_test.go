@@ -218,8 +218,10 @@ func TestCustomKinds(t *testing.T) {
 		scenario{name: "rule before a built-in one", rules: rule("Job", "spec.template", "update"), want: "update Job j", bump: Patch}.edited(job("j", "one", ""), "one", "two"),
 		scenario{name: "a built-in kind's name in another group", want: "update Job j (unchecked)", bump: Patch, warns: "Not checked"}.
 			edited(object("batch.volcano.sh/v1", "Job", "j", "spec: {template: one}"), "one", "two"),
+		scenario{name: "CEL with Kubernetes' functions", want: "replace Widget w", bump: Major}.
+			edited(widgetCRD("Namespaced", ruled("url(self).getHost() == url(oldSelf).getHost()"))+widget("w", "size: 'https://a.example.com'"), "a.example", "b.example"),
 		scenario{name: "CEL function that is not known", want: "update Widget w (unchecked)", bump: Patch, warns: "cannot evaluate"}.
-			edited(widgetCRD("Namespaced", ruled("url(self).getHost() == url(oldSelf).getHost()"))+widget("w", "size: small"), "small", "large"),
+			edited(widgetCRD("Namespaced", ruled("shoeSize(self) == shoeSize(oldSelf)"))+widget("w", "size: small"), "small", "large"),
 		scenario{name: "CEL that would run for ever", want: "update Widget w (unchecked)", bump: Patch, warns: "cannot evaluate"}.
 			edited(widgetCRD("Namespaced", ruled("lists.range(999).all(a, lists.range(999).all(b, lists.range(999).all(c, self != oldSelf)))"))+widget("w", "size: small"), "small", "large"),
 	)

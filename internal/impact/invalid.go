@@ -58,7 +58,7 @@ func auditOf(object *entry, code Code, level Level, verdict kube.Verdict) (found
 }
 
 func (inv *inventory) validate(server kube.Server, object *entry, tree map[string]any, crd *entry) kube.Verdict {
-	if crd == nil || kube.Builtin(object.kind()) != nil {
+	if crd == nil || crd.version() != "v1" || kube.Builtin(object.kind()) != nil {
 		return server.Validate(tree, nil)
 	}
 	served := slices.ContainsFunc(manifest.List(crd.Tree, "spec", "versions"), func(version any) bool {
@@ -96,7 +96,7 @@ func reachesServerAsWritten(object *entry) bool {
 }
 
 func tightened(crds pair) audit {
-	if !crds.now.is(crdKind) || crds.was.id != crds.now.id || manifest.Equal(crds.was.Tree, crds.now.Tree) {
+	if !crds.now.is(crdKind) || crds.was.id != crds.now.id || crds.now.version() != "v1" || manifest.Equal(crds.was.Tree, crds.now.Tree) {
 		return audit{}
 	}
 	return auditOf(crds.now, CRDTightened, Breaking, kube.Tightened(crds.was.Tree, crds.now.Tree))

@@ -26,10 +26,10 @@ func lostPermissions(roles pair) (found audit) {
 	}
 	old, permissions := policyRules(roles.was)
 	switch {
+	case manifest.Get(roles.was.Tree, "aggregationRule") != nil:
+		return found // what it granted is not in its manifest
 	case manifest.Get(roles.now.Tree, "aggregationRule") != nil:
 		return audit{doubts: []doubt{{roles.now, "the cluster fills in the rules of an aggregated role, and they may grant less"}}}
-	case manifest.Get(roles.was.Tree, "aggregationRule") != nil:
-		return found
 	case permissions > mostPermissions:
 		return audit{doubts: []doubt{{roles.now, "the role grants too many permissions to compare"}}}
 	}

@@ -86,7 +86,8 @@ func (c *checker) visit(s *shape, value any) {
 	case fields:
 		c.apply(checksByType()[s.name], value)
 		for key, field := range value {
-			if key != "metadata" && key != "status" {
+			// The server passes a metric's selector on unread.
+			if key != "metadata" && key != "status" && s.name != "autoscaling.MetricIdentifier" {
 				c.enter(key)
 				c.visit(s.of(key), field)
 				c.leave()

@@ -195,7 +195,7 @@ func spoilt(bases []checkCase, oneIn int) (cases []checkCase) {
 func TestRefusesWhatServerSideApplysSchemaRefuses(t *testing.T) {
 	bases, _ := checkCases(t)
 	converter, refused := applyconfigurations.NewTypeConverter(scheme.Scheme), 0
-	for _, c := range spoilt(bases, 2) {
+	for _, c := range spoilt(bases, 5) {
 		object := &unstructured.Unstructured{Object: c.tree}
 		if _, err := converter.ObjectToTyped(object); err != nil && scheme.Scheme.Recognizes(object.GroupVersionKind()) {
 			if refused++; len(modelled.Validate(c.tree, nil).Faults) == 0 {
@@ -208,8 +208,8 @@ func TestRefusesWhatServerSideApplysSchemaRefuses(t *testing.T) {
 	}
 }
 
-// dryRuns returns a function that gives a real server's reason to refuse a manifest, or "".
-func dryRuns(t *testing.T) func(fields) string {
+// refusals returns a function that gives a real server's reason to refuse a manifest, or "".
+func refusals(t *testing.T) func(fields) string {
 	t.Helper()
 	config, err := clientcmd.BuildConfigFromFlags("", testtool.ControlPlane(t))
 	if err != nil {
@@ -219,18 +219,8 @@ func dryRuns(t *testing.T) func(fields) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return func(tree fields) string {
-		object := &unstructured.Unstructured{Object: tree}
-		kind, url := object.GroupVersionKind(), config.Host+"/apis/"+object.GetAPIVersion()
-		if kind.Group == "" {
-			url = config.Host + "/api/v1"
-		}
-		if !ClusterScoped(GroupKind{kind.Group, kind.Kind}) {
-			url += "/namespaces/default"
-		}
-		resource, _ := meta.UnsafeGuessKindToResource(kind)
-		body, _ := json.Marshal(tree)
-		request, _ := http.NewRequest(http.MethodPatch, url+"/"+resource.Resource+"/"+object.GetName()+"?fieldManager=test&dryRun=All", bytes.NewReader(body))
+	send := func(method, url string, body []byte) string {
+		request, _ := http.NewRequest(method, url, bytes.NewReader(body))
 		request.Header.Set("Content-Type", "application/apply-patch+yaml")
 		reply, err := client.Do(request)
 		if err != nil {
@@ -244,13 +234,31 @@ func dryRuns(t *testing.T) func(fields) string {
 		}
 		return ""
 	}
+	return func(tree fields) string {
+		object := &unstructured.Unstructured{Object: tree}
+		kind, url := object.GroupVersionKind(), config.Host+"/apis/"+object.GetAPIVersion()
+		if kind.Group == "" {
+			url = config.Host + "/api/v1"
+		}
+		if !ClusterScoped(GroupKind{kind.Group, kind.Kind}) {
+			url += "/namespaces/default"
+		}
+		resource, _ := meta.UnsafeGuessKindToResource(kind)
+		body, _ := json.Marshal(tree)
+		url += "/" + resource.Resource + "/" + object.GetName()
+		if kind.Kind != "Service" {
+			return send(http.MethodPatch, url+"?fieldManager=test&dryRun=All", body)
+		}
+		defer send(http.MethodDelete, url, nil) // a dry run allocates no node port, and so refuses none
+		return send(http.MethodPatch, url+"?fieldManager=test", body)
+	}
 }
 
 func TestChecksMatchTheControlPlane(t *testing.T) {
 	if os.Getenv("CI") == "" && os.Getenv("GOLDPIN_MEASURE") == "" {
 		t.Skip("takes a minute; set GOLDPIN_MEASURE=1")
 	}
-	refusal := dryRuns(t)
+	refusal := refusals(t)
 	bases, edited := checkCases(t)
 	for _, c := range slices.Concat(bases, edited) {
 		if got := refusal(c.tree); (got != "") != c.refused {

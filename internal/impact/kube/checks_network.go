@@ -33,7 +33,7 @@ var serviceChecks = []check{
 	{in: serviceSpec, at: "externalName", when: is("type", "ExternalName"), test: all(required, spelled(isExternalName))},
 	{in: serviceSpec, at: "externalIPs[*]", test: all(ipAddress, routable)},
 	{in: serviceSpec, at: "ipFamilies[*]", test: oneOf("IPv4", "IPv6")},
-	{in: serviceSpec, at: "ipFamilies", when: is("ipFamilyPolicy", "SingleStack"), test: atMostItems(1)},
+	{in: serviceSpec, at: "ipFamilies", when: is("ipFamilyPolicy", "SingleStack", nil), test: atMostItems(1)},
 	{in: serviceSpec, at: "ipFamilyPolicy", test: oneOf("SingleStack", "PreferDualStack", "RequireDualStack")},
 	{in: serviceSpec, at: "sessionAffinity", test: oneOf("None", "ClientIP")},
 	{in: serviceSpec, at: "sessionAffinityConfig.clientIP.timeoutSeconds", test: between(1, 86400)},
@@ -49,6 +49,7 @@ var serviceChecks = []check{
 	{in: "core.EndpointAddress", at: "ip", test: all(required, ipAddress, routable)},
 	{in: "core.EndpointSubset", at: "addresses", when: is("notReadyAddresses", nil), test: required},
 	{in: "discovery.EndpointSlice", at: "addressType", test: all(required, oneOf("IPv4", "IPv6", "FQDN"))},
+	{in: "discovery.Endpoint", at: "addresses", test: required},
 	{in: "discovery.EndpointSlice", at: "endpoints[*].addresses[*]", when: is("addressType", "IPv4", "IPv6"), test: all(ipAddress, routable)},
 }
 

@@ -78,12 +78,15 @@ var webhookChecks = []check{
 		return unless(len(manifest.List(values)) < 2 || !holdsAny(values, "*"), "must have nothing beside *")
 	}},
 	{in: admissionRules, at: "operations[*]", test: oneOf("CREATE", "UPDATE", "DELETE", "CONNECT", "*")},
+	{in: admissionRules, at: "apiVersions[*] resources[*]", test: notEmpty},
 	{in: admissionRules, at: "scope", test: oneOf("Cluster", "Namespaced", "*")},
 	{in: "admissionregistration.MatchCondition", at: "name expression", test: required},
+	{in: "admissionregistration.MatchCondition", at: "name", test: labelKey},
 	{in: "admissionregistration.ValidatingAdmissionPolicySpec", at: "matchConstraints.resourceRules validations[*].expression", test: required},
 	{in: "admissionregistration.ValidatingAdmissionPolicy", at: "spec.validations", when: is("spec.auditAnnotations", nil), test: required},
 	{in: "admissionregistration.ValidatingAdmissionPolicyBinding", at: "spec.policyName spec.validationActions", test: required},
 	{in: "admissionregistration.ValidatingAdmissionPolicyBindingSpec", at: "validationActions[*]", test: oneOf("Deny", "Warn", "Audit")},
+	{in: "admissionregistration.ValidatingAdmissionPolicyBindingSpec", at: "policyName", test: dnsSubdomain},
 }
 
 var clusterChecks = []check{
@@ -108,6 +111,7 @@ var clusterChecks = []check{
 	{in: "impact.apiService", at: "spec.groupPriorityMinimum", test: all(required, between(1, 20000))},
 	{in: "impact.apiService", at: "spec.versionPriority", test: all(required, between(1, 1000))},
 	{in: "impact.apiService", at: "spec.caBundle", when: is("spec.insecureSkipTLSVerify", true), test: forbidden("with insecureSkipTLSVerify")},
+	{in: "impact.apiService", at: "spec.caBundle spec.insecureSkipTLSVerify", when: is("spec.service", nil), test: forbidden("without service")},
 }
 
 var (

@@ -18,14 +18,12 @@ const securityContexts = "core.PodSecurityContext core.SecurityContext"
 var userID = between(0, math.MaxInt32)
 
 var podChecks = []check{
-	{in: "core.Pod core.PodTemplateSpec", at: "spec", test: required},
 	{in: "core.PodSpec", at: "containers", test: required},
 	{in: "core.PodSpec", at: "ephemeralContainers", test: forbidden("in a manifest")},
 	{in: "core.PodSpec", at: "initContainers[*].name", test: notAContainersName},
 	{in: "core.PodSpec", at: "containers", test: distinctHostPorts},
 	{in: "core.PodSpec", at: "containers[*].ports[*]", when: is("hostNetwork", true), test: hostPortIsContainerPort},
 	{in: "core.PodSpec", at: "initContainers[*]", test: probedOnlyIfSidecar},
-	{in: "core.PodSpec", at: "initContainers[*].restartPolicy", test: oneOf("Always"), relaxed: true},
 	{in: "core.PodSpec", at: "containers[*].resources.claims[*].name initContainers[*].resources.claims[*].name", test: namesOneOf("resourceClaims")},
 	{in: "core.PodSpec", at: "restartPolicy", test: oneOf("Always", "OnFailure", "Never")},
 	{in: "core.PodSpec", at: "dnsPolicy", test: oneOf("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None")},
@@ -46,6 +44,7 @@ var podChecks = []check{
 		"containers[*].securityContext.capabilities containers[*].securityContext.readOnlyRootFilesystem " +
 		"containers[*].securityContext.allowPrivilegeEscalation containers[*].securityContext.privileged"},
 	{in: "core.PodOS", at: "name", test: all(required, oneOf("linux", "windows"))},
+	{in: "core.PodSpec", at: "securityContext.windowsOptions containers[*].securityContext.windowsOptions", when: is("os.name", "linux"), test: forbidden("for Linux")},
 	{in: "core.PodResourceClaim", test: exactlyOne("resourceClaimName", "resourceClaimTemplateName")},
 
 	{in: "core.PodDNSConfig", at: "nameservers", test: atMostItems(3)},
@@ -62,12 +61,14 @@ var podChecks = []check{
 	{in: "core.PodSecurityContext", at: "seLinuxChangePolicy", test: oneOf("Recursive", "MountOption")},
 	{in: "core.PodSecurityContext", at: "sysctls", test: distinct("name")},
 	{in: "core.Sysctl", at: "name", test: all(required, textThat(sysctlName.MatchString, "must be the name of a sysctl"))},
+	{in: "core.PodSpec", at: "securityContext.sysctls[*].name", when: is("hostNetwork", true),
+		test: textThat(func(name string) bool { return !strings.HasPrefix(name, "net.") }, "must not be a network sysctl on the host's network")},
 	{in: "core.SecurityContext", when: is("allowPrivilegeEscalation", false), test: doesNotEscalate},
 	{in: "core.SeccompProfile core.AppArmorProfile", at: "type", test: all(required, oneOf("RuntimeDefault", "Localhost", "Unconfined"))},
 	{in: "core.SeccompProfile core.AppArmorProfile", at: "localhostProfile", when: is("type", "Localhost"), test: required},
 	{in: "core.SeccompProfile core.AppArmorProfile", at: "localhostProfile", when: isNot("type", "Localhost"), test: forbidden("unless type is Localhost")},
 	{in: "core.SeccompProfile", at: "localhostProfile", test: relativePath},
-	{in: "core.Pod core.PodTemplateSpec", at: "metadata.annotations", test: appArmorNamesContainers},
+	{in: "core.Pod core.PodTemplateSpec", at: "metadata.annotations", test: appArmorProfiles},
 }
 
 var containerChecks = []check{
@@ -139,6 +140,7 @@ var schedulingChecks = []check{
 	{in: "core.NodeSelectorTerm", at: "matchFields[*].key", test: oneOf("metadata.name")},
 	{in: "core.PreferredSchedulingTerm core.WeightedPodAffinityTerm", at: "weight", test: all(required, between(1, 100))},
 	{in: "core.WeightedPodAffinityTerm", at: "podAffinityTerm", test: required},
+	{in: "core.PodAffinityTerm", at: "mismatchLabelKeys", when: is("labelSelector", nil), test: forbidden("without labelSelector")},
 	{in: "core.PodAffinityTerm", at: "topologyKey", test: all(required, labelKey)},
 	{in: "core.PodAffinityTerm", at: "namespaces[*]", test: dnsLabel},
 	{in: "core.PodAffinityTerm core.TopologySpreadConstraint", at: "matchLabelKeys", when: is("labelSelector", nil), test: forbidden("without labelSelector")},
@@ -154,6 +156,7 @@ var schedulingChecks = []check{
 var (
 	sysctlName      = regexp.MustCompile(`^([a-z0-9]([-_a-z0-9]*[a-z0-9])?[./])*[a-z0-9]([-_a-z0-9]*[a-z0-9])?$`)
 	containerAmount = regexp.MustCompile(`^(limits|requests)\.(cpu|memory|ephemeral-storage|hugepages-.*)$`)
+	appArmorProfile = regexp.MustCompile(`^(runtime/default|unconfined|localhost/.*|)$`)
 	podMetadataKey  = regexp.MustCompile(`^metadata\.(labels|annotations)\['.+'\]$`)
 )
 
@@ -209,12 +212,15 @@ func doesNotEscalate(_ any, context fields) string {
 	return unless(context["privileged"] != true && !admin, "must not be privileged or add CAP_SYS_ADMIN when allowPrivilegeEscalation is false")
 }
 
-func appArmorNamesContainers(annotations any, pod fields) string {
+func appArmorProfiles(annotations any, pod fields) string {
 	spec := manifest.Map(pod, "spec")
 	for _, key := range manifest.Keys(manifest.Map(annotations)) {
 		name, found := strings.CutPrefix(key, "container.apparmor.security.beta.kubernetes.io/")
 		if found && !hasItemNamed(spec, "containers", name) && !hasItemNamed(spec, "initContainers", name) {
 			return fmt.Sprintf("has an AppArmor profile for %q, which is no container", name)
+		}
+		if found && !appArmorProfile.MatchString(manifest.Text(annotations, key)) {
+			return fmt.Sprintf("must give %q the AppArmor profile runtime/default, unconfined or localhost/NAME", name)
 		}
 	}
 	return ""

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -40,7 +42,7 @@ var volumeChecks = []check{
 	{in: "core.PersistentVolumeClaimVolumeSource", at: "claimName", test: required},
 	{in: "core.NFSVolumeSource", at: "server", test: required},
 	{in: "core.NFSVolumeSource", at: "path", test: all(required, absolutePath)},
-	{in: "core.CSIVolumeSource core.CSIPersistentVolumeSource", at: "driver", test: all(required, maxLength(63))},
+	{in: "core.CSIVolumeSource core.CSIPersistentVolumeSource", at: "driver", test: all(required, maxLength(63), spelled(isDriverName))},
 	{in: "core.EphemeralVolumeSource", at: "volumeClaimTemplate.spec", test: required},
 	{in: withFileMode, at: "defaultMode", test: validMode},
 	{in: "core.KeyToPath core.DownwardAPIVolumeFile", at: "mode", test: validMode},
@@ -56,12 +58,12 @@ var volumeChecks = []check{
 }
 
 var storageChecks = []check{
-	{in: "core.PersistentVolumeClaim core.PersistentVolume", at: "spec", test: required},
 	{in: volumeSpecs, at: "accessModes", test: all(required, oncePodIsAlone)},
 	{in: volumeSpecs, at: "accessModes[*]", test: oneOf("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")},
 	{in: volumeSpecs, at: "volumeMode", test: oneOf("Filesystem", "Block")},
 	{in: volumeSpecs, at: "storageClassName volumeAttributesClassName", test: orEmpty(dnsSubdomain)},
 	{in: "core.PersistentVolumeClaimSpec", at: "resources.requests.storage", test: all(required, positiveAmount)},
+	{in: "core.TypedLocalObjectReference core.TypedObjectReference", at: "kind name", test: required},
 	{in: "core.PersistentVolumeSpec", at: "capacity.storage", test: all(required, positiveAmount)},
 	{in: "core.PersistentVolumeSpec", at: "persistentVolumeReclaimPolicy", test: oneOf("Retain", "Delete", "Recycle")},
 	{in: "core.PersistentVolumeSpec", at: "nodeAffinity", when: has("local"), test: required},
@@ -118,3 +120,5 @@ func oncePodIsAlone(modes any, _ fields) string {
 	others := slices.DeleteFunc(slices.Clone(manifest.List(modes)), isOncePod)
 	return unless(len(others) == 0 || len(others) == len(manifest.List(modes)), "must not have ReadWriteOncePod beside another mode")
 }
+
+func isDriverName(name string) []string { return validation.IsDNS1123Subdomain(strings.ToLower(name)) }

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,7 +36,7 @@ func definitionFaults(written fields) []Fault {
 	if apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&external, &crd, nil) != nil {
 		return nil
 	}
-	faults := faultsOf(crdvalidation.ValidateCustomResourceDefinition(context.Background(), &crd))
+	faults := faultsOf(slices.DeleteFunc(crdvalidation.ValidateCustomResourceDefinition(context.Background(), &crd), isPastFormat))
 	for i, fault := range faults {
 		// The library moves what all versions share to the top, so a fault would move when a second version differs.
 		if _, rest, found := strings.Cut(fault.Path, "openAPIV3Schema"); found {
@@ -106,7 +107,7 @@ func (v *validators) validate(written fields, ignoreStatus bool) (verdict Verdic
 	}
 	errs := slices.Concat(validation.ValidateCustomResource(nil, resource, v.values),
 		objectmeta.Validate(context.Background(), nil, resource, v.structural, false), listtype.ValidateListSetsAndMaps(nil, v.structural, resource))
-	if !slices.ContainsFunc(errs, stopsRules) {
+	if errs = slices.DeleteFunc(errs, isPastFormat); !slices.ContainsFunc(errs, stopsRules) {
 		broken, undecided := v.runRules(resource, nil)
 		if errs = append(errs, broken...); undecided != "" {
 			verdict.Unchecked = []string{undecided}
@@ -122,3 +123,9 @@ func stopsRules(err *field.Error) bool {
 		field.ErrorTypeNotSupported, field.ErrorTypeRequired, field.ErrorTypeTooLong, field.ErrorTypeTooMany, field.ErrorTypeTypeInvalid,
 	}, err.Type)
 }
+
+var pastFormat = regexp.MustCompile(`^(Checked|MultipleOf|M\w+ boundary) value must be of type `)
+
+// isPastFormat holds for a number or a bound that a format such as int32 cannot hold. The linked library refuses
+// that, and the modelled server does not.
+func isPastFormat(err *field.Error) bool { return pastFormat.MatchString(err.Detail) }

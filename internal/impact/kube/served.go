@@ -91,6 +91,16 @@ func lifetimeOf(kind schema.GroupVersionKind) (life lifetime, known bool) {
 // isBuiltinGroup reports whether Kubernetes itself defines a group, so that no CRD is expected to.
 func isBuiltinGroup(group string) bool { return builtins[group] != nil || group == "extensions" }
 
+// isMisspeltGroup holds for a built-in kind in a group such as app or rbac. No CRD can define a group with no dot.
+func isMisspeltGroup(kind schema.GroupVersionKind) bool {
+	for _, kinds := range builtins {
+		if _, builtIn := kinds[kind.Kind]; builtIn {
+			return !strings.Contains(kind.Group, ".")
+		}
+	}
+	return false
+}
+
 // serves judges the API version of an object in a built-in group.
 func (s Server) serves(kind schema.GroupVersionKind) Verdict {
 	apiVersion := kind.GroupVersion().String()

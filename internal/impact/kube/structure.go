@@ -20,7 +20,12 @@ type structure struct {
 	cursor
 	server Server
 	gated  []Gated
+	// untyped is set beneath a field for which server-side apply has no schema. There only a wrong type is refused.
+	untyped bool
 }
+
+// untypedInSchemas are the fields of a CRD's schema that take more than one type.
+var untypedInSchemas = []string{"items", "additionalItems", "additionalProperties", "dependencies"}
 
 func (w *structure) visit(s *shape, value any) {
 	if s == nil || value == nil {
@@ -43,22 +48,26 @@ func (w *structure) visit(s *shape, value any) {
 }
 
 func (w *structure) visitFields(s *shape, written fields) {
+	untyped := w.untyped
 	for key, value := range written {
 		w.enter(key)
 		field := s.of(key)
+		inSchema := strings.HasPrefix(s.name, "apiextensions.JSONSchemaProps")
 		switch {
-		case field == nil && s.name != "" && w.server.minor <= linkedMinor:
+		case field == nil && !untyped && len(s.fields) > 0 && w.server.minor <= linkedMinor:
 			w.refuse(isUnknown)
 		case field == nil:
 		case field.newer && w.server.minor <= modelledMinor:
 			w.refuse(isUnknown + " in " + w.server.String())
-		case strings.HasPrefix(s.name, "apiextensions.JSONSchemaProps") && reflect.TypeOf(value) == reflect.TypeFor[bool]() && field.form == object:
+		case inSchema && reflect.TypeOf(value) == reflect.TypeFor[bool]() && field.form == object:
 			// A schema may be a boolean.
 		default:
 			if gate := field.gate + field.assumedGate; gate != "" && value != nil {
 				w.gated = append(w.gated, Gated{Field: key, Gate: gate})
 			}
+			w.untyped = untyped || inSchema && slices.Contains(untypedInSchemas, key)
 			w.visit(field, value)
+			w.untyped = untyped
 		}
 		w.leave()
 	}
@@ -72,7 +81,7 @@ func (w *structure) visitItems(s *shape, items []any) {
 			return !hasKey(item, key) && s.item.defaults[key] == nil && !s.item.fields[key].alwaysSent
 		}
 		switch {
-		case s.keys == nil && !s.set:
+		case w.untyped || s.keys == nil && !s.set:
 		case item == nil:
 			w.refuse("must not be null")
 		case s.keys != nil && manifest.Map(item) != nil && slices.ContainsFunc(s.keys, lacks):

@@ -1,9 +1,7 @@
 package kube
 
 import (
-	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,7 +26,10 @@ func Tightened(oldCRD, newCRD any) Verdict {
 				if manifest.Get(was, "subresources", "status") != nil {
 					delete(manifest.Map(old, "properties"), "status") // no manifest could write it
 				}
-				t.compare("", old, next)
+				t.compare(nil, old, next)
+				if storage := unconvertedStorage(newCRD); storage != nil && storage["name"] != name {
+					t.unstored(nil, old, resourceSchema(unconvertedStorage(oldCRD)), resourceSchema(storage))
+				}
 			}
 			for _, fault := range t.faults {
 				fault.Problem += " in " + name
@@ -38,6 +39,16 @@ func Tightened(oldCRD, newCRD any) Verdict {
 		}
 	}
 	return verdict
+}
+
+// unconvertedStorage returns the version in which resources are stored, or nil if a webhook converts them to it.
+func unconvertedStorage(crd any) fields {
+	for _, version := range items(crd, "spec", "versions") {
+		if version["storage"] == true && manifest.Text(crd, "spec", "conversion", "strategy") != "Webhook" {
+			return version
+		}
+	}
+	return nil
 }
 
 // resourceSchema returns a version's schema with what holds for every resource written out.
@@ -82,29 +93,69 @@ func otherFields(object fields) fields {
 	return manifest.Map(object, "additionalProperties")
 }
 
-func (t *tightening) compare(path string, old, next fields) {
+// step leads from a value of an old schema to a field of it, to any other field, or to its items.
+type step struct {
+	from fields
+	key  string
+}
+
+const (
+	anyField = "*"
+	anyItem  = "[*]"
+)
+
+// trail leads from the top of an old schema to one place in it.
+type trail []step
+
+func (way trail) to(from fields, key string) trail { return append(slices.Clip(way), step{from, key}) }
+
+func (way trail) String() string {
+	path := ""
+	for _, step := range way {
+		if step.key != anyItem {
+			path += "."
+		}
+		path += step.key
+	}
+	return strings.TrimPrefix(path, ".")
+}
+
+func (t *tightening) compare(way trail, old, next fields) {
 	if old == nil || manifest.Equal(old, next) {
 		return
 	}
 	if next == nil {
-		t.add(faultAt(path, isUnknown))
+		t.add(faultAt(way.String(), isUnknown))
 		return
 	}
 	if old["type"] == "object" && next["type"] == "object" {
 		for _, key := range manifest.Keys(with(with(fields{}, manifest.Map(old, "properties")), manifest.Map(next, "properties"))) {
-			t.compare(join(path, key), fieldSchema(old, key), fieldSchema(next, key))
+			t.compare(way.to(old, key), fieldSchema(old, key), fieldSchema(next, key))
 		}
-		t.compare(join(path, "*"), otherFields(old), otherFields(next))
+		t.compare(way.to(old, anyField), otherFields(old), otherFields(next))
 	}
 	if old["type"] == "array" && next["type"] == "array" {
-		t.compare(path+"[*]", manifest.Map(old, "items"), manifest.Map(next, "items"))
+		t.compare(way.to(old, anyItem), manifest.Map(old, "items"), manifest.Map(next, "items"))
 	}
 	if !manifest.Equal(constraints(old), constraints(next)) {
-		t.search(path, old, next)
+		t.search(way, old, next)
 	}
 }
 
-func join(path, key string) string { return strings.TrimPrefix(path+"."+key, ".") }
+// unstored finds the fields of a served version that were stored, and that the new storage version drops.
+func (t *tightening) unstored(way trail, served, was, now fields) {
+	switch {
+	case served == nil || was == nil || manifest.Equal(was, now):
+	case now == nil:
+		t.add(faultAt(way.String(), "is dropped by the storage version when it is written"))
+	case now["type"] == "array":
+		t.unstored(way.to(served, anyItem), manifest.Map(served, "items"), manifest.Map(was, "items"), manifest.Map(now, "items"))
+	case now["type"] == "object":
+		for _, key := range manifest.Keys(manifest.Map(served, "properties")) {
+			t.unstored(way.to(served, key), fieldSchema(served, key), fieldSchema(was, key), fieldSchema(now, key))
+		}
+	}
+}
 
 // constraints returns what a schema asks of a value itself, with the defaults that bear on that.
 func constraints(schema fields) fields {
@@ -134,56 +185,6 @@ func ruleTexts(schema fields) (texts []string) {
 	}
 	slices.Sort(texts)
 	return texts
-}
-
-// witnessTries bounds the values that are made up for one place in a schema.
-const witnessTries = 400
-
-// listIndex matches a place in a list, which in a made-up value means nothing.
-var listIndex = regexp.MustCompile(`\[\d+\]`)
-
-// search looks for values that the old schema accepts and the new one refuses.
-func (t *tightening) search(path string, old, next fields) {
-	const holder = "value"
-	holding := func(schema fields) *validators {
-		return newValidators(fields{"type": "object", "properties": fields{holder: schema}})
-	}
-	before, after := holding(old), holding(next)
-	if before == nil || after == nil {
-		return
-	}
-	samples, accepted, found := newSampler(constraints(old), constraints(next)), false, false
-	for try := 0; try < witnessTries && !samples.spent() && (!found || try < witnessTries/10); try++ {
-		resource := fields{holder: samples.next(old)}
-		if resource[holder] == nil && old["nullable"] != true {
-			continue
-		}
-		was := before.validate(resource, false)
-		if was.Unchecked != nil {
-			break
-		}
-		if was.Faults != nil {
-			continue
-		}
-		now := after.validate(resource, false)
-		if now.Unchecked != nil {
-			break
-		}
-		accepted = true
-		for _, fault := range now.Faults {
-			if rest, located := strings.CutPrefix(listIndex.ReplaceAllString(fault.Path, "[*]"), holder); located {
-				fault.Path = strings.TrimPrefix(path+rest, ".")
-			} else {
-				fault = Fault{Path: path, Problem: strings.Replace(fault.Problem, `"`+holder+`" `, "", 1)}
-			}
-			found = true
-			t.add(faultAt(fault.Path, fault.Problem))
-		}
-	}
-	gained := slices.ContainsFunc(ruleTexts(next), func(rule string) bool { return !slices.Contains(ruleTexts(old), rule) })
-	if !found && (gained || !accepted) {
-		t.undecided = append(t.undecided, "goldpin found no resource that the new schema of "+cmp.Or(path, "the object")+" refuses, but cannot rule one out")
-	}
 }
 
 // add keeps one fault for each place.

@@ -18,7 +18,7 @@ func (s Server) validateBuiltin(written fields) Verdict {
 	if kind.Version == "" || kind.Kind == "" || written["metadata"] == nil {
 		return Verdict{} // not a Kubernetes object
 	}
-	if !isBuiltinGroup(kind.Group) {
+	if !isBuiltinGroup(kind.Group) && !isMisspeltGroup(kind) {
 		return s.validateUnknown(written)
 	}
 	verdict, goType := s.serves(kind), linkedType(kind)
