@@ -10,19 +10,26 @@ func (c *comparison) dangling(objects pair) (harms []harm) {
 	var old []reference
 	for _, ref := range references(objects.now) {
 		now, referents := c.after.resolve(objects.now, ref)
-		if now == resolved || now == noReferent && ref.inEveryCluster() {
+		onlyJobs := now == resolved && ref.kind == podsKind && ref.part.kind == "" && !slices.ContainsFunc(referents, (*entry).keepsRunning)
+		if now == resolved && !onlyJobs || now == noReferent && ref.inEveryCluster() {
 			continue
 		}
 		if old == nil && objects.was != nil {
 			old = references(objects.was)
 		}
 		was, formerly := c.formerState(objects, ref, old)
+		if slices.ContainsFunc(formerly, (*entry).keepsRunning) {
+			// A Job or a test often has the labels of the workload, and is not what a selector is there for.
+			formerly = slices.DeleteFunc(formerly, func(e *entry) bool { return !e.keepsRunning() })
+		} else if onlyJobs {
+			continue
+		}
 		found := harm{object: objects.now, code: Dangling, level: Error}
 		switch {
-		case now == noPart && was == noPart, now == noReferent && was == noReferent:
+		case now == was && !onlyJobs:
 			continue
 		case now == noPart:
-			if was != resolved && !ref.isCertain() {
+			if was != resolved && ref.kind != ownPod { // what never was in a manifest may be added in the cluster
 				if referents[0].target != objects.now.target {
 					continue
 				}
@@ -36,15 +43,25 @@ func (c *comparison) dangling(objects pair) (harms []harm) {
 		case ref.part.kind != "":
 			continue // the selector's own reference tells
 		default:
-			if !slices.ContainsFunc(formerly, c.stays) {
-				found.level = Warning
+			matches := "nothing in the input"
+			if onlyJobs {
+				matches = "only " + referents[0].subject()
 			}
-			found.why = fmt.Sprintf("%s matched %s, and now matches nothing in the input", ref.place, formerly[0].subject())
+			found.why = fmt.Sprintf("%s matched %s, and now matches %s", ref.place, formerly[0].subject(), matches)
 			found.fix = "make the selector and the labels agree"
+		}
+		left := ref.selector.Selector != nil && !slices.ContainsFunc(formerly, c.stays) && !slices.ContainsFunc(referents, (*entry).keepsRunning)
+		if left || ref.oftenForeign && !slices.ContainsFunc(old, ref.same) {
+			found.level = Warning
 		}
 		harms = append(harms, found)
 	}
 	return harms
+}
+
+// keepsRunning is false for what runs to its end.
+func (e *entry) keepsRunning() bool {
+	return !e.is(jobKind, "CronJob.batch") && (!e.is("Pod") || !e.isHook(helmHook))
 }
 
 // formerState says how a reference fared on the old side, and what it meant there. One that is new or has changed
@@ -80,11 +97,6 @@ func (ref reference) String() string {
 
 func (ref reference) same(other reference) bool {
 	return ref.String() == other.String() && (ref.namespace == other.namespace || ref.namespace == "" || other.namespace == "")
-}
-
-// isCertain reports whether only a manifest can supply the part. A key or a pod's port may be added in the cluster.
-func (ref reference) isCertain() bool {
-	return ref.kind == ownPod || ref.part.kind == servicePort && ref.selector.Selector == nil
 }
 
 func (ref reference) lacking(referent *entry) (why, fix string) {

@@ -16,6 +16,8 @@ type reference struct {
 	kind, namespace, name string
 	selector              labelSelector // in place of a name
 	part                  part          // optional
+	// oftenForeign is set for a selector that is as likely to be meant for pods outside the input.
+	oftenForeign bool
 }
 
 // part is what the object referred to must have.
@@ -43,7 +45,7 @@ const (
 var referrers = map[string]func(*entry) []reference{
 	"Service":                                  serviceReferences,
 	"PodDisruptionBudget.policy":               selecting(podsKind, "selector"),
-	"NetworkPolicy.networking.k8s.io":          selecting(podsKind, "podSelector"),
+	"NetworkPolicy.networking.k8s.io":          networkPolicyReferences,
 	"PodMonitor.monitoring.coreos.com":         monitoring(podsKind, "podMetricsEndpoints", containerPort),
 	"ServiceMonitor.monitoring.coreos.com":     monitoring("Service", "endpoints", servicePort),
 	"Ingress.networking.k8s.io":                ingressReferences,
@@ -53,6 +55,11 @@ var referrers = map[string]func(*entry) []reference{
 	"VerticalPodAutoscaler.autoscaling.k8s.io": scaling("targetRef"),
 	"ScaledObject.keda.sh":                     scaling("scaleTargetRef"),
 	statefulSetKind:                            governingService,
+	claimKind:                                  claimReferences,
+	"ServiceAccount":                           func(e *entry) []reference { return pullSecrets(e.Tree) },
+	"Secret": func(e *entry) []reference {
+		return []reference{{place: "the token", kind: "ServiceAccount", name: e.annotation("kubernetes.io/service-account.name")}}
+	},
 
 	"RoleBinding.rbac.authorization.k8s.io":                       bindingReferences,
 	"ClusterRoleBinding.rbac.authorization.k8s.io":                bindingReferences,
@@ -86,107 +93,6 @@ func references(e *entry) []reference {
 // anyNamespace keeps a reference from taking the namespace of its object.
 const anyNamespace = "*"
 
-// podOf returns an object's pod or pod template, also for a custom kind that has one where a Deployment does.
-func podOf(e *entry) map[string]any {
-	pod := manifest.Map(e.Tree, "spec", "template")
-	if e.is("Pod") {
-		pod = e.Map()
-	} else if e.is("CronJob.batch") {
-		pod = manifest.Map(e.Tree, "spec", "jobTemplate", "spec", "template")
-	}
-	if manifest.List(pod, "spec", "containers") == nil {
-		return nil
-	}
-	return pod
-}
-
-func containersOf(pod map[string]any) []any {
-	return slices.Concat(manifest.List(pod, "spec", "initContainers"), manifest.List(pod, "spec", "containers"))
-}
-
-func podReferences(e *entry) []reference {
-	pod := podOf(e)
-	if pod == nil {
-		return nil
-	}
-	spec := manifest.Map(pod, "spec")
-	found := []reference{
-		{place: "serviceAccountName", kind: "ServiceAccount", name: cmp.Or(manifest.Text(spec, "serviceAccountName"), manifest.Text(spec, "serviceAccount"))},
-		{place: "priorityClassName", kind: "PriorityClass", name: manifest.Text(spec, "priorityClassName")},
-	}
-	for _, secret := range manifest.List(spec, "imagePullSecrets") {
-		found = append(found, reference{place: "imagePullSecrets", kind: "Secret", name: manifest.Text(secret, "name")})
-	}
-	for _, volume := range manifest.List(spec, "volumes") {
-		found = append(found, volumeReferences(volume, pod)...)
-	}
-	for _, container := range containersOf(pod) {
-		found = append(found, containerReferences(container)...)
-	}
-	return found
-}
-
-// needs returns a reference to a ConfigMap or a Secret, and an empty one if the pod can do without.
-func needs(place, kind string, source any, key string) reference {
-	if source == nil || manifest.Get(source, "optional") == true {
-		return reference{}
-	}
-	ref := reference{place: place, kind: kind, name: cmp.Or(manifest.Text(source, "name"), manifest.Text(source, "secretName"))}
-	if key != "" {
-		ref.part = part{configKey, key}
-	}
-	return ref
-}
-
-func volumeReferences(volume any, pod map[string]any) []reference {
-	place := "volume " + manifest.Text(volume, "name")
-	found := []reference{{place: place, kind: claimKind, name: manifest.Text(volume, "persistentVolumeClaim", "claimName")}}
-	for _, config := range configKinds {
-		for _, source := range append([]any{volume}, manifest.List(volume, "projected", "sources")...) {
-			source := manifest.Get(source, config.field)
-			found = append(found, needs(place, config.kind, source, ""))
-			for _, item := range manifest.List(source, "items") {
-				found = append(found, needs(place, config.kind, source, manifest.Text(item, "key")))
-			}
-		}
-		source := manifest.Get(volume, config.field)
-		if source == nil || len(manifest.List(source, "items")) > 0 {
-			continue
-		}
-		for _, container := range containersOf(pod) {
-			for _, mount := range manifest.List(container, "volumeMounts") {
-				if key := manifest.Text(mount, "subPath"); key != "" && !strings.Contains(key, "/") && manifest.Text(mount, "name") == manifest.Text(volume, "name") {
-					found = append(found, needs("the mount at "+manifest.Text(mount, "mountPath"), config.kind, source, key))
-				}
-			}
-		}
-	}
-	return found
-}
-
-var portUsers = [][]string{{"livenessProbe"}, {"readinessProbe"}, {"startupProbe"}, {"lifecycle", "postStart"}, {"lifecycle", "preStop"}}
-
-func containerReferences(container any) (found []reference) {
-	name := manifest.Text(container, "name")
-	for _, config := range configKinds {
-		for _, variable := range manifest.List(container, "env") {
-			if source := manifest.Get(variable, "valueFrom", config.field+"KeyRef"); source != nil {
-				found = append(found, needs("env "+manifest.Text(variable, "name")+" of "+name, config.kind, source, manifest.Text(source, "key")))
-			}
-		}
-		for _, from := range manifest.List(container, "envFrom") {
-			found = append(found, needs("envFrom of "+name, config.kind, manifest.Get(from, config.field+"Ref"), ""))
-		}
-	}
-	for _, user := range portUsers {
-		handler := manifest.Get(container, user...)
-		if port := cmp.Or(manifest.Text(handler, "httpGet", "port"), manifest.Text(handler, "tcpSocket", "port")); port != "" {
-			found = append(found, reference{place: user[len(user)-1] + " of " + name, kind: ownPod, name: name, part: part{containerPort, port}})
-		}
-	}
-	return found
-}
-
 func serviceReferences(service *entry) []reference {
 	spec := manifest.Map(service.Tree, "spec")
 	if spec["type"] == "ExternalName" {
@@ -195,13 +101,16 @@ func serviceReferences(service *entry) []reference {
 	pods := reference{place: "the selector", kind: podsKind, selector: newLabelSelector(map[string]any{"matchLabels": spec["selector"]})}
 	found := []reference{pods}
 	for _, port := range manifest.List(spec, "ports") {
-		if target := manifest.Text(port, "targetPort"); target != "" {
+		if target := manifest.Text(port, "targetPort"); isPortName(target) {
 			pods.place, pods.part = fmt.Sprint("targetPort of port ", manifest.Get(port, "port")), part{containerPort, withProtocol(target, port)}
 			found = append(found, pods)
 		}
 	}
 	return found
 }
+
+// isPortName is false for a number in quotes, which is invalid.
+func isPortName(text string) bool { return strings.Trim(text, "0123456789") != "" }
 
 // withProtocol names a port as a Service must: by its protocol too, unless that is TCP.
 func withProtocol(name string, port any) string {
@@ -211,6 +120,38 @@ func withProtocol(name string, port any) string {
 func selecting(kind, key string) func(*entry) []reference {
 	return func(e *entry) []reference {
 		return []reference{{place: "the selector", kind: kind, selector: newLabelSelector(manifest.Get(e.Tree, "spec", key))}}
+	}
+}
+
+func networkPolicyReferences(policy *entry) []reference {
+	found := selecting(podsKind, "podSelector")(policy)
+	for _, rule := range manifest.List(policy.Tree, "spec", "ingress") {
+		for _, port := range manifest.List(rule, "ports") {
+			if name := manifest.Text(port, "port"); isPortName(name) {
+				found = append(found, reference{place: "an ingress rule", kind: podsKind, selector: found[0].selector, part: part{containerPort, withProtocol(name, port)}})
+			}
+		}
+	}
+	for _, direction := range [][2]string{{"ingress", "from"}, {"egress", "to"}} {
+		for _, rule := range manifest.List(policy.Tree, "spec", direction[0]) {
+			for _, peer := range manifest.List(rule, direction[1]) {
+				if manifest.Get(peer, "namespaceSelector") == nil {
+					found = append(found, otherPods("a selector under "+direction[0], manifest.Get(peer, "podSelector")))
+				}
+			}
+		}
+	}
+	return found
+}
+
+func otherPods(place string, selector any) reference {
+	return reference{place: place, kind: podsKind, selector: newLabelSelector(selector), oftenForeign: true}
+}
+
+func claimReferences(claim *entry) []reference {
+	return []reference{
+		{place: "storageClassName", kind: "StorageClass", name: manifest.Text(claim.Tree, "spec", "storageClassName")},
+		{place: "volumeName", kind: volumeKind, name: manifest.Text(claim.Tree, "spec", "volumeName")},
 	}
 }
 
@@ -253,6 +194,7 @@ func ingressReferences(ingress *entry) (found []reference) {
 			found = append(found, backend(place, "", manifest.Text(to, "service", "name"), port))
 		}
 	}
+	found = append(found, reference{place: "ingressClassName", kind: "IngressClass", name: manifest.Text(ingress.Tree, "spec", "ingressClassName")})
 	route("the default backend", manifest.Get(ingress.Tree, "spec", "defaultBackend"))
 	for _, rule := range manifest.List(ingress.Tree, "spec", "rules") {
 		for _, path := range manifest.List(rule, "http", "paths") {
