@@ -46,7 +46,7 @@ func pair(ctx context.Context, old baseObjects, now Rendered) (inputs []impact.I
 		group.Go(func() error {
 			result, err := p.target(ctx, name)
 			result.Input.OldAtOtherVersion = atOtherVersion[name].Objects
-			result.Input.KubeVersion, result.Input.APIVersions = now.unit.Targets[name].KubeVersion, now.unit.Targets[name].APIVersions
+			result.Input.KubeVersion, result.Input.APIVersions = now.outputs[name].KubeVersion, now.unit.Targets[name].APIVersions
 			inputs[i], plans[i] = result.Input, result.Found
 			return err
 		})

@@ -137,7 +137,7 @@ func judge(request Request, old, now helmupgrade.Chart) (impact.Plan, error) {
 		// Argo CD renders an install each time, and applies the objects itself.
 		input := impact.Input{
 			Old: slices.Clone(old.Installed.Objects), New: slices.Clone(now.Installed.Objects),
-			KubeVersion: request.New.KubeVersion, APIVersions: request.New.APIVersions,
+			KubeVersion: now.Installed.KubeVersion, APIVersions: request.New.APIVersions,
 		}
 		for _, objects := range [][]manifest.Object{input.Old, input.New} {
 			for i := range objects {
@@ -153,7 +153,7 @@ func judge(request Request, old, now helmupgrade.Chart) (impact.Plan, error) {
 	if err != nil {
 		return impact.Plan{}, err
 	}
-	upgrade.Input.KubeVersion, upgrade.Input.APIVersions = request.New.KubeVersion, request.New.APIVersions
+	upgrade.Input.KubeVersion, upgrade.Input.APIVersions = now.Installed.KubeVersion, request.New.APIVersions
 	return impact.Join(impact.Compare([]impact.Input{upgrade.Input}, request.Rules), upgrade.Found), nil
 }
 

@@ -181,6 +181,10 @@ func (c *chart) analyse() {
 // rendering is the result of one render. It tells which blocks were entered even if it failed.
 type rendering struct {
 	objects []manifest.Object
+	// kubeVersion and apiVersions describe the server that they are for.
+	kubeVersion string
+	apiVersions []string
+
 	reached map[templates.Block]bool
 	// fault is set if the chart refuses the values.
 	fault *diag.Diagnostic
@@ -198,7 +202,7 @@ func (c *chart) render(ctx context.Context, target schema.Target) rendering {
 	}
 	c.reached.Clear()
 	output, err := c.renderer.Render(ctx, c.Tree, target)
-	result := rendering{objects: output.Objects, reached: map[templates.Block]bool{}}
+	result := rendering{objects: output.Objects, kubeVersion: output.KubeVersion, apiVersions: target.APIVersions, reached: map[templates.Block]bool{}}
 	for block := range c.reached.Range {
 		result.reached[block.(templates.Block)] = true
 	}

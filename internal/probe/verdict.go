@@ -14,7 +14,7 @@ import (
 type verdict struct {
 	plan   impact.Plan
 	values schema.Tree
-	before []manifest.Object
+	before rendering
 	// path is the changed file that the probe was for.
 	path string
 	// newUsers is set if nobody can have had the values before, and madeUp if any of them is a guess.
@@ -42,7 +42,7 @@ func (v verdict) beyond(shown impact.Plan) (rest impact.Plan) {
 	}
 	for _, finding := range v.plan.Findings {
 		// An object that is new may need more values than its switch.
-		existed := slices.ContainsFunc(v.before, func(object manifest.Object) bool { return subjectOf(object) == finding.Subject })
+		existed := slices.ContainsFunc(v.before.objects, func(object manifest.Object) bool { return subjectOf(object) == finding.Subject })
 		doubtful := v.madeUp && (finding.Level == impact.Error || finding.Code == impact.UpgradeFails) || finding.Level == impact.Error && !existed
 		repeated := slices.ContainsFunc(shown.Findings, func(other impact.Finding) bool { return other.Code == finding.Code && other.Subject == finding.Subject })
 		if finding.Values = v.values; !v.newUsers && !doubtful && !repeated && !invalid[finding.Subject] {
@@ -82,13 +82,13 @@ func notShown(change impact.Change, shown []impact.Change) (_ impact.Change, isN
 
 func subjectOf(object manifest.Object) string { return object.ID().Kind + "/" + object.ID().Name }
 
-// invalidSubjects returns the objects that the modelled server refuses.
-func invalidSubjects(objects []manifest.Object) map[string]bool {
+// invalidSubjects returns the objects that the target's server refuses.
+func invalidSubjects(r rendering) map[string]bool {
 	invalid := map[string]bool{}
-	for _, finding := range impact.Compare([]impact.Input{{New: objects}}, nil).Findings {
+	for _, finding := range impact.Compare([]impact.Input{{New: r.objects, KubeVersion: r.kubeVersion, APIVersions: r.apiVersions}}, nil).Findings {
 		invalid[finding.Subject] = invalid[finding.Subject] || finding.Code == impact.Invalid
 	}
-	for _, object := range objects {
+	for _, object := range r.objects {
 		if strings.Contains(manifest.Text(object.Tree, "apiVersion")+object.ID().Kind, madeUpText) {
 			invalid[subjectOf(object)] = true
 		}
@@ -98,5 +98,5 @@ func invalidSubjects(objects []manifest.Object) map[string]bool {
 
 // anyInvalid reports whether a render could not have been installed.
 func anyInvalid(r rendering) bool {
-	return slices.Contains(slices.Collect(maps.Values(invalidSubjects(r.objects))), true)
+	return slices.Contains(slices.Collect(maps.Values(invalidSubjects(r))), true)
 }

@@ -97,6 +97,7 @@ func (h *Renderer) Upgrade(ctx context.Context, tree *source.Tree, target schema
 	return source.Output{
 		TellsUpgrade: tree.Modelled && (r.varies || r.mentions(releaseState)),
 		ReadsAPIs:    tree.Modelled && r.mentions(apiVersions),
+		KubeVersion:  r.caps.KubeVersion.Version,
 		Objects:      objects,
 		Warnings:     r.warnings.Sorted(),
 		Sources:      slices.Concat(l.sources, target.Values),

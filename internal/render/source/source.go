@@ -46,6 +46,8 @@ type Output struct {
 	// These are set in a Modelled tree. TellsUpgrade says that a chart may render otherwise as an upgrade: it asks for
 	// chance, the time, the revision or an object in the cluster. ReadsAPIs says that it may if other CRDs are installed.
 	TellsUpgrade, ReadsAPIs bool
+	// KubeVersion is the version of Kubernetes that a chart saw.
+	KubeVersion string
 }
 
 // Cluster is what a chart finds when it is rendered as an upgrade.
