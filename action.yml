@@ -37,7 +37,7 @@ inputs:
   base:
     description: Compare with where the branch left this ref.
   fail-on:
-    description: Fail if a change has this action or a worse one.
+    description: Fail on an error finding, or if a change has this action or a worse one. `error` is for errors alone.
   check-version:
     description: If `true`, fail when the version in the tree is lower than the change needs.
   to:

@@ -86,7 +86,11 @@ func inLines(plan impact.Plan) string {
 		out.WriteString("\n")
 	}
 	for _, change := range plan.Changes {
-		fmt.Fprintf(&out, "%s %s/%s%s\n", change.Action, change.Kind, change.Name, with(change.Values))
+		fmt.Fprintf(&out, "%s %s/%s%s", change.Action, change.Kind, change.Name, with(change.Values))
+		if change.Handled != "" {
+			out.WriteString(", handled")
+		}
+		out.WriteString("\n")
 	}
 	for _, unseen := range plan.Unseen {
 		fmt.Fprintf(&out, "unseen %s\n", unseen.File)

@@ -47,8 +47,11 @@ func Compare(inputs []Input, rules []schema.ImpactRule) Plan {
 	for _, object := range matched.created {
 		changes[object] = new(c.createAsDeployed(object))
 	}
+	servers := serversOf(inputs)
 	for _, object := range matched.deleted {
-		changes[object] = c.deletion(object)
+		if changes[object] = c.deletion(object); servers[object.target].HasDropped(object.kind()) {
+			changes[object].Handled = servers[object.target].String() + " no longer has this kind"
+		}
 	}
 	for _, rename := range findRenames(matched.deleted, matched.created) {
 		changes[rename.was].RenamedTo = otherName(rename.now.id, rename.was.id)

@@ -34,6 +34,13 @@ func NewServer(kubeVersion string, apiVersions []string) Server {
 
 func (s Server) String() string { return fmt.Sprintf("Kubernetes 1.%d", s.minor) }
 
+// HasDropped reports whether the server no longer has a kind in any API version, and so holds no object of it.
+func (s Server) HasDropped(kind GroupKind) bool {
+	const only = "policy/v1beta1/PodSecurityPolicy" // every other kind that lost a version lives on in another
+	return kind.Kind == "PodSecurityPolicy" && isBuiltinGroup(kind.Group) && s.minor >= unlinked[only].until &&
+		!slices.Contains(s.more, only) && !slices.Contains(s.more, "policy/v1beta1")
+}
+
 // lifetime holds the first minor release that serves a kind in one API version, and the first that no longer does.
 type lifetime struct{ since, until int }
 
