@@ -2,8 +2,11 @@ package impact
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/goldpin/goldpin/internal/impact/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -99,5 +102,10 @@ func tightened(crds pair) audit {
 	if !crds.now.is(crdKind) || crds.was.id != crds.now.id || crds.now.version() != "v1" || manifest.Equal(crds.was.Tree, crds.now.Tree) {
 		return audit{}
 	}
-	return auditOf(crds.now, CRDTightened, Breaking, kube.Tightened(crds.was.Tree, crds.now.Tree))
+	both, _ := json.Marshal([]any{crds.was.Map()["spec"], crds.now.Map()["spec"]}) // a tree always encodes
+	search, _ := tightenings.LoadOrStore(sha256.Sum256(both), sync.OnceValue(func() kube.Verdict { return kube.Tightened(crds.was.Tree, crds.now.Tree) }))
+	return auditOf(crds.now, CRDTightened, Breaking, search.(func() kube.Verdict)())
 }
+
+// tightenings keeps the verdict for each pair of CRDs. It can take seconds, and every target and probe of a chart asks again.
+var tightenings sync.Map

@@ -63,6 +63,9 @@ func notShown(change impact.Change, shown []impact.Change) (_ impact.Change, isN
 		if other.Action == change.Action && (change.Action == impact.Create || change.Action == impact.Delete) {
 			return change, false
 		}
+		if change.Action < impact.Replace {
+			change.Warnings = slices.DeleteFunc(slices.Clone(change.Warnings), func(warning string) bool { return slices.Contains(other.Warnings, warning) })
+		}
 		change.Fields = slices.DeleteFunc(change.Fields, func(field impact.Field) bool {
 			return slices.ContainsFunc(other.Fields, func(seen impact.Field) bool { return seen.Path == field.Path && seen.Action >= field.Action })
 		})
