@@ -179,7 +179,12 @@ func (p *prober) tryRefusal(ctx context.Context, g goal, way settings) bool {
 		return false
 	}
 	before := p.old.renderWith(ctx, way)
-	byMadeUpValue := way.madeUp() && g.place.Guard().Has(templates.Unknown) || g.place.Guard().Has(templates.IsKind)
+	guard := g.place.Guard()
+	// A new check of a key's choices refuses a made-up word, which nobody had either.
+	checksMadeUp := slices.ContainsFunc(testsIn(guard), func(test templates.Condition) bool {
+		return test.Test == templates.Equals && slices.ContainsFunc(way, func(one setting) bool { return one.madeUp && one.key == test.Key })
+	})
+	byMadeUpValue := checksMadeUp || way.madeUp() && guard.Has(templates.Unknown) || guard.Has(templates.IsKind)
 	if before.fault == nil && len(p.old.known(way)) == len(way) && !byMadeUpValue && !p.old.spoils(ctx, before) {
 		p.plan.Findings = append(p.plan.Findings, p.refusal(way, *after.fault))
 	}
