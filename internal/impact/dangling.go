@@ -10,7 +10,8 @@ func (c *comparison) dangling(objects pair) (harms []harm) {
 	var old []reference
 	for _, ref := range references(objects.now) {
 		now, referents := c.after.resolve(objects.now, ref)
-		onlyJobs := now == resolved && ref.kind == podsKind && ref.part.kind == "" && !slices.ContainsFunc(referents, (*entry).keepsRunning)
+		// A Job or a test often has the labels of a workload, and is not what the selector is there for.
+		onlyJobs := now == resolved && ref.kind == podsKind && ref.part.kind == "" && running(referents) == nil
 		if now == resolved && !onlyJobs || now == noReferent && ref.inEveryCluster() {
 			continue
 		}
@@ -18,50 +19,71 @@ func (c *comparison) dangling(objects pair) (harms []harm) {
 			old = references(objects.was)
 		}
 		was, formerly := c.formerState(objects, ref, old)
-		if slices.ContainsFunc(formerly, (*entry).keepsRunning) {
-			// A Job or a test often has the labels of the workload, and is not what a selector is there for.
-			formerly = slices.DeleteFunc(formerly, func(e *entry) bool { return !e.keepsRunning() })
+		if workloads := running(formerly); workloads != nil {
+			formerly = workloads
 		} else if onlyJobs {
 			continue
 		}
-		found := harm{object: objects.now, code: Dangling, level: Error}
-		switch {
-		case now == was && !onlyJobs:
+		if now == was && !onlyJobs {
 			continue
-		case now == noPart:
-			if was != resolved && ref.kind != ownPod { // what never was in a manifest may be added in the cluster
-				if referents[0].target != objects.now.target {
-					continue
-				}
-				found.level = Warning
-			}
-			found.why, found.fix = ref.lacking(referents[0])
-		case ref.selector.Selector == nil:
-			found.level = Warning
-			found.why = fmt.Sprintf("%s names %s/%s, which is not in the input", ref.place, ref.kind, ref.name)
-			found.fix = fmt.Sprintf("correct the name, or make sure that something else provides %s/%s", ref.kind, ref.name)
-		case ref.part.kind != "":
-			continue // the selector's own reference tells
-		default:
-			matches := "nothing in the input"
-			if onlyJobs {
-				matches = "only " + referents[0].subject()
-			}
-			found.why = fmt.Sprintf("%s matched %s, and now matches %s", ref.place, formerly[0].subject(), matches)
-			found.fix = "make the selector and the labels agree"
 		}
-		left := ref.selector.Selector != nil && !slices.ContainsFunc(formerly, c.stays) && !slices.ContainsFunc(referents, (*entry).keepsRunning)
-		if left || ref.oftenForeign && !slices.ContainsFunc(old, ref.same) {
-			found.level = Warning
+		broken := breakage{reference: ref, was: was, now: now, formerly: formerly, referents: referents, changed: !slices.ContainsFunc(old, ref.same)}
+		if why, fix := broken.explain(objects.now); why != "" {
+			harms = append(harms, harm{object: objects.now, code: Dangling, level: c.levelOf(broken), why: why, fix: fix})
 		}
-		harms = append(harms, found)
 	}
 	return harms
 }
 
-// keepsRunning is false for what runs to its end.
-func (e *entry) keepsRunning() bool {
-	return !e.is(jobKind, "CronJob.batch") && (!e.is("Pod") || !e.isHook(helmHook))
+// breakage is a reference that fares otherwise than it did, with what it meant before and what it means now.
+type breakage struct {
+	reference
+	was, now            state
+	formerly, referents []*entry
+	changed             bool // the reference itself is new or rewritten
+}
+
+// explain returns nothing for what is no finding.
+func (b breakage) explain(from *entry) (why, fix string) {
+	switch {
+	case b.now == noPart && b.was != resolved && b.referents[0].target != from.target:
+		return "", "" // the two may not be meant for each other
+	case b.now == noPart:
+		return b.lacking(b.referents[0])
+	case b.selector.Selector == nil:
+		return fmt.Sprintf("%s names %s/%s, which is not in the input", b.place, b.kind, b.name),
+			fmt.Sprintf("correct the name, or make sure that something else provides %s/%s", b.kind, b.name)
+	case b.part.kind != "":
+		return "", "" // the selector's own reference tells
+	}
+	matches := "nothing in the input"
+	if b.referents != nil {
+		matches = "only " + b.referents[0].subject()
+	}
+	return fmt.Sprintf("%s matched %s, and now matches %s", b.place, b.formerly[0].subject(), matches), "make the selector and the labels agree"
+}
+
+// levelOf is a warning wherever something outside the input may make the reference whole.
+func (c *comparison) levelOf(b breakage) Level {
+	bySelector := b.selector.Selector != nil
+	switch {
+	case b.kind == ownPod:
+		return Error
+	case b.was != resolved, b.oftenForeign && b.changed, !bySelector && b.now == noReferent,
+		bySelector && running(b.referents) == nil && !slices.ContainsFunc(b.formerly, c.stays):
+		return Warning
+	}
+	return Error
+}
+
+// running leaves out what runs to its end.
+func running(objects []*entry) (kept []*entry) {
+	for _, e := range objects {
+		if !e.is(jobKind, "CronJob.batch") && (!e.is("Pod") || !e.isHook(helmHook)) {
+			kept = append(kept, e)
+		}
+	}
+	return kept
 }
 
 // formerState says how a reference fared on the old side, and what it meant there. One that is new or has changed

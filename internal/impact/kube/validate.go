@@ -3,6 +3,7 @@ package kube
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,7 +32,7 @@ func (s Server) validateBuiltin(written fields) Verdict {
 		verdict.Unchecked = append(verdict.Unchecked, gated.String())
 	}
 	groupKind := GroupKind{kind.Group, kind.Kind}
-	verdict.Faults = append(walk.faults, s.metadataFaults(written, s.nameRule(kind.Kind), ClusterScoped(groupKind))...)
+	verdict.Faults = slices.Concat(walk.faults, s.metadataFaults(written, s.nameRule(kind.Kind), ClusterScoped(groupKind)))
 	switch t := Builtin(groupKind); {
 	case t == nil || kind.Version != "v1" && kind.Version != modelledVersion(kind.Group):
 	case kind.Kind == "CustomResourceDefinition":

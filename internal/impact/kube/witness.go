@@ -39,18 +39,18 @@ func (t *tightening) search(way trail, old, next fields) {
 		if resource[wrapper] == nil && old["nullable"] != true {
 			continue
 		}
-		was := before.validate(resource, false)
-		if was.Unchecked != nil {
-			break
-		}
-		if was.Faults != nil {
-			continue
-		}
 		now := after.validate(resource, false)
 		if now.Unchecked != nil {
 			break
 		}
-		if !around.allow(resource[wrapper]) {
+		if accepted && now.Faults == nil {
+			continue
+		}
+		was := before.validate(resource, false)
+		if was.Unchecked != nil {
+			break
+		}
+		if was.Faults != nil || !around.allow(resource[wrapper]) {
 			continue
 		}
 		accepted, found = true, found || now.Faults != nil
