@@ -133,6 +133,7 @@ func TestUsersTextIssuesNoRunnerCommand(t *testing.T) {
 			done := w.action(dir, exitDone, "push", pushTo("main"), "INPUT_COMMAND="+command, "INPUT_FORMAT="+format, "INPUT_DRY_RUN=true")
 			w.holds(done.log, "error")
 			for line := range strings.Lines(done.log) {
+				line = strings.TrimPrefix(line, "::error file=a.yaml,line=1,col=1,title=goldpin invalid::") // no server takes such a name
 				if strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[") || strings.ContainsAny(line, "\r\x1b") {
 					t.Errorf("%s as %s prints %q", command, format, line)
 				}

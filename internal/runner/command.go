@@ -42,7 +42,7 @@ func (r *Runner) Annotate(level Level, annotations ...Annotation) {
 			r.command(string(level), fmt.Sprintf("%d more are in the step's log.", len(annotations)-i))
 			return
 		}
-		r.command(string(level)+r.properties(a), shorten(a.Message))
+		r.command(string(level)+r.properties(a), shorten(strings.ReplaceAll(a.Message, "##[", "## [")))
 	}
 }
 
