@@ -1,6 +1,7 @@
 package impact
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,10 +31,11 @@ type audit struct {
 
 // findings returns what the two sets of manifests alone show to be broken, and marks the changes that it cannot judge.
 func (c *comparison) findings(inputs []Input, matched matching, changes map[*entry]*Change) []Finding {
-	found := c.audit(inputs, matched)
+	found := c.audit(inputs, matched, c.clusterAfter(inputs, matched))
 	if slices.ContainsFunc(inputs, func(input Input) bool { return input.NewAsRendered != nil }) {
 		found.harms = c.confirmed(inputs, found.harms)
 	}
+	found.harms = append(found.harms, c.harmsAtInstall(inputs)...)
 	for _, doubt := range found.doubts {
 		if change := changes[doubt.object]; change != nil {
 			change.NotChecked = true
@@ -43,7 +45,8 @@ func (c *comparison) findings(inputs []Input, matched matching, changes map[*ent
 	return summarise(found.harms)
 }
 
-func (c *comparison) audit(inputs []Input, matched matching) audit {
+// audit judges the new objects. Their references are looked up in cluster.
+func (c *comparison) audit(inputs []Input, matched matching, cluster *inventory) audit {
 	objects := slices.Clone(matched.pairs)
 	renamedFrom := map[*entry]*entry{}
 	for _, rename := range findRenames(matched.deleted, matched.created) {
@@ -52,11 +55,11 @@ func (c *comparison) audit(inputs []Input, matched matching) audit {
 	for _, object := range matched.created {
 		objects = append(objects, pair{renamedFrom[object], object})
 	}
-	servers := serversOf(inputs)
+	servers, inCluster := serversOf(inputs), comparison{before: c.before, after: cluster}
 	var found audit
 	for _, object := range objects {
 		found.add(c.invalid(object, servers[object.now.target]))
-		found.add(audit{harms: c.dangling(object)})
+		found.add(audit{harms: inCluster.dangling(object)})
 		if object.was != nil {
 			found.add(tightened(object))
 			found.add(lostPermissions(object))
@@ -87,7 +90,7 @@ func (c *comparison) confirmed(inputs []Input, harms []harm) []harm {
 	}
 	key := func(h harm) sameHarm { return sameHarm{identity{ID: h.object.id, target: h.object.target}, h.why} }
 	inRender := map[sameHarm]bool{}
-	for _, h := range rendered.audit(inputs, match(rendered.before, rendered.after)).harms {
+	for _, h := range rendered.audit(inputs, match(rendered.before, rendered.after), rendered.after).harms {
 		inRender[key(h)] = true
 	}
 	return slices.DeleteFunc(harms, func(h harm) bool { return !inRender[key(h)] })
@@ -104,9 +107,12 @@ var openings = map[Code]string{
 func summarise(harms []harm) []Finding {
 	const most = 3
 	var order []harm
+	first := map[identity]*entry{} // an object has two entries if it is judged as an install too
 	whys, fixes := map[harm][]string{}, map[harm][]string{}
 	for _, h := range harms {
-		key := harm{object: h.object, code: h.code, level: h.level}
+		id := identity{ID: h.object.id, target: h.object.target}
+		first[id] = cmp.Or(first[id], h.object)
+		key := harm{object: first[id], code: h.code, level: h.level}
 		if whys[key] == nil {
 			order = append(order, key)
 		}

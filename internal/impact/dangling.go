@@ -29,6 +29,9 @@ func (c *comparison) dangling(objects pair) (harms []harm) {
 		}
 		broken := breakage{reference: ref, was: was, now: now, formerly: formerly, referents: referents, changed: !slices.ContainsFunc(old, ref.same)}
 		if why, fix := broken.explain(objects.now); why != "" {
+			if now == noPart && slices.Contains(formerly, referents[0]) {
+				why, fix = why+" after an upgrade, since only an install applies it", "keep to what the old "+referents[0].subject()+" has, or apply it at an upgrade too"
+			}
 			harms = append(harms, harm{object: objects.now, code: Dangling, level: c.levelOf(broken), why: why, fix: fix})
 		}
 	}

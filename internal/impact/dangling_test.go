@@ -110,3 +110,32 @@ func TestReferencesAcrossTargets(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatOnlyAnInstallApplies(t *testing.T) {
+	reads := func(key string) string {
+		return pods("Deployment", "web", "front", "env: [{name: A, valueFrom: {secretKeyRef: {name: login, key: "+key+"}}}]", "")
+	}
+	const lacks = "error Deployment/web: env A of app needs the key %s, which Secret/login does not have"
+	for annotation, inUpgrade := range map[string]bool{"helm.sh/resource-policy: keep": false, "helm.sh/hook: pre-install": true} {
+		login := func(data string) string {
+			return object("v1", "Secret", "login, annotations: {"+annotation+"}", "stringData: {"+data+"}")
+		}
+		for _, c := range []struct{ name, data, key, want string }{
+			{"nothing changes", "a: x", "a", ""},
+			{"it becomes invalid", "a: 5", "a", "error Secret/login: the server refuses it: stringData.a must be a string, and is a number"},
+			{"its key is renamed", "b: x", "a", fmt.Sprintf(lacks, "a")},
+			{"the key is renamed at both ends", "b: x", "b", fmt.Sprintf(lacks, "b") + " after an upgrade, since only an install applies it"},
+		} {
+			oldAgain, upgraded := reads("a"), reads(c.key)
+			if inUpgrade {
+				oldAgain, upgraded = login("a: x")+oldAgain, login(c.data)+upgraded
+			}
+			plan := Compare([]Input{{Old: parse(t, login("a: x")+reads("a")), New: parse(t, upgraded), Release: &Release{
+				Name: "rel", Namespace: "ns", OldAgain: parse(t, oldAgain), NewInstalled: parse(t, login(c.data)+reads(c.key)), NewAgain: parse(t, upgraded),
+			}}}, nil)
+			if got := found(plan, Invalid) + found(plan, Dangling); got != c.want {
+				t.Errorf("%s, %s:\ngot  %s\nwant %s", annotation, c.name, got, c.want)
+			}
+		}
+	}
+}
