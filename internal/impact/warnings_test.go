@@ -94,6 +94,15 @@ func TestHelmWarnings(t *testing.T) {
 	)
 }
 
+func TestAKeptClaimLosesNoData(t *testing.T) {
+	claim := object("v1", "PersistentVolumeClaim", "data, annotations: {helm.sh/resource-policy: keep}", "")
+	const deleted = "delete PersistentVolumeClaim data"
+	run(t,
+		scenario{name: "under any deployer", old: claim, want: deleted, bump: Major, warns: "Helm leaves it", spares: "deletes its data"},
+		scenario{name: "under Helm", origin: manifest.Origin{Helm: true}, old: claim, want: deleted + " (handled)", bump: Patch},
+	)
+}
+
 func TestWhatADeleteTakes(t *testing.T) {
 	deleting := func(gone, stays, warns string) scenario {
 		id := parse(t, gone)[0].ID().String()
