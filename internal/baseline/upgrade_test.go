@@ -19,6 +19,7 @@ import (
 
 // upgradeCase is a pair of charts, with what `helm upgrade` did to one object. .ci/tools/measure-upgrade describes the header.
 // A case with a `handled` line deletes something that is no loss, for the reason that it gives.
+// A `shown-as` line gives the plan's verdict where that differs from the measured one, and does no harm.
 type upgradeCase struct {
 	header map[string]string
 	dir    string

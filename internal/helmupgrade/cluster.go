@@ -9,13 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/impact/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/helm"
 )
 
-// cluster is a release at one revision.
+// cluster is a release at one revision, which is 0 before the install.
 type cluster struct {
 	release, namespace string
 	revision           int
@@ -51,9 +50,7 @@ func (c cluster) without(objects, others []manifest.Object) []manifest.Object {
 }
 
 func (c cluster) apiVersions() []string {
-	return slices.Sorted(slices.Values(helm.ServedBy(slices.DeleteFunc(slices.Clone(c.objects), func(object manifest.Object) bool {
-		return !impact.StaysInCluster(object)
-	}))))
+	return slices.Sorted(slices.Values(helm.ServedBy(c.staying())))
 }
 
 func (c cluster) answers(asked query, object manifest.Object) bool {
@@ -63,11 +60,12 @@ func (c cluster) answers(asked query, object manifest.Object) bool {
 	return id.Group == group && id.Kind == asked.kind && (asked.name == "" || asked.name == id.Name) && (anyNamespace || asked.namespace == id.Namespace)
 }
 
-// lookup answers as the server would. An empty list is no answer, as under `helm template`: a real cluster has more in it.
-func (c cluster) lookup(asked query) map[string]any {
+// lookup answers from the cluster's contents, as the server would. An empty list is no answer, as under `helm template`:
+// a real cluster has more in it.
+func (c cluster) lookup(contents []manifest.Object, asked query) map[string]any {
 	var found []any
-	for _, object := range c.objects {
-		if c.answers(asked, object) && impact.StaysInCluster(object) {
+	for _, object := range contents {
+		if c.answers(asked, object) {
 			found = append(found, c.stored(object))
 		}
 	}
@@ -86,12 +84,15 @@ func (c cluster) lookup(asked query) map[string]any {
 	return manifest.Map(found[0])
 }
 
-// stored returns a copy of an object with what Helm and the server add to it, but for the values that the server allocates.
+// stored returns a copy of an object with what Helm and the server add to it.
 func (c cluster) stored(object manifest.Object) map[string]any {
 	id, tree := c.placeOf(object), manifest.Map(manifest.Clone(object.Tree))
 	if kind := kube.Builtin(kube.GroupKind{Group: id.Group, Kind: id.Kind}); kind != nil {
 		written := kube.Manifest{Type: kind, Tree: tree}
-		tree = manifest.Map(withoutAllocated(kube.Upgrade(written, written, kube.Given{}).Live))
+		if tree = manifest.Map(manifest.Clone(kube.Upgrade(written, written, kube.Given{}).Live)); isService(object) {
+			fillAllocated(manifest.Map(tree, "spec"))
+		}
+		tree = manifest.Map(withoutAllocated(tree))
 		tree["apiVersion"], tree["kind"] = written.Tree["apiVersion"], id.Kind
 	}
 	if object.IsSecret() {
@@ -108,11 +109,11 @@ func (c cluster) stored(object manifest.Object) map[string]any {
 	if id.Namespace != "" {
 		metadata["namespace"] = id.Namespace
 	}
-	if manifest.Get(metadata, "annotations", "helm.sh/hook") == nil && !object.Origin.HelmCRD {
+	if object.Origin.Helm && manifest.Get(metadata, "annotations", "helm.sh/hook") == nil && !object.Origin.HelmCRD {
 		with(metadata, "labels", map[string]any{"app.kubernetes.io/managed-by": "Helm"})
 		with(metadata, "annotations", map[string]any{"meta.helm.sh/release-name": c.release, "meta.helm.sh/release-namespace": c.namespace})
 	}
-	if tree["spec"] != nil {
+	if tree["spec"] != nil || id.Kind == "Namespace" {
 		tree["status"] = statusOf(id.Kind, tree)
 	}
 	return tree
@@ -143,27 +144,6 @@ func with(parent map[string]any, key string, fields map[string]any) map[string]a
 	maps.Copy(child, fields)
 	parent[key] = child
 	return child
-}
-
-// withoutAllocated returns a copy, since a template may change what it has looked up.
-func withoutAllocated(tree any) any {
-	switch tree := tree.(type) {
-	case map[string]any:
-		kept := make(map[string]any, len(tree))
-		for key, value := range tree {
-			if !kube.IsAllocated(value) {
-				kept[key] = withoutAllocated(value)
-			}
-		}
-		return kept
-	case []any:
-		kept := make([]any, len(tree))
-		for i, item := range tree {
-			kept[i] = withoutAllocated(item)
-		}
-		return kept
-	}
-	return tree
 }
 
 // secretData returns a Secret's values as the server stores them.

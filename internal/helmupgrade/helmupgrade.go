@@ -4,6 +4,7 @@ package helmupgrade
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/impact"
@@ -17,7 +18,7 @@ import (
 type Chart struct {
 	// Installed is its render as an install, in a Modelled tree.
 	Installed source.Output
-	// Upgrade renders it as an upgrade. It is called only if the chart can tell the difference.
+	// Upgrade renders it in a cluster. It is called only if the chart can tell the difference.
 	Upgrade func(source.Cluster) (source.Output, error)
 }
 
@@ -40,6 +41,10 @@ type Result struct {
 
 // Model renders what it takes to judge the upgrade. A chart that refuses to be upgraded is a finding, and no error.
 func Model(request Request) (Result, error) {
+	request, err := request.withLookupsAtInstall()
+	if err != nil {
+		return Result{}, err
+	}
 	past, err := request.settle(request.Old)
 	if err != nil {
 		return Result{}, err
@@ -77,6 +82,20 @@ func Model(request Request) (Result, error) {
 	return result, err
 }
 
+// withLookupsAtInstall renders the installs again that look something up, as they find what every cluster has.
+func (r Request) withLookupsAtInstall() (Request, error) {
+	for _, chart := range []*Chart{&r.Old, &r.New, &r.NewAtOtherVersion} {
+		if chart.Installed.LooksUp {
+			installed, err := chart.upgrade(cluster{release: r.Name, namespace: r.Namespace})
+			if err != nil {
+				return r, err
+			}
+			chart.Installed.Objects = installed.objects
+		}
+	}
+	return r, nil
+}
+
 // rendered is a chart as an upgrade. If it refuses, objects are those of its install.
 type rendered struct {
 	objects []manifest.Object
@@ -91,10 +110,11 @@ func (c Chart) upgrade(over cluster) (rendered, error) {
 		return result, nil
 	}
 	var missed []query
+	contents := sync.OnceValue(over.contents)
 	output, err := c.Upgrade(source.Cluster{Revision: over.revision + 1, APIVersions: served,
 		Lookup: func(apiVersion, kind, namespace, name string) map[string]any {
 			asked := query{apiVersion, kind, namespace, name}
-			answer := over.lookup(asked)
+			answer := over.lookup(contents(), asked)
 			if len(answer) == 0 {
 				missed = append(missed, asked)
 			}
@@ -106,6 +126,9 @@ func (c Chart) upgrade(over cluster) (rendered, error) {
 		return result, nil
 	} else if err != nil {
 		return result, err
+	}
+	if output.LooksUp {
+		output.Objects = over.withoutRepeated(output.Objects)
 	}
 	return rendered{objects: output.Objects, missed: missed}, nil
 }

@@ -85,8 +85,7 @@ func (c *comparison) recreatedByHook(applied Change, objects pair) Change {
 func (c *comparison) deletedByHook(objects pair) Change {
 	was := objects.was
 	change := newChange(objects.now, Delete)
-	servedHooks := was.runsAt(preUpgrade, postUpgrade) && !holdsData(was.id) && !c.after.refersTo(objects.now)
-	if servedHooks || was.is(jobKind, "Pod") {
+	if c.servesOnlyHooks(objects) || was.is(jobKind, "Pod") && !was.managed() {
 		change.Handled = "Helm removes the hook once it has run"
 		return change
 	}
@@ -95,8 +94,15 @@ func (c *comparison) deletedByHook(objects pair) Change {
 	return change
 }
 
-// refersTo reports whether any part of an object's release holds its name, other than as a name or a label of its own.
-func (inv *inventory) refersTo(object *entry) bool {
+// servesOnlyHooks reports whether nobody misses a hook between upgrades. People read a ConfigMap or a Secret that no pod does.
+func (c *comparison) servesOnlyHooks(objects pair) bool {
+	was, referrers := objects.was, c.after.referrersOf(objects.now)
+	return was.runsAt(preUpgrade, postUpgrade) && !holdsData(was.id) && !slices.ContainsFunc(referrers, (*entry).managed) &&
+		(len(referrers) > 0 || !was.is("ConfigMap", "Secret"))
+}
+
+// referrersOf returns the objects of an object's target that hold its name, other than as a name or a label of their own.
+func (inv *inventory) referrersOf(object *entry) []*entry {
 	var holds func(tree any) bool
 	holds = func(tree any) bool {
 		for key, value := range manifest.Map(tree) {
@@ -106,7 +112,7 @@ func (inv *inventory) refersTo(object *entry) bool {
 		}
 		return manifest.Text(tree) == object.id.Name || slices.ContainsFunc(manifest.List(tree), holds)
 	}
-	return slices.ContainsFunc(inv.entries, func(other *entry) bool {
-		return other.target == object.target && other.managed() && holds(other.Tree)
+	return slices.DeleteFunc(slices.Clone(inv.entries), func(other *entry) bool {
+		return other == object || other.target != object.target || !holds(other.Tree)
 	})
 }

@@ -150,9 +150,6 @@ func (c *comparison) leaveRelease(objects pair) Change {
 	} else {
 		change.warn("It becomes a hook, which is no part of a release, so Helm deletes it.")
 	}
-	if now.is(jobKind, "Pod") && now.runsAt(preUpgrade, postUpgrade) {
-		change.Handled = "Helm runs it as a hook from now on"
-	}
 	c.warnOfLosses(&change, was)
 	return change
 }

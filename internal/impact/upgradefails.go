@@ -28,17 +28,28 @@ func upgradeFails(object *entry, why, fix string) Finding {
 
 // notAdopted finds an object that joins the release while it is in the cluster without the marks of Helm's ownership.
 func (c *comparison) notAdopted(object *entry) (Finding, bool) {
-	live, release := c.live(object), object.release
-	if !object.managed() || live == nil || live.managed() || live.label("app.kubernetes.io/managed-by") == "Helm" &&
-		live.annotation("meta.helm.sh/release-name") == release.Name && live.annotation("meta.helm.sh/release-namespace") == release.Namespace {
+	var from string
+	switch live := c.live(object); {
+	case !object.managed() || live != nil && (live.managed() || live.markedAsOwned()):
 		return Finding{}, false
-	}
-	from := "an earlier hook"
-	if live.Origin.HelmCRD {
+	case live != nil && live.Origin.HelmCRD:
 		from = "crds/"
+	case live != nil:
+		from = "an earlier hook"
+	default:
+		maker := c.before.maker(object)
+		if maker == nil {
+			return Finding{}, false
+		}
+		from = "the controller of " + maker.id.Kind + "/" + maker.id.Name
 	}
 	return upgradeFails(object, "it is in the cluster from "+from+", and Helm refuses to take it into the release",
 		"pass --take-ownership to helm upgrade once"), true
+}
+
+func (e *entry) markedAsOwned() bool {
+	return e.label("app.kubernetes.io/managed-by") == "Helm" &&
+		e.annotation("meta.helm.sh/release-name") == e.release.Name && e.annotation("meta.helm.sh/release-namespace") == e.release.Namespace
 }
 
 // needsNewerCRD finds a resource that needs what has changed in crds/, which an upgrade does not apply.

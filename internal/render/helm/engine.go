@@ -52,7 +52,8 @@ func (r *rendering) objects(ctx context.Context) ([]manifest.Object, error) {
 			return nil, err
 		}
 	}
-	if r.varies = plain.dice.used() || plain.clock.read || plain.lookedUp; !plain.dice.used() {
+	r.varies, r.lookedUp = plain.dice.used() || plain.clock.read, plain.lookedUp
+	if !plain.dice.used() {
 		return r.parseAll(plain.files)
 	}
 	marked, err := markChart(copyChart(r.chart))

@@ -64,7 +64,8 @@ type rendering struct {
 	extraFuncs template.FuncMap
 	warm       *warmEngine
 	warnings   diag.List
-	varies     bool // the templates have asked for chance, the time or an object in the cluster
+	varies     bool // the templates have asked for chance or the time
+	lookedUp   bool
 }
 
 // Render returns what `helm template --include-crds` prints for the target, hooks and tests included.
@@ -95,7 +96,8 @@ func (h *Renderer) Upgrade(ctx context.Context, tree *source.Tree, target schema
 	}
 	h.engines.put(r.warm)
 	return source.Output{
-		TellsUpgrade: tree.Modelled && (r.varies || r.mentions(releaseState)),
+		LooksUp:      r.lookedUp,
+		TellsUpgrade: tree.Modelled && (r.varies || r.lookedUp || r.mentions(releaseState)),
 		ReadsAPIs:    tree.Modelled && r.mentions(apiVersions),
 		KubeVersion:  r.caps.KubeVersion.Version,
 		Objects:      objects,

@@ -45,7 +45,7 @@ func (r *rendering) parseAll(files map[string]string) ([]manifest.Object, error)
 		if strings.HasSuffix(name, "NOTES.txt") {
 			continue
 		}
-		parsed, err := parseOutput(origins[name], files[name], r.warm.documents)
+		parsed, err := r.parseOutput(origins[name], files[name])
 		if err := problems.Collect(err); err != nil {
 			return nil, err
 		}
@@ -98,7 +98,8 @@ type document struct{ template, text string }
 
 // parseOutput reads what one template printed. As in Helm, any line that starts with --- ends a document,
 // even if trimming has pulled the next line up behind it.
-func parseOutput(from origin, output string, known map[document][]manifest.Object) (objects []manifest.Object, err error) {
+func (r *rendering) parseOutput(from origin, output string) (objects []manifest.Object, err error) {
+	known := r.warm.documents
 	output = strings.TrimPrefix(strings.TrimLeftFunc(output, unicode.IsSpace), "---")
 	for text := range strings.SplitAfterSeq(output, "\n---") {
 		if strings.HasSuffix(text, "\n---") {
@@ -111,6 +112,9 @@ func parseOutput(from origin, output string, known map[document][]manifest.Objec
 		if !ok {
 			if parsed, err = parseDocument(from, text); err != nil {
 				return nil, err
+			}
+			if r.tree.Modelled {
+				hookAsTheirList(parsed, from, text)
 			}
 			known[document{from.name, text}] = parsed
 		}

@@ -43,6 +43,8 @@ type Output struct {
 	ReadsRemote bool
 	// Dependencies gives the resolved version of each subchart, by name or alias.
 	Dependencies map[string]string
+	// LooksUp is set if a template has asked for an object in the cluster.
+	LooksUp bool
 	// These are set in a Modelled tree. TellsUpgrade says that a chart may render otherwise as an upgrade: it asks for
 	// chance, the time, the revision or an object in the cluster. ReadsAPIs says that it may if other CRDs are installed.
 	TellsUpgrade, ReadsAPIs bool
@@ -50,9 +52,9 @@ type Output struct {
 	KubeVersion string
 }
 
-// Cluster is what a chart finds when it is rendered as an upgrade.
+// Cluster is what a chart finds when it is installed or upgraded.
 type Cluster struct {
-	// Revision is that of the upgrade, from 2. Each has a time and random values of its own.
+	// Revision is 1 for the install, and counts on with each upgrade. Each has a time and random values of its own.
 	Revision int
 	// APIVersions are those that the installed CRDs serve.
 	APIVersions []string
