@@ -10,6 +10,7 @@ import (
 const (
 	helmHook       = "helm.sh/hook"
 	helmHookPolicy = "helm.sh/hook-delete-policy"
+	helmHookWeight = "helm.sh/hook-weight"
 
 	preInstall  = "pre-install"
 	postInstall = "post-install"

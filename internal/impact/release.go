@@ -2,6 +2,7 @@ package impact
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/goldpin/goldpin/internal/impact/kube"
@@ -18,6 +19,8 @@ type Release struct {
 	OldAgain []manifest.Object
 	// NewInstalled and NewAgain are what Old and OldAgain will be once the new chart is the old one.
 	NewInstalled, NewAgain []manifest.Object
+	// NewFresh is the new chart rendered as an install, and no more.
+	NewFresh []manifest.Object
 }
 
 // managed reports whether an upgrade applies the object as a part of the release, and deletes it when it leaves.
@@ -76,7 +79,12 @@ func (c *comparison) live(object *entry) *entry {
 func (c *comparison) judgeAsDeployed(objects pair) Change {
 	was, now := objects.was, objects.now
 	switch {
-	case now.release == nil || was.release != now.release || was.managed() && now.managed():
+	case now.release == nil || was.release != now.release:
+		return c.judge(objects)
+	case was.managed() && now.managed():
+		if was.label(managedBy) != now.label(managedBy) {
+			objects = pair{was.labelledByHelm(), now.labelledByHelm()}
+		}
 		return c.judge(objects)
 	case was.managed():
 		return c.leaveRelease(objects)
@@ -88,6 +96,19 @@ func (c *comparison) judgeAsDeployed(objects pair) Change {
 		return c.runHook(objects)
 	}
 	return c.judge(objects)
+}
+
+const managedBy = "app.kubernetes.io/managed-by"
+
+// labelledByHelm returns a copy with the label that Helm gives each part of a release, whatever the chart says.
+func (e *entry) labelledByHelm() *entry {
+	labelled, labels := *e, map[string]any{}
+	labelled.Tree = manifest.Clone(e.Tree)
+	if metadata := manifest.Map(labelled.Tree, "metadata"); metadata != nil {
+		maps.Copy(labels, manifest.Map(metadata, "labels"))
+		labels[managedBy], metadata["labels"] = "Helm", labels
+	}
+	return &labelled
 }
 
 // createAsDeployed is creation, unless Helm skips the object, or it is a hook with the name of something that is there.

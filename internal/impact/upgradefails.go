@@ -1,37 +1,37 @@
 package impact
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/goldpin/goldpin/internal/impact/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 // refusedUpgrades finds the objects that a fresh install takes, and that make `helm upgrade` refuse the whole release.
-func (c *comparison) refusedUpgrades() (findings []Finding) {
+func (c *comparison) refusedUpgrades(inputs []Input) (findings []Finding) {
+	byTarget, fresh := map[string]Input{}, newInventory(inputs, ofReleases(func(r *Release) []manifest.Object { return r.NewFresh }))
+	for _, input := range inputs {
+		byTarget[input.Target] = input
+	}
 	for _, object := range c.after.entries {
-		if object.release == nil || object.skippedByUpgrade() {
-			continue
-		}
-		for _, check := range []func(*entry) (Finding, bool){c.notAdopted, c.needsNewerCRD} {
-			if finding, fails := check(object); fails {
-				findings = append(findings, finding)
-			}
+		if input := byTarget[object.target]; object.release != nil && !object.skippedByUpgrade() {
+			findings = append(findings, slices.Concat(
+				c.notAdopted(object), c.needsNewerCRD(object, input), c.lacksPrerequisite(object), c.invalidOnlyAtUpgrade(object, fresh, input))...)
 		}
 	}
 	return findings
 }
 
 func upgradeFails(object *entry, why, fix string) Finding {
-	return Finding{Code: UpgradeFails, Level: Breaking, Target: object.target, Subject: object.id.Kind + "/" + object.id.Name, Why: why, Fix: fix, Source: object.Source}
+	return Finding{Code: UpgradeFails, Level: Breaking, Target: object.target, Subject: object.subject(), Why: why, Fix: fix, Source: object.Source}
 }
 
 // notAdopted finds an object that joins the release while it is in the cluster without the marks of Helm's ownership.
-func (c *comparison) notAdopted(object *entry) (Finding, bool) {
+func (c *comparison) notAdopted(object *entry) []Finding {
 	var from string
 	switch live := c.live(object); {
 	case !object.managed() || live != nil && (live.managed() || live.markedAsOwned()):
-		return Finding{}, false
+		return nil
 	case live != nil && live.Origin.HelmCRD:
 		from = "crds/"
 	case live != nil:
@@ -39,40 +39,70 @@ func (c *comparison) notAdopted(object *entry) (Finding, bool) {
 	default:
 		maker := c.before.maker(object)
 		if maker == nil {
-			return Finding{}, false
+			return nil
 		}
-		from = "the controller of " + maker.id.Kind + "/" + maker.id.Name
+		from = "the controller of " + maker.subject()
 	}
-	return upgradeFails(object, "it is in the cluster from "+from+", and Helm refuses to take it into the release",
-		"pass --take-ownership to helm upgrade once"), true
+	return []Finding{upgradeFails(object, "it is in the cluster from "+from+", and Helm refuses to take it into the release",
+		"pass --take-ownership to helm upgrade once")}
 }
 
 func (e *entry) markedAsOwned() bool {
-	return e.label("app.kubernetes.io/managed-by") == "Helm" &&
+	return e.label(managedBy) == "Helm" &&
 		e.annotation("meta.helm.sh/release-name") == e.release.Name && e.annotation("meta.helm.sh/release-namespace") == e.release.Namespace
 }
 
-// needsNewerCRD finds a resource that needs what has changed in crds/, which an upgrade does not apply.
-func (c *comparison) needsNewerCRD(object *entry) (Finding, bool) {
+// invalidOnlyAtUpgrade finds an object that the server refuses, while it takes all that an install makes of its template.
+func (c *comparison) invalidOnlyAtUpgrade(object *entry, fresh *inventory, input Input) []Finding {
+	installs := func(e *entry) bool { return !e.isHook(helmHook) || e.runsAt(preInstall, postInstall) }
+	if slices.ContainsFunc(fresh.sameInRelease(object), func(e *entry) bool { return installs(e) && manifest.Equal(e.Tree, object.Tree) }) {
+		return nil
+	}
+	server, objects := kube.NewServer(input.KubeVersion, input.APIVersions), pair{now: object}
+	if old := c.before.sameInRelease(object); old != nil {
+		objects.was = old[0]
+	}
+	harms := c.invalid(objects, server).harms
+	if harms == nil || slices.ContainsFunc(fresh.entries, func(e *entry) bool {
+		return installs(e) && templateIdentity(e) == templateIdentity(object) && fresh.validate(server, e, e.Map(), fresh.crd(e)).Faults != nil
+	}) {
+		return nil
+	}
+	return []Finding{upgradeFails(object, "an install works, and the server refuses what an upgrade makes of it: "+harms[0].why, harms[0].fix)}
+}
+
+// needsNewerCRD finds a resource that needs a CRD, or a change to one, which an upgrade applies too late or not at all.
+func (c *comparison) needsNewerCRD(object *entry, input Input) []Finding {
 	wanted, live := c.after.crd(object), c.before.crd(object)
-	if wanted == nil || wanted.target != object.target || !wanted.Origin.HelmCRD || !wanted.skippedByUpgrade() {
-		return Finding{}, false
+	if wanted == nil || wanted.target != object.target || kube.Builtin(object.kind()) != nil ||
+		!slices.ContainsFunc(object.steps(), func(during step) bool { return !appliedInTime(wanted, object, during) }) {
+		return nil
 	}
-	var why string
+	because, fix := "Helm applies its CRD only after this hook", "apply the CRD "+wanted.id.Name+" from the chart first"
 	switch {
-	case live == nil && c.before.first(byKind, object.target, definedKind(wanted)) != nil:
-		return Finding{}, false // the old side had such resources, so something else has installed the CRD
-	case live == nil:
-		why = "its CRD is new in crds/, which Helm installs only with a new release"
-	case c.after.sameDefinition(pair{live, wanted}) || refusalBy(wanted, object) != "":
-		return Finding{}, false
-	default:
-		if why = refusalBy(live, object); why == "" {
-			return Finding{}, false
-		}
-		why = "Helm never upgrades crds/, and the installed CRD " + why
+	case wanted.Origin.HelmCRD:
+		because, fix = "an upgrade applies nothing in crds/", "apply the CRD "+wanted.id.Name+" from the chart's crds/ folder first"
+	case object.managed() && live == nil:
+		return nil // Helm looks for the kind before it runs any hook, so an install too needs the CRD from elsewhere
+	case wanted.steps() == nil:
+		because = "its CRD is a hook that an upgrade does not run"
 	}
-	return upgradeFails(object, why, "apply the CRD "+wanted.id.Name+" from the chart's crds/ folder first"), true
+	apiVersion, server := manifest.Text(object.Tree, "apiVersion"), kube.NewServer(input.KubeVersion, input.APIVersions)
+	if live == nil {
+		// If the old side had such resources, or the target names their API, something else has installed the CRD.
+		if c.before.first(byKind, object.target, definedKind(wanted)) != nil ||
+			slices.Contains(input.APIVersions, apiVersion) || slices.Contains(input.APIVersions, apiVersion+"/"+object.id.Kind) {
+			return nil
+		}
+		return []Finding{upgradeFails(object, "its kind is new, and "+because, fix)}
+	}
+	if c.after.sameDefinition(pair{live, wanted}) || c.after.validate(server, object, object.Map(), wanted).Faults != nil {
+		return nil
+	}
+	if faults := c.before.validate(server, object, object.Map(), live).Faults; faults != nil {
+		return []Finding{upgradeFails(object, because+", and the installed CRD refuses it: "+faults[0].String(), fix)}
+	}
+	return nil
 }
 
 // schemaOf returns the schema under which a CRD serves a version, or nil.
@@ -83,40 +113,4 @@ func (e *entry) schemaOf(version string) map[string]any {
 		}
 	}
 	return nil
-}
-
-// refusalBy says why a CRD does not take a resource, or "" if it does.
-func refusalBy(crd, resource *entry) string {
-	schema := crd.schemaOf(resource.version())
-	if schema == nil {
-		return "does not serve " + resource.version()
-	}
-	return misfit(schema, resource.Tree, nil)
-}
-
-func misfit(schema map[string]any, value any, at manifest.Path) string {
-	if allowed := manifest.List(schema, "enum"); allowed != nil && !slices.ContainsFunc(allowed, func(one any) bool { return manifest.Equal(one, value) }) {
-		return fmt.Sprintf("refuses %s", at)
-	}
-	for i, item := range manifest.List(value) {
-		if why := misfit(manifest.Map(schema, "items"), item, at.Index(i)); why != "" {
-			return why
-		}
-	}
-	for _, key := range manifest.Keys(manifest.Map(value)) {
-		field := manifest.Map(schema, "properties", key)
-		if field == nil {
-			field = manifest.Map(schema, "additionalProperties")
-		}
-		switch {
-		case schema == nil || len(at) == 0 && (key == "apiVersion" || key == "kind" || key == "metadata"):
-		case field == nil && schema["x-kubernetes-preserve-unknown-fields"] != true:
-			return fmt.Sprintf("has no field %s", at.Key(key))
-		default:
-			if why := misfit(field, manifest.Get(value, key), at.Key(key)); why != "" {
-				return why
-			}
-		}
-	}
-	return ""
 }
