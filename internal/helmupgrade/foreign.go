@@ -49,7 +49,7 @@ func (r Request) withForeignObjects(past settled, upgraded rendered) (impact.Pla
 	}
 	plan.Changes = impact.WithoutRecurring(impact.Compare([]impact.Input{{
 		Target: r.Target, Old: was, New: next,
-		Release: &impact.Release{Name: r.Name, Namespace: r.Namespace, AppliesCRDs: r.AppliesCRDs, OldAgain: was, NewFresh: next},
+		Release: &impact.Release{Name: r.Name, Namespace: r.Namespace, AppliesCRDs: r.AppliesCRDs, OldAgain: was, OldFresh: was, NewFresh: next},
 	}}, r.Rules)).Changes
 	for i := range plan.Changes {
 		plan.Changes[i].Warnings = append(plan.Changes[i].Warnings, "Depends on live state: it is rendered only if "+looksFor+".")

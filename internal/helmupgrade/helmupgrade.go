@@ -62,7 +62,7 @@ func Model(request Request) (Result, error) {
 		Release: &impact.Release{
 			Name: request.Name, Namespace: request.Namespace, AppliesCRDs: request.AppliesCRDs,
 			OldAgain: past.again.objects, NewInstalled: future.cluster.objects, NewAgain: future.again.objects,
-			NewFresh: request.New.Installed.Objects,
+			OldFresh: request.Old.Installed.Objects, NewFresh: request.New.Installed.Objects,
 		},
 	}}
 	if upgraded.refusal != nil {

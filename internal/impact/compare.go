@@ -58,8 +58,8 @@ func Compare(inputs []Input, rules []schema.ImpactRule) Plan {
 		changes[rename.now].RenamedFrom = otherName(rename.was.id, rename.now.id)
 	}
 	c.markAllRecurring(changes, matched, past)
-	findings := slices.Concat(c.refusedUpgrades(inputs), introduced(past, future), c.addVersionChanges(inputs, matched, changes))
-	findings = append(findings, c.findings(inputs, matched, changes)...)
+	findings := slices.Concat(introduced(past, future), c.addVersionChanges(inputs, matched, changes))
+	findings = append(findings, c.withoutOldFaults(inputs, append(c.refusedUpgrades(inputs), c.findings(inputs, matched, changes)...))...)
 	for _, pair := range matched.pairs {
 		c.warnOfStaleReaders(pair, changes)
 	}

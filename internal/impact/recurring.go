@@ -141,15 +141,16 @@ func (r repeated) effect() string {
 }
 
 func (r repeated) cause() string {
+	const varies = " depends on chance, the time, the revision or a lookup"
 	switch {
 	case r.next == nil:
 		return "only an install renders it"
 	case r.Action == Delete || r.Action == Replace && r.next.isHook(helmHook) && (r.next.deletedBeforeRun() || r.next.deletedAfterRun()):
 		return "Helm deletes it to run a hook"
 	case len(r.Fields) == 0:
-		return "it depends on chance, the time or the revision"
+		return "it" + varies
 	}
-	return worstField(r.Change).Path + " depends on chance, the time or the revision"
+	return worstField(r.Change).Path + varies
 }
 
 func worstField(change Change) Field {

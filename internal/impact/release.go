@@ -19,8 +19,8 @@ type Release struct {
 	OldAgain []manifest.Object
 	// NewInstalled and NewAgain are what Old and OldAgain will be once the new chart is the old one.
 	NewInstalled, NewAgain []manifest.Object
-	// NewFresh is the new chart rendered as an install, and no more.
-	NewFresh []manifest.Object
+	// OldFresh and NewFresh are the two charts rendered as an install, without what their upgrades add.
+	OldFresh, NewFresh []manifest.Object
 }
 
 // managed reports whether an upgrade applies the object as a part of the release, and deletes it when it leaves.
