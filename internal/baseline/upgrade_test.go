@@ -97,6 +97,12 @@ func (c upgradeCase) verdict(plan impact.Plan) string {
 	return strings.Join(verdicts, " and ")
 }
 
+func (c upgradeCase) needsMajor() bool {
+	want := c.header["want"]
+	losesClaim := want == "recreate" && strings.HasPrefix(c.header["object"], "PersistentVolumeClaim/")
+	return c.header["every-upgrade"] != "yes" && c.header["handled"] == "" && (want == "fails" || want == "delete" || losesClaim)
+}
+
 func TestUpgradeCases(t *testing.T) {
 	for _, file := range upgradeCaseFiles(t) {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
@@ -111,8 +117,7 @@ func TestUpgradeCases(t *testing.T) {
 			if got := c.verdict(plan); got != want && got != c.header["shown-as"] {
 				t.Errorf("helm says %s, and the plan %s", want, got)
 			}
-			losesClaim := want == "recreate" && strings.HasPrefix(c.header["object"], "PersistentVolumeClaim/")
-			if major := every != "yes" && c.header["handled"] == "" && (want == "fails" || want == "delete" || losesClaim); major != (plan.Bump() == impact.Major) {
+			if c.needsMajor() != (plan.Bump() == impact.Major) {
 				t.Errorf("the bump is %s", plan.Bump())
 			}
 			if found := slices.ContainsFunc(plan.Findings, func(f impact.Finding) bool { return f.Code == impact.EveryUpgrade }); found != (every == "introduced") {
