@@ -42,6 +42,8 @@ inputs:
     description: If `true`, fail when the version in the tree is lower than the change needs.
   to:
     description: The version to release, or to move pins to.
+  verbose:
+    description: If `true`, print each change of each target, with nothing folded.
   allow-lower:
     description: If `true`, accept a version lower than the change needs.
   sha:
@@ -113,6 +115,7 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_CHECK_VERSION: ${{ inputs.check-version }}
         INPUT_TO: ${{ inputs.to }}
+        INPUT_VERBOSE: ${{ inputs.verbose }}
         INPUT_ALLOW_LOWER: ${{ inputs.allow-lower }}
         INPUT_SHA: ${{ inputs.sha }}
         INPUT_LOCAL: ${{ inputs.local }}

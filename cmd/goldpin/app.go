@@ -104,6 +104,7 @@ func (a *app) newRoot() *cobra.Command {
 	flags.StringVar(&a.common.config, "config", "", "read `FILE` in place of "+schema.ConfigFile)
 	flags.StringVar(&a.common.format, "format", string(report.Text), "print results as text, json or markdown")
 	flags.StringVar(&a.common.forge, "forge", "github", "what GITHUB_API_URL points at: github, or gitea for Gitea and Forgejo")
+	flags.BoolVar(&a.out.Verbose, "verbose", false, "print each change of each target in a plan, with nothing folded")
 	root.AddCommand(
 		a.initCommand(),
 		a.renderCommand(),

@@ -52,7 +52,7 @@ func (a *app) diff(old, next string, failOn gate) error {
 	a.out.AnnotateFindings(plan)
 	a.out.Output("bump", plan.Bump().String())
 	a.out.Flag("changed", plan.Due())
-	if err := a.out.Show(report.DiffView(plan)); err != nil {
+	if err := a.out.Show(report.DiffView(plan, a.out.Verbose)); err != nil {
 		return err
 	}
 	return failOn.check(a.out, plan)

@@ -106,7 +106,7 @@ func (a *app) showPlans(ctx context.Context, request release.PlanRequest, f plan
 	if err := cautions.Collect(unplanned); err != nil {
 		return err
 	}
-	if err := a.commentOnPull(ctx, request, f, report.PlansMarkdown(plans, unplanned != nil), cautions); err != nil {
+	if err := a.commentOnPull(ctx, request, f, a.out.PlansMarkdown(plans, unplanned != nil), cautions); err != nil {
 		return err
 	}
 	finding := f.failOn.check(a.out, report.Joined(plans))

@@ -53,6 +53,9 @@ func compareTargets(ctx context.Context, base *Snapshot, now Rendered) (Comparis
 		return Comparison{}, err
 	}
 	plan := impact.Join(impact.Compare(inputs, now.unit.Impact.Rules), found, impact.Plan{Findings: refused, Unseen: old.unseen})
+	for i, change := range plan.Changes {
+		plan.Changes[i].TestOnly = now.unit.Targets[path.Base(change.Target)].TestValues() != ""
+	}
 	return Comparison{Impact: plan, Warnings: old.warnings, OnlyIgnored: differOnlyInIgnored(old, now)}, nil
 }
 

@@ -63,6 +63,9 @@ type Change struct {
 	// Values is set if it takes a probe to see the change, and holds the probe's values.
 	Values schema.Tree `json:"values,omitempty"`
 
+	// TestOnly is set if its target is a chart with test values.
+	TestOnly bool `json:"-"`
+
 	Source diag.Position `json:"-"`
 }
 

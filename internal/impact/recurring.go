@@ -216,6 +216,7 @@ func WithoutRecurring(plan Plan) Plan {
 // did already, unless that deletes data or fails.
 func ForNotes(plan Plan) Plan {
 	return withChanges(plan, func(change Change) (Change, bool) {
+		change = forUsers(change)
 		losesData := change.Severity() >= Replace && holdsData(change.ID()) || change.Severity() == Delete && change.Kind == "Secret"
 		if losesData || isRefused(change) {
 			return change, true

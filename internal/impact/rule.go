@@ -48,7 +48,7 @@ var builtinRules = sync.OnceValue(func() map[string][]rule {
 func userRules(written []schema.ImpactRule) []rule {
 	var rules []rule
 	for _, given := range written {
-		row := rule{kinds: given.Kind, why: cmp.Or(given.Why, "a rule in goldpin.yaml says so")}
+		row := rule{kinds: given.Kind, why: cmp.Or(given.Why, ownRule)}
 		path, err := manifest.ParsePath(given.Path)
 		if err != nil || row.action.UnmarshalText([]byte(given.Action)) != nil {
 			continue // loading the config has refused it

@@ -17,8 +17,7 @@ var storageRules = []rule{
 	{kinds: claimKind, under: claimSize, when: classExpands, action: Update, why: "its StorageClass allows expansion", warning: onlyIfBound},
 	{kinds: claimKind, under: claimSize, when: classIsKnown, action: Replace, subject: "the size", why: "its StorageClass does not allow expansion"},
 	{kinds: claimKind, under: claimSize, action: Replace, subject: "the size", why: "nothing in the input shows that the claim can be expanded",
-		warning: "Depends on live state: it grows in place if it is bound and its StorageClass allows expansion. " +
-			"If so, add the class to the input or a rule under impact.rules."},
+		warning: "Depends on live state: it grows in place if it is bound and its StorageClass allows expansion." + claimAdvice},
 	{kinds: claimKind, under: "spec.volumeAttributesClassName", when: canBind, action: Update, why: "a bound claim can change its attributes", warning: onlyIfBound},
 	{kinds: claimKind, under: "spec.volumeAttributesClassName", action: Replace, why: "nothing in the input shows that the claim is bound", warning: onlyIfBound},
 	{kinds: claimKind, under: "spec.storageClassName", when: all(added, keepsAnnotatedClass), action: Update, why: "a claim with no class can be given one",

@@ -58,9 +58,9 @@ func (c *comparison) causedByVersion(side *inventory, inputs []Input, atOtherVer
 
 func (c *Change) addCausedByVersion(caused Change) {
 	if caused.Action == Restart {
-		c.warn("The version reaches the pod template, so every release restarts it.")
+		c.warn(versionReaches + "the pod template, so every release restarts it.")
 	} else {
-		c.warn("The version reaches a field that cannot change in place, so every release replaces it.")
+		c.warn(versionReaches + "a field that cannot change in place, so every release replaces it.")
 	}
 	if c.Action == Create {
 		return // this release has nothing to restart or replace yet

@@ -26,13 +26,14 @@ const (
 	Changed PlanRole = iota
 	Added
 	Removed
+	Remark
 	AddedLine // within a value
 	RemovedLine
 	KeptLine
 )
 
 // Sign returns the character that marks the role.
-func (r PlanRole) Sign() string { return [...]string{"~", "+", "-", "+", "-", " "}[r] }
+func (r PlanRole) Sign() string { return [...]string{"~", "+", "-", "#", "+", "-", " "}[r] }
 
 // FieldLines shows each field of a change, and gives each reason once.
 func FieldLines(change impact.Change) []PlanLine {

@@ -31,25 +31,6 @@ func FoldedFindings(plan impact.Plan, levels ...impact.Level) []FoldedFinding {
 	return folded
 }
 
-// Targets names where a change or a finding is.
-type Targets []string
-
-// InTargets gives " in a, b", or "" for what has no target.
-func (t Targets) InTargets(quote func(string) string) string {
-	const mostNamed = 4
-	if t[0] == "" {
-		return ""
-	}
-	var names []string
-	for _, target := range t[:min(len(t), mostNamed)] {
-		names = append(names, quote(target))
-	}
-	if more := len(t) - len(names); more > 0 {
-		return fmt.Sprintf(" in %s and %d more", strings.Join(names, ", "), more)
-	}
-	return " in " + strings.Join(names, ", ")
-}
-
 // WithValues gives " with a.b=true" for the values of a probe, or "" if there are none.
 func WithValues(values schema.Tree, quote func(string) string) string {
 	if len(values) == 0 {
@@ -68,15 +49,6 @@ func settings(prefix string, values schema.Tree) (all []string) {
 		}
 	}
 	return all
-}
-
-// findingsList gives a plan's findings as a Markdown list.
-func findingsList(plan impact.Plan) string {
-	var out strings.Builder
-	for _, f := range FoldedFindings(plan) {
-		fmt.Fprintf(&out, "- **%s** %s%s%s: %s (%s)\n  - Fix: %s\n", f.Level, Code(f.Subject), f.InTargets(Code), WithValues(f.Values, Code), Text(f.Why), f.Code, Text(f.Fix))
-	}
-	return out.String()
 }
 
 // Upgrading lists what those who upgrade must do, from the breaking findings. It has no heading, and is empty if there are none.
@@ -99,8 +71,8 @@ func findingCounts(plan impact.Plan) (counts []string) {
 	return counts
 }
 
-// AcceptedLine counts the findings that the config accepts, or is "" if there are none.
-func AcceptedLine(plan impact.Plan) string {
+// acceptedLine counts the findings that the config accepts, or is "" if there are none.
+func acceptedLine(plan impact.Plan) string {
 	if count := len(plan.Findings) - len(plan.Open()); count > 0 {
 		return "The config accepts " + counted(count, "more finding") + "."
 	}

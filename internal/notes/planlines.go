@@ -20,13 +20,14 @@ func ShownChanges(plan impact.Plan) []impact.Change {
 	return shown
 }
 
+var signs = [...]string{impact.None: "!", impact.Update: "~", impact.Restart: "~>", impact.Create: "+", impact.Replace: "+/-", impact.Delete: "-"}
+
 // ChangeHeading gives "+/- Deployment apps/web (replace)".
 func ChangeHeading(change impact.Change) string {
 	if change.RenamedTo != "" {
 		return Printable(fmt.Sprintf("-/+ %s (renamed to %s: %s, then create)", change.ID(), change.RenamedTo, verdict(change)))
 	}
-	sign := [...]string{impact.None: "!", impact.Update: "~", impact.Restart: "~>", impact.Create: "+", impact.Replace: "+/-", impact.Delete: "-"}
-	return Printable(fmt.Sprintf("%s %s (%s)", sign[change.Action], change.ID(), verdict(change)))
+	return Printable(fmt.Sprintf("%s %s (%s)", signs[change.Action], change.ID(), verdict(change)))
 }
 
 func verdict(change impact.Change) string {

@@ -51,59 +51,81 @@ var (
 		impact.None: "1", impact.Update: "1;36", impact.Restart: "1;33", impact.Create: "1;32", impact.Replace: "1;31", impact.Delete: "1;31",
 	}
 	levelColours = map[impact.Level]string{impact.Error: "1;31", impact.Breaking: "1;31", impact.Warning: "1;33"}
-	lineColours  = map[notes.PlanRole]string{notes.Added: "32", notes.AddedLine: "32", notes.Removed: "31", notes.RemovedLine: "31", notes.KeptLine: "2"}
+	lineColours  = map[notes.PlanRole]string{notes.Added: "32", notes.AddedLine: "32", notes.Removed: "31", notes.RemovedLine: "31", notes.KeptLine: "2", notes.Remark: "2"}
 )
 
-// PlanText lays a plan out for a terminal or a log: the findings, each object with its fields beneath, worst first, and then the totals.
-func PlanText(plan impact.Plan, colour bool) string {
-	var out strings.Builder
-	write := func(indent, style, text string) {
+// outlineText lays a plan out for a terminal or a log, from its totals on.
+func outlineText(outline notes.Outline, colour bool) string {
+	line := func(indent, style, text string) string {
 		if colour && style != "" {
 			text = "\x1b[" + style + "m" + text + "\x1b[0m"
 		}
-		out.WriteString(indent + text + "\n")
+		return indent + text + "\n"
 	}
-	for _, f := range notes.FoldedFindings(plan) {
-		write("", levelColours[f.Level], fmt.Sprintf("%s: %s%s%s [%s]",
-			f.Level, notes.Printable(f.Subject), f.InTargets(notes.Printable), notes.WithValues(f.Values, notes.Printable), f.Code))
-		write("    ", "", notes.Printable(f.Why))
-		write("    ", "", "fix: "+notes.Printable(f.Fix)+"\n")
+	findings := func(all []notes.FoldedFinding) (paragraphs []string) {
+		for _, f := range all {
+			heading := fmt.Sprintf("%s: %s%s%s [%s]", f.Level, notes.Printable(f.Subject), outline.In(f.Targets, true, notes.Printable), notes.WithValues(f.Values, notes.Printable), f.Code)
+			paragraphs = append(paragraphs, line("", levelColours[f.Level], heading)+line("    ", "", notes.Printable(f.Why))+line("    ", "", "fix: "+notes.Printable(f.Fix)))
+		}
+		return paragraphs
 	}
-	for _, change := range notes.FoldedChanges(plan) {
-		write("", actionColours[change.Severity()], notes.ChangeHeading(change.Change)+change.InTargets(notes.Printable)+notes.WithValues(change.Values, notes.Printable))
-		for _, line := range notes.FieldLines(change.Change) {
+	paragraphs := findings(outline.Harms)
+	for _, item := range outline.Items {
+		var text strings.Builder
+		text.WriteString(line("", actionColours[item.Severity()], outline.Heading(item, notes.Printable)))
+		for _, field := range outline.Lines(item) {
 			indent := "    "
-			if line.Role >= notes.AddedLine {
+			if field.Role >= notes.AddedLine {
 				indent += indent
 			}
-			write(indent, lineColours[line.Role], line.Role.Sign()+" "+line.Text)
+			text.WriteString(line(indent, lineColours[field.Role], field.Role.Sign()+" "+field.Text))
 		}
-		for _, warning := range change.Warnings {
-			write("    ", "33", "! "+notes.Printable(warning))
+		for _, warning := range item.Warnings {
+			text.WriteString(line("    ", "33", "! "+notes.Printable(warning)))
 		}
-		out.WriteString("\n")
+		paragraphs = append(paragraphs, text.String())
 	}
-	for _, unseen := range plan.Unseen {
-		write("", "33", "? "+notes.Printable(unseen.File)+" (unseen): "+notes.Printable(unseen.Why))
+	paragraphs = append(paragraphs, findings(outline.Warnings)...)
+	if outline.Routine != "" {
+		paragraphs = append(paragraphs, line("", "33", "! "+outline.Routine))
 	}
-	if accepted := notes.AcceptedLine(plan); accepted != "" {
-		write("", "2", accepted)
+	for _, unseen := range outline.Unseen {
+		paragraphs = append(paragraphs, line("", "33", "? "+notes.Printable(unseen.File)+" (unseen): "+notes.Printable(unseen.Why)))
 	}
-	write("", "1", notes.PlanTotals(plan))
+	if outline.Accepted != "" {
+		paragraphs = append(paragraphs, line("", "2", outline.Accepted))
+	}
+	return line("", "1", outline.Totals) + spaced(paragraphs)
+}
+
+// spaced puts a blank line before each paragraph, but none between two that have one line each.
+func spaced(paragraphs []string) string {
+	var out strings.Builder
+	isShort := func(text string) bool { return strings.Count(text, "\n") == 1 }
+	for i, text := range paragraphs {
+		if i == 0 || !isShort(text) || !isShort(paragraphs[i-1]) {
+			out.WriteString("\n")
+		}
+		out.WriteString(text)
+	}
 	return out.String()
 }
 
 // DiffView shows a plan with the bump that it needs.
-func DiffView(plan impact.Plan) View {
-	bump := func(quote func(string) string, gap string) string {
+func DiffView(plan impact.Plan, verbose bool) View {
+	bump := func(quote func(string) string, end string) string {
 		if plan.Bump() == impact.NoBump {
 			return ""
 		}
-		return gap + "Least bump: " + plan.Bump().String() + ", because " + quote(plan.Reason()) + ".\n"
+		return "Least bump: " + plan.Bump().String() + ", because " + quote(plan.Reason()) + "." + end
 	}
 	return View{
-		Text:     func(colour bool) string { return PlanText(plan, colour) + bump(notes.Printable, "") },
-		Markdown: func() string { return notes.Plan(plan) + bump(notes.Text, "\n") },
-		JSON:     AsJSON(NewPlanJSON(plan)),
+		Text: func(colour bool) string {
+			return bump(notes.Printable, "\n") + outlineText(notes.NewOutline(plan, verbose), colour)
+		},
+		Markdown: func() string {
+			return notes.Plans([]notes.Section{{Verdict: bump(notes.Text, "\n\n"), Outline: notes.NewOutline(plan, verbose)}})
+		},
+		JSON: AsJSON(NewPlanJSON(plan)),
 	}
 }

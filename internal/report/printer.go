@@ -57,6 +57,8 @@ type Printer struct {
 	Runner *runner.Runner
 	// Folder is the slash path from the working directory to the config's, where file names start.
 	Folder string
+	// Verbose prints each change of each target, with nothing folded.
+	Verbose bool
 	// Secrets are hidden wherever they appear.
 	Secrets []string
 

@@ -31,14 +31,14 @@ func (p *Printer) Release(result release.Result) error {
 	followUps := len(result.FollowUps.Consumers) > 0
 	return p.Show(View{
 		Text: func(color bool) string {
-			text := releaseText(result, color)
+			text := p.releaseText(result, color)
 			if followUps {
 				text += followUpText(result.FollowUps)
 			}
 			return text
 		},
 		Markdown: func() string {
-			text := releaseMarkdown(result)
+			text := p.releaseMarkdown(result)
 			if followUps {
 				text += "\n" + followUpMarkdown(result.FollowUps)
 			}
@@ -177,7 +177,7 @@ func nothingDue(result release.Result) string {
 	return "no release is due\n"
 }
 
-func releaseText(result release.Result, color bool) string {
+func (p *Printer) releaseText(result release.Result, color bool) string {
 	var text strings.Builder
 	write := func(lines []releaseLine) {
 		for _, line := range lines {
@@ -187,7 +187,7 @@ func releaseText(result release.Result, color bool) string {
 	for _, unit := range result.Units {
 		write(publicationLines("", unit.Merged))
 		if result.DryRun && unit.Plan != nil && unit.Plan.Due {
-			text.WriteString(plansText([]release.Plan{*unit.Plan}, false, color) + "\n")
+			text.WriteString(p.plansText([]release.Plan{*unit.Plan}, false, color) + "\n")
 		}
 		write(proposalLines(unit, len(result.Units)))
 		if pr := unit.Proposal; pr != nil && pr.Title != "" {
@@ -201,7 +201,7 @@ func releaseText(result release.Result, color bool) string {
 	return cmp.Or(text.String(), nothingDue(result))
 }
 
-func releaseMarkdown(result release.Result) string {
+func (p *Printer) releaseMarkdown(result release.Result) string {
 	var list, details strings.Builder
 	for _, unit := range result.Units {
 		lines := slices.Concat(publicationLines("", unit.Merged), proposalLines(unit, len(result.Units)), publicationLines("after the merge: ", unit.AfterMerge))
@@ -216,7 +216,7 @@ func releaseMarkdown(result release.Result) string {
 			}
 		}
 		if unit.Plan != nil && unit.Plan.Due {
-			details.WriteString("\n" + PlansMarkdown([]release.Plan{*unit.Plan}, false))
+			details.WriteString("\n" + p.PlansMarkdown([]release.Plan{*unit.Plan}, false))
 		}
 		if unit.Proposal != nil && unit.Proposal.Diff != "" {
 			details.WriteString("\n" + notes.Fence("diff", unit.Proposal.Diff))

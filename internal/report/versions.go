@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
@@ -60,8 +62,8 @@ func (p *Printer) Plans(plans []release.Plan, someFailed bool) error {
 	p.Output("bump", whole.Bump.String())
 	p.Flag("changed", whole.Due)
 	return p.Show(View{
-		Text:     func(color bool) string { return plansText(plans, someFailed, color) },
-		Markdown: func() string { return PlansMarkdown(plans, someFailed) },
+		Text:     func(color bool) string { return p.plansText(plans, someFailed, color) },
+		Markdown: func() string { return p.PlansMarkdown(plans, someFailed) },
 		JSON:     AsJSON(whole),
 	})
 }
@@ -84,6 +86,10 @@ func withNews(plans []release.Plan, someFailed bool) (shown []release.Plan, quie
 			shown = append(shown, plan)
 		}
 	}
+	// The worst come first, here too.
+	slices.SortStableFunc(shown, func(a, b release.Plan) int {
+		return cmp.Or(len(b.Impact.Open(impact.Error))-len(a.Impact.Open(impact.Error)), int(b.Impact.Bump()-a.Impact.Bump()))
+	})
 	if left := len(plans) - len(shown); len(shown) == 0 && !someFailed {
 		quiet = noComponentChanged
 	} else if left > 0 {
@@ -92,15 +98,23 @@ func withNews(plans []release.Plan, someFailed bool) (shown []release.Plan, quie
 	return shown, quiet
 }
 
-func plansText(plans []release.Plan, someFailed, color bool) string {
+// plansText opens each plan with its version and the reason that decides it. Further reasons come last.
+func (p *Printer) plansText(plans []release.Plan, someFailed, color bool) string {
 	shown, quiet := withNews(plans, someFailed)
 	var parts []string
 	for _, plan := range shown {
-		text := PlanText(plan.Impact, color) + versionLine(plan, notes.Printable) + "\n"
-		for _, reason := range plan.Reasons {
-			text += "  " + reasonLine(reason, notes.Printable) + "\n"
+		head, tail := versionLine(plan, notes.Printable)+"\n", ""
+		for i, reason := range plan.Reasons {
+			if i == 0 {
+				head += "  " + reasonLine(reason, notes.Printable) + "\n"
+			} else {
+				tail += "Also " + reasonLine(reason, notes.Printable) + "\n"
+			}
 		}
-		parts = append(parts, text)
+		if tail != "" {
+			tail = "\n" + tail
+		}
+		parts = append(parts, head+outlineText(notes.NewOutline(plan.Impact, p.Verbose), color)+tail)
 	}
 	if quiet != "" {
 		parts = append(parts, quiet)
@@ -109,20 +123,23 @@ func plansText(plans []release.Plan, someFailed, color bool) string {
 }
 
 // PlansMarkdown is the plans as a step summary or a pull request's comment.
-func PlansMarkdown(plans []release.Plan, someFailed bool) string {
+func (p *Printer) PlansMarkdown(plans []release.Plan, someFailed bool) string {
 	shown, quiet := withNews(plans, someFailed)
-	var text strings.Builder
+	var sections []notes.Section
 	for _, plan := range shown {
-		fmt.Fprintf(&text, "### %s\n\n", versionLine(plan, notes.Text))
-		for _, reason := range plan.Reasons {
-			fmt.Fprintf(&text, "- %s\n", reasonLine(reason, notes.Text))
+		var list strings.Builder
+		for i, reason := range plan.Reasons {
+			if i == 0 || p.Verbose {
+				list.WriteString("- " + reasonLine(reason, notes.Text) + "\n")
+			}
 		}
 		for _, warning := range plan.Warnings {
-			fmt.Fprintf(&text, "- warning: %s\n", notes.Text(warning.Problem))
+			list.WriteString("- warning: " + notes.Text(warning.Problem) + "\n")
 		}
-		text.WriteString("\n" + notes.Plan(plan.Impact) + "\n")
+		verdict := strings.TrimSpace("### "+versionLine(plan, notes.Text)+"\n\n"+list.String()) + "\n\n"
+		sections = append(sections, notes.Section{Verdict: verdict, Name: plan.Component, Outline: notes.NewOutline(plan.Impact, p.Verbose)})
 	}
-	return text.String() + quiet
+	return strings.TrimPrefix(notes.Plans(sections)+"\n", "\n") + quiet
 }
 
 var fullCommitID = regexp.MustCompile(`^([0-9a-f]{7})[0-9a-f]{33,}$`)

@@ -1,0 +1,158 @@
+package notes
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/manifest"
+)
+
+// Outline is a plan in the order in which it is read. The terminal and Markdown lay out the same one.
+type Outline struct {
+	// Totals is a line such as "Plan: 1 to replace, 2 to update; 1 warning."
+	Totals string
+	// Harms holds the errors and the breaking findings.
+	Harms    []FoldedFinding
+	Items  []Item
+	Warnings []FoldedFinding
+	// Routine is a sentence on what every upgrade does, or "".
+	Routine string
+	Unseen  []impact.Unseen
+	// Accepted is a sentence that counts the accepted findings, or "".
+	Accepted string
+
+	verbose bool
+}
+
+// NewOutline folds what targets and objects share, unless it is to be verbose.
+func NewOutline(plan impact.Plan, verbose bool) Outline {
+	outline := Outline{
+		Totals: planTotals(plan), Harms: FoldedFindings(plan, impact.Error, impact.Breaking), Warnings: FoldedFindings(plan, impact.Warning),
+		Unseen: plan.Unseen, Accepted: acceptedLine(plan), verbose: verbose,
+	}
+	if verbose {
+		outline.Items = unfolded(plan)
+		return outline
+	}
+	var own []impact.Change
+	routine := map[impact.Action][]manifest.ID{}
+	for _, change := range ShownChanges(plan) {
+		part, hasOwn, action := impact.SplitRoutine(change)
+		if hasOwn {
+			own = append(own, part)
+		}
+		routine[action] = append(routine[action], change.ID())
+	}
+	outline.Items, outline.Routine = fold(own), routineLine(routine)
+	return outline
+}
+
+func routineLine(objects map[impact.Action][]manifest.ID) string {
+	verbs := [...]string{impact.Update: "overwrites", impact.Restart: "restarts", impact.Create: "creates", impact.Replace: "recreates", impact.Delete: "deletes"}
+	var clauses []string
+	for action := impact.Delete; action > impact.None; action-- {
+		if len(objects[action]) > 0 {
+			clauses = append(clauses, verbs[action]+" "+nameOrCount(objects[action]))
+		}
+	}
+	if len(clauses) == 0 {
+		return ""
+	}
+	return Printable("Every upgrade " + strings.Join(clauses, "; ") + ".")
+}
+
+// nameOrCount names a few objects, and counts more by their kinds.
+func nameOrCount(objects []manifest.ID) string {
+	const mostNamed = 4
+	objects = slices.Compact(slices.SortedFunc(slices.Values(objects), manifest.ID.Compare))
+	counts, names := map[string]int{}, []string(nil)
+	for _, id := range objects {
+		counts[cmp.Or(id.Kind, "document")]++
+		names = append(names, id.String())
+	}
+	if len(names) > mostNamed {
+		names = nil
+		for _, kind := range slices.Sorted(maps.Keys(counts)) {
+			names = append(names, counted(counts[kind], kind))
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// Heading gives an item's first line. quote makes the object, and each target and value, safe to show.
+func (o Outline) Heading(item Item, quote func(string) string) string {
+	heading := ChangeHeading(item.Change)
+	if len(item.Objects) > 0 {
+		heading = Printable(fmt.Sprintf("%s %s (%s)", signs[item.Action], nameOrCount(item.Objects), item.Action))
+	}
+	heading = quote(heading) + o.In(item.Targets, item.Severity() >= impact.Replace, quote) + WithValues(item.Values, quote)
+	if len(item.OtherNames) > 0 {
+		heading += ", also named " + someOf(item.OtherNames, quote)
+	}
+	return heading
+}
+
+// In gives " in a, b" for a few targets, and counts more. Where it matters which they are, it names some all the same.
+func (o Outline) In(targets Targets, matters bool, quote func(string) string) string {
+	switch {
+	case targets[0] == "":
+		return ""
+	case o.verbose:
+		return " in " + strings.Join(quoted(targets, quote), ", ")
+	case len(targets) <= mostTargetsNamed:
+		return " in " + someOf(targets, quote)
+	case matters:
+		return " in " + counted(len(targets), "target") + ": " + someOf(targets, quote)
+	}
+	return " in " + counted(len(targets), "target")
+}
+
+// Lines gives the lines of an item's fields. Those that not all of its targets have follow a line that says which do.
+func (o Outline) Lines(item Item) (lines []PlanLine) {
+	for _, part := range item.Parts {
+		if part.Targets != nil {
+			lines = append(lines, PlanLine{Remark, strings.TrimSpace(o.In(part.Targets, true, Printable)) + ":"})
+		}
+		item.Fields = part.Fields
+		lines = append(lines, FieldLines(item.Change)...)
+	}
+	return lines
+}
+
+const mostTargetsNamed = 3
+
+func someOf(names []string, quote func(string) string) string {
+	text := strings.Join(quoted(names[:min(len(names), mostTargetsNamed)], quote), ", ")
+	if more := len(names) - mostTargetsNamed; more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	return text
+}
+
+func quoted(names []string, quote func(string) string) []string {
+	all := make([]string, len(names))
+	for i, name := range names {
+		all[i] = quote(name)
+	}
+	return all
+}
+
+// Targets names where a change or a finding is.
+type Targets []string
+
+func (t Targets) with(more Targets) Targets {
+	for _, target := range more {
+		if !slices.Contains(t, target) {
+			t = append(slices.Clip(t), target)
+		}
+	}
+	return t
+}
+
+func (t Targets) overlaps(other Targets) bool {
+	return slices.ContainsFunc(other, func(target string) bool { return slices.Contains(t, target) })
+}
