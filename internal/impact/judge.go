@@ -144,7 +144,7 @@ func (u *upgrade) judgeUnknown(change *Change, converted bool) {
 	case manifest.Text(u.now.Tree, "apiVersion") == "":
 		change.warn("Not checked: this is not a Kubernetes object.")
 	default:
-		change.warn("Not checked: this kind is not known." + unknownKindAdvice)
+		change.warn(UnknownKind)
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 // versionReaches starts each warning about what the version causes.
 const versionReaches = "The version reaches "
 
+const versionRestarts = versionReaches + "the pod template, so every release restarts it."
+
 // SplitRoutine parts a change into what it brings itself and what any upgrade does, for the version, chance, the time or a hook.
 // A replace or delete that needs somebody's hand is never routine.
 func SplitRoutine(change Change) (own Change, hasOwn bool, routine Action) {
@@ -17,6 +19,11 @@ func SplitRoutine(change Change) (own Change, hasOwn bool, routine Action) {
 	if change.happensAnyway() {
 		return Change{}, false, change.Action
 	}
+	if change.Recurring {
+		own, _ = withoutRecurring(change)
+		own, hasOwn, _ = SplitRoutine(own)
+		return own, hasOwn, change.Action
+	}
 	own = change
 	own.Fields = slices.DeleteFunc(slices.Clone(change.Fields), func(field Field) bool {
 		if !isOwn(field) {
@@ -24,6 +31,9 @@ func SplitRoutine(change Change) (own Change, hasOwn bool, routine Action) {
 		}
 		return !isOwn(field)
 	})
+	if routine == None && slices.Contains(change.Warnings, versionRestarts) { // the change touches the same fields
+		routine = Restart
+	}
 	if routine != None {
 		own.Warnings = slices.DeleteFunc(slices.Clone(change.Warnings), isRoutineWarning)
 	}
@@ -36,7 +46,8 @@ func isRoutineWarning(warning string) bool {
 
 // These speak to whoever keeps the config.
 const (
-	unknownKindAdvice = " Add its CRD to the input, or rules under impact.rules in goldpin.yaml."
+	// UnknownKind is the warning for an object that no rule and no CRD covers.
+	UnknownKind = "Not checked: this kind is not known. Add its CRD to the input, or rules under impact.rules in goldpin.yaml."
 	claimAdvice       = " If so, add the class to the input or a rule under impact.rules."
 	ownRule           = "a rule in goldpin.yaml says so"
 )
@@ -45,7 +56,7 @@ const (
 func forUsers(change Change) Change {
 	var warnings []string
 	for _, warning := range change.Warnings {
-		if !strings.HasSuffix(warning, unknownKindAdvice) && (change.Severity() >= Replace || !strings.HasPrefix(warning, versionReaches)) {
+		if warning != UnknownKind && (change.Severity() >= Replace || !strings.HasPrefix(warning, versionReaches)) {
 			warnings = append(warnings, strings.TrimSuffix(warning, claimAdvice))
 		}
 	}

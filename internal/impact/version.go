@@ -58,7 +58,7 @@ func (c *comparison) causedByVersion(side *inventory, inputs []Input, atOtherVer
 
 func (c *Change) addCausedByVersion(caused Change) {
 	if caused.Action == Restart {
-		c.warn(versionReaches + "the pod template, so every release restarts it.")
+		c.warn(versionRestarts)
 	} else {
 		c.warn(versionReaches + "a field that cannot change in place, so every release replaces it.")
 	}

@@ -58,8 +58,7 @@ type detail struct {
 
 // fold gives each change once, however many targets and objects share it.
 func fold(changes []impact.Change) []Item {
-	objects := mergeRenamed(byObject(changes))
-	shared, objects := hoistShared(objects)
+	shared, objects := hoistShared(acrossTargets(changes))
 	items := make([]Item, 0, len(objects)+len(shared))
 	for _, o := range objects {
 		items = append(items, o.item())
@@ -67,6 +66,11 @@ func fold(changes []impact.Change) []Item {
 	items = append(items, shared...)
 	slices.SortStableFunc(items, func(a, b Item) int { return cmp.Compare(b.Severity(), a.Severity()) })
 	return items
+}
+
+// acrossTargets gives each object once, under whatever names the targets have for it.
+func acrossTargets(changes []impact.Change) []*object {
+	return mergeRenamed(mergeRenamed(byObject(changes), false), true)
 }
 
 func byObject(changes []impact.Change) (objects []*object) {
@@ -80,7 +84,8 @@ func byObject(changes []impact.Change) (objects []*object) {
 		o, targets := known[key], Targets{change.Target}
 		o.targets = append(o.targets, change.Target)
 		for _, field := range change.Fields {
-			o.add(detail{key: fieldKey(field), field: &field, targets: targets})
+			key, short := fieldKey(field)
+			o.add(detail{key: key, field: &short, targets: targets})
 		}
 		for _, warning := range change.Warnings {
 			o.add(detail{key: "!" + warning, warning: warning, targets: targets})
@@ -97,23 +102,30 @@ func (o *object) add(d detail) {
 	o.places[d.key], o.details = len(o.details), append(o.details, d)
 }
 
-var checksum = regexp.MustCompile(`\b[0-9a-f]{32,}\b`)
+var checksum = regexp.MustCompile(`^[0-9a-f]{32,}$`)
 
-// fieldKey is the same for two fields that differ in nothing but a checksum. An image's digest is none: it says what runs.
-func fieldKey(field impact.Field) string {
-	values, _ := json.Marshal([]any{field.Old, field.New}) // a tree always encodes
-	if strings.Contains(field.Path, "metadata.") {
-		values = checksum.ReplaceAll(values, []byte("#"))
+// fieldKey is the same for two fields that differ in nothing but a checksum among the annotations or labels.
+// short is the field with only the start of such a checksum, since nobody reads more.
+func fieldKey(field impact.Field) (key string, short impact.Field) {
+	const shown = 8
+	key = fmt.Sprint(field.Path, "\x00", field.Action, field.Why, "\x00")
+	old, _ := field.Old.(string)
+	next, _ := field.New.(string)
+	if strings.Contains(field.Path, "metadata.") && checksum.MatchString(old) && checksum.MatchString(next) && old[:shown] != next[:shown] {
+		field.Old, field.New = old[:shown]+"...", next[:shown]+"..."
+		return key, field
 	}
-	return fmt.Sprint(field.Path, "\x00", field.Action, field.Why, "\x00", string(values))
+	values, _ := json.Marshal([]any{field.Old, field.New}) // a tree always encodes
+	return key + string(values), field
 }
 
 // mergeRenamed joins objects of different targets that change alike, and whose names differ only in a prefix.
-func mergeRenamed(objects []*object) (merged []*object) {
+// With inDetails, that prefix may be in their fields and warnings too.
+func mergeRenamed(objects []*object, inDetails bool) (merged []*object) {
 	const mostTried = 100 // keeps the time linear where one target has many that are alike
 	candidates := map[string][]*object{}
 	for _, o := range objects {
-		key := o.keyWithoutPrefix()
+		key := o.keyWithoutPrefix(inDetails)
 		tried := candidates[key][max(0, len(candidates[key])-mostTried):]
 		at := slices.IndexFunc(tried, func(other *object) bool { return !other.targets.overlaps(o.targets) })
 		if at < 0 {
@@ -121,7 +133,7 @@ func mergeRenamed(objects []*object) (merged []*object) {
 			continue
 		}
 		into := tried[at]
-		into.targets, into.otherNames = into.targets.with(o.targets), append(into.otherNames, qualifiedName(o.change.ID()))
+		into.targets, into.otherNames = into.targets.with(o.targets), slices.Concat(into.otherNames, []string{qualifiedName(o.change.ID())}, o.otherNames)
 		for i, d := range o.details {
 			into.details[i].targets = into.details[i].targets.with(d.targets)
 		}
@@ -131,36 +143,32 @@ func mergeRenamed(objects []*object) (merged []*object) {
 
 func qualifiedName(id manifest.ID) string { return strings.TrimPrefix(id.Namespace+"/"+id.Name, "/") }
 
-// keyWithoutPrefix describes the object and its details with its namespace, and all of its name but the last part, left out.
-func (o *object) keyWithoutPrefix() string {
+// keyWithoutPrefix describes the object and its details, without its namespace and with only the last part of its name.
+func (o *object) keyWithoutPrefix(inDetails bool) string {
 	name := o.change.Name
-	var own []string
+	prefixes := []string{o.change.Namespace + "/", "/"}
 	for end := strings.LastIndexByte(name, '-'); end > 0; end = strings.LastIndexByte(name[:end], '-') {
-		own = append(own, name[:end+1], "")
+		prefixes = append(prefixes, name[:end+1], "")
 	}
-	if o.change.Namespace != "" {
-		own = append(own, o.change.Namespace+"/", "")
-	}
-	parts := []string{name, o.change.RenamedTo}
+	keys := []string{o.change.RenamedTo}
 	for _, d := range o.details {
-		parts = append(parts, d.key)
+		keys = append(keys, d.key)
 	}
-	text := strings.Join(parts, "\x01")
-	if len(own) > 0 {
-		text = strings.NewReplacer(own...).Replace(text)
+	details := strings.Join(keys, "\x01")
+	if inDetails {
+		details = strings.NewReplacer(prefixes...).Replace(details)
 	}
-	return fmt.Sprint(o.change.Kind, verdict(o.change), o.change.Values, text)
+	return fmt.Sprint(o.change.Kind, verdict(o.change), o.change.Values, name[strings.LastIndexByte(name, '-')+1:], details)
 }
 
 // hoistShared takes out the details that many objects have, such as a label, and gives an item for each set of objects.
-// What is replaced, deleted or created keeps an item of its own.
 func hoistShared(objects []*object) (shared []Item, rest []*object) {
 	const many = 3
 	holders := map[string][]int{}
 	keyOf := func(o *object, d detail) string { return fmt.Sprint(d.key, o.change.Values) }
 	for i, o := range objects {
-		if o.change.Action <= impact.Restart {
-			for _, d := range o.details {
+		for _, d := range o.details {
+			if o.mayShare(d) {
 				holders[keyOf(o, d)] = append(holders[keyOf(o, d)], i)
 			}
 		}
@@ -177,7 +185,7 @@ func hoistShared(objects []*object) (shared []Item, rest []*object) {
 		all := len(o.details)
 		o.details = slices.DeleteFunc(o.details, func(d detail) bool {
 			set, isShared := sets[keyOf(o, d)]
-			if !isShared || o.change.Action > impact.Restart {
+			if !isShared || !o.mayShare(d) {
 				return false
 			}
 			if bySet[set] == nil {
@@ -191,7 +199,7 @@ func hoistShared(objects []*object) (shared []Item, rest []*object) {
 			}
 			return true
 		})
-		if all == 0 || len(o.details) > 0 {
+		if all == 0 || len(o.details) > 0 || o.change.Action > impact.Restart {
 			rest = append(rest, o)
 		}
 	}
@@ -204,6 +212,11 @@ func hoistShared(objects []*object) (shared []Item, rest []*object) {
 		shared = append(shared, item)
 	}
 	return shared, rest
+}
+
+// mayShare keeps a replace, a delete or a create together with all that is said of it, unless the deployer handles it.
+func (o *object) mayShare(d detail) bool {
+	return o.change.Action <= impact.Restart || o.change.Handled != "" && d.field != nil && d.field.Action <= impact.Restart
 }
 
 func (o *object) item() Item {

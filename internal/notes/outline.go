@@ -19,8 +19,8 @@ type Outline struct {
 	Harms    []FoldedFinding
 	Items  []Item
 	Warnings []FoldedFinding
-	// Routine is a sentence on what every upgrade does, or "".
-	Routine string
+	// Remarks has a line on the kinds that are not known, and one on what every upgrade does, where they apply.
+	Remarks []string
 	Unseen  []impact.Unseen
 	// Accepted is a sentence that counts the accepted findings, or "".
 	Accepted string
@@ -39,15 +39,25 @@ func NewOutline(plan impact.Plan, verbose bool) Outline {
 		return outline
 	}
 	var own []impact.Change
+	var unknown []string
 	routine := map[impact.Action][]manifest.ID{}
 	for _, change := range ShownChanges(plan) {
 		part, hasOwn, action := impact.SplitRoutine(change)
+		if at := slices.Index(part.Warnings, impact.UnknownKind); at >= 0 {
+			part.Warnings, unknown = slices.Delete(slices.Clone(part.Warnings), at, at+1), append(unknown, cmp.Or(part.Kind, "document"))
+		}
 		if hasOwn {
 			own = append(own, part)
 		}
 		routine[action] = append(routine[action], change.ID())
 	}
-	outline.Items, outline.Routine = fold(own), routineLine(routine)
+	if slices.Sort(unknown); unknown != nil {
+		outline.Remarks = []string{Printable(strings.Join(slices.Compact(unknown), ", ")) + ": " + impact.UnknownKind}
+	}
+	if line := routineLine(routine); line != "" {
+		outline.Remarks = append(outline.Remarks, line)
+	}
+	outline.Items = fold(own)
 	return outline
 }
 
@@ -115,7 +125,7 @@ func (o Outline) In(targets Targets, matters bool, quote func(string) string) st
 func (o Outline) Lines(item Item) (lines []PlanLine) {
 	for _, part := range item.Parts {
 		if part.Targets != nil {
-			lines = append(lines, PlanLine{Remark, strings.TrimSpace(o.In(part.Targets, true, Printable)) + ":"})
+			lines = append(lines, PlanLine{Remark, strings.TrimSpace(o.In(part.Targets, item.Severity() >= impact.Replace, Printable)) + ":"})
 		}
 		item.Fields = part.Fields
 		lines = append(lines, FieldLines(item.Change)...)

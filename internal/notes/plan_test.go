@@ -1,6 +1,8 @@
 package notes
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,31 +42,70 @@ func TestPlanSummary(t *testing.T) {
 		"nothing changes":                            nil,
 		"nothing restarts, nothing is replaced":      changes[5:6],
 		"1 Deployment restarts, nothing is replaced": changes[3:4],
-		"2 Deployments restart, 1 StatefulSet is replaced, 1 Service is deleted, 1 object not checked": changes,
+		"1 Deployment restarts, 1 StatefulSet is replaced, 1 Service is deleted, 1 object not checked": changes,
 		"nothing restarts, nothing is replaced, 2 Ingresses and 1 Job are deleted": {
-			{Kind: "Job", Action: impact.Delete}, {Kind: "Ingress", Action: impact.Delete}, {Kind: "Ingress", Action: impact.Delete}},
+			{Kind: "Job", Action: impact.Delete}, {Kind: "Ingress", Action: impact.Delete}, {Kind: "Ingress", Name: "b", Action: impact.Delete}},
 	} {
-		if got := PlanSummary(impact.Plan{Changes: changes}); got != want {
+		if got := PlanSummary(ofOneInstallation(impact.Plan{Changes: changes})); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
 
+func markdownOf(plan impact.Plan) string { return Plans([]Section{{Outline: NewOutline(plan, false)}}) }
+
 func TestPlanMarkdown(t *testing.T) {
-	got := Plan(samplePlan())
-	for _, want := range []string{
-		"**Plan: 1 to delete, 1 to replace, 1 to create, 2 to restart, 1 to update, 1 handled by the deployer; 1 warning.**\n",
-		"`-/+ Service old (renamed to new: delete, then create)`\n",
-		"`+/- StatefulSet db/pg (replace)` in `a`\n\n- **Warning:** Its claims stay.\n\n```diff\n~ spec.serviceName: \"pg\" -> \"db\"  # replace: this field is immutable\n```\n",
-		"(restart, caused by the version)", "labels.v: (changes with every version)",
-		"(replace, handled: Helm recreates its hooks)", "(update, not checked)",
-	} {
-		if !strings.Contains(got, want) {
-			t.Errorf("no %q in:\n%s", want, got)
-		}
+	want := strings.ReplaceAll(`**Plan: 1 to delete, 1 to replace, 1 to create, 2 to restart, 1 to update, 1 handled by the deployer; 1 warning.**
+
+- '-/+ Service old (renamed to new: delete, then create)'
+- '+/- StatefulSet db/pg (replace)' in 'a': 'spec.serviceName' changes, and this field is immutable
+  - Its claims stay.
+
+<details><summary>Details</summary>
+
+'+/- StatefulSet db/pg (replace)' in 'a'
+
+'''diff
+~ spec.serviceName: "pg" -> "db"  # replace: this field is immutable
+'''
+
+'+/- Job hook (replace, handled: Helm recreates its hooks)'
+
+'~ Widget w (update, not checked)'
+
+Every upgrade restarts Deployment web.
+
+</details>
+`, "'", "`")
+	if diff := cmp.Diff(want, markdownOf(samplePlan())); diff != "" {
+		t.Error(diff)
 	}
-	if strings.Contains(got, "Service new") {
-		t.Errorf("the rename is shown twice:\n%s", got)
+}
+
+func TestCutKeepsEveryFindingAndReplace(t *testing.T) {
+	for _, units := range []int{60, 600} {
+		var sections []Section
+		var names []string
+		for unit := range 3 {
+			var plan impact.Plan
+			for i := range units {
+				name := fmt.Sprintf("u%d-%d", unit, i)
+				long := []impact.Field{{Path: "data.a", Old: "a", New: strings.Repeat(name+"\n", 200), Action: impact.Replace, Why: "it is immutable"}}
+				plan.Changes = append(plan.Changes, impact.Change{Kind: "ConfigMap", Name: "map-" + name, Action: impact.Replace, Fields: long})
+				plan.Findings = append(plan.Findings, impact.Finding{Code: impact.KubeVersion, Level: impact.Warning, Subject: "key-" + name, Why: "why", Fix: "fix"})
+				names = append(names, "map-"+name, "key-"+name)
+			}
+			sections = append(sections, Section{Outline: NewOutline(plan, false)})
+		}
+		whole := Plans(sections)
+		cut := Cut(whole, MaxBody, "More.")
+		kept := map[string]bool{}
+		for _, word := range strings.FieldsFunc(cut, func(r rune) bool { return strings.ContainsRune(" `,", r) }) {
+			kept[word] = true
+		}
+		if lost := slices.DeleteFunc(names, func(name string) bool { return kept[name] }); len(lost) > 0 || cut == whole {
+			t.Errorf("of %d in each unit, %d are lost; cut: %t", units, len(lost), cut != whole)
+		}
 	}
 }
 
@@ -72,7 +113,7 @@ func TestPlanKeepsUsersTextAsText(t *testing.T) {
 	const hostile = "@everyone\n```\n# <b>\x1b[2J"
 	plan := impact.Plan{Changes: []impact.Change{{Target: hostile, Kind: hostile, Name: hostile, Action: impact.Replace, Warnings: []string{hostile},
 		Fields: []impact.Field{{Path: hostile, Old: hostile, New: "b\nc", Action: impact.Replace, Why: hostile}}}}}
-	for _, markdown := range []string{Plan(plan), UpgradeNotes(plan), PlanSummary(plan)} {
+	for _, markdown := range []string{markdownOf(plan), UpgradeNotes(plan), PlanSummary(plan)} {
 		if strings.Contains(markdown, "\x1b") || strings.Contains(markdown, "\n```\n") || strings.Contains(markdown, "\n# ") {
 			t.Errorf("text breaks out of:\n%s", markdown)
 		}

@@ -127,7 +127,9 @@ func (o Outline) details() string {
 			out.WriteString(paragraph(Fence("diff", diff.String())))
 		}
 	}
-	out.WriteString(paragraph(Text(o.Routine)))
+	for _, remark := range o.Remarks {
+		out.WriteString(paragraph(Text(remark)))
+	}
 	for _, unseen := range o.Unseen {
 		out.WriteString(paragraph("**Unseen:** " + Code(unseen.File) + ": " + Text(unseen.Why)))
 	}

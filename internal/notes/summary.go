@@ -110,7 +110,7 @@ func upgradeNote(change impact.Change) string {
 // toSummarise is what the notes list, and what the version restarts: that needs no entry, but "nothing restarts" would be false.
 func toSummarise(plan impact.Plan) impact.Plan {
 	listed := impact.ForNotes(plan)
-	listed.Changes = append(listed.Changes, selected(plan, impact.Change.OnlyByVersion)...)
+	listed.Changes = append(listed.Changes, selected(plan, func(change impact.Change) bool { return change.OnlyByVersion() && change.Severity() < impact.Replace })...)
 	return ofOneInstallation(listed)
 }
 
@@ -132,10 +132,22 @@ func ofOneInstallation(plan impact.Plan) impact.Plan {
 	})
 	plan.Changes = nil
 	seen := map[string]bool{}
-	for _, change := range slices.Concat(ordinary, variants) {
+	keep := func(change impact.Change) {
 		if key := fmt.Sprint(change.ID(), change.Severity()); !seen[key] {
 			seen[key], plan.Changes = true, append(plan.Changes, change)
 		}
+	}
+	var mild []impact.Change
+	for _, change := range slices.Concat(ordinary, variants) {
+		if change.Severity() >= impact.Replace {
+			keep(change)
+		} else {
+			mild = append(mild, change)
+		}
+	}
+	// Each release of a chart has its own name for the same object.
+	for _, o := range acrossTargets(mild) {
+		keep(o.change)
 	}
 	return impact.Join(plan)
 }

@@ -167,7 +167,7 @@ func (p *prober) try(ctx context.Context, way settings, side int, g goal) error 
 	}
 	p.plan = impact.Join(p.plan, verdict{
 		plan: plan, values: forNew.tree(p.next.values), before: before, path: g.path,
-		newUsers: len(forNew) > len(forOld), madeUp: forNew.madeUp(),
+		newUsers: len(forNew) > len(forOld) || slices.ContainsFunc(way.apiVersions(), isBuiltIn), madeUp: forNew.madeUp(),
 	}.beyond(impact.Join(p.Shown, p.plan)))
 	return err
 }

@@ -17,7 +17,7 @@ type verdict struct {
 	before rendering
 	// path is the changed file that the probe was for.
 	path string
-	// newUsers is set if nobody can have had the values before, and madeUp if any of them is a guess.
+	// newUsers is set if nobody on the modelled server can have had the values before, and madeUp if any of them is a guess.
 	newUsers, madeUp bool
 }
 

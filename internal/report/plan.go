@@ -86,8 +86,8 @@ func outlineText(outline notes.Outline, colour bool) string {
 		paragraphs = append(paragraphs, text.String())
 	}
 	paragraphs = append(paragraphs, findings(outline.Warnings)...)
-	if outline.Routine != "" {
-		paragraphs = append(paragraphs, line("", "33", "! "+outline.Routine))
+	for _, remark := range outline.Remarks {
+		paragraphs = append(paragraphs, line("", "33", "! "+remark))
 	}
 	for _, unseen := range outline.Unseen {
 		paragraphs = append(paragraphs, line("", "33", "? "+notes.Printable(unseen.File)+" (unseen): "+notes.Printable(unseen.Why)))

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/notes"
 )
 
 func TestPlanText(t *testing.T) {
@@ -21,7 +22,9 @@ func TestPlanText(t *testing.T) {
 			{Path: "list[0]", New: map[string]any{"long": strings.Repeat("x", 50), "port": int64(80)}, Action: impact.Update},
 		},
 	}}}
-	want := `~ ConfigMap apps/conf\x1b[2J (update) in app
+	want := `Plan: 1 to update; 1 warning.
+
+~ ConfigMap apps/conf\x1b[2J (update) in app
     ~ data.file:
           ...
           3
@@ -38,13 +41,11 @@ func TestPlanText(t *testing.T) {
         + long: ` + strings.Repeat("x", 50) + `
         + port: 80
     ! Left\nstale.
-
-Plan: 1 to update; 1 warning.
 `
-	if diff := cmp.Diff(want, PlanText(plan, false)); diff != "" {
+	if diff := cmp.Diff(want, outlineText(notes.NewOutline(plan, false), false)); diff != "" {
 		t.Error(diff)
 	}
-	coloured := PlanText(plan, true)
+	coloured := outlineText(notes.NewOutline(plan, false), true)
 	if plain := regexp.MustCompile("\x1b\\[[0-9;]+m").ReplaceAllString(coloured, ""); plain != want || !strings.Contains(coloured, "\x1b[31m- 5\x1b[0m") {
 		t.Errorf("colour is missing, or changes the text:\n%q", coloured)
 	}

@@ -5,37 +5,28 @@ import (
 	"time"
 )
 
-// A short run shows no progress at all.
 const (
-	terminalDelay    = 500 * time.Millisecond
-	terminalInterval = 100 * time.Millisecond
-	logInterval      = 5 * time.Second
+	// A short run shows no progress at all.
+	progressDelay    = 500 * time.Millisecond
+	progressInterval = 100 * time.Millisecond
 )
 
-// Progress returns a function that shows how far a long run is: one line rewritten on a terminal, plain lines in a log.
+// Progress returns a function that shows how far a long run is, on one line that it rewrites. A log gets nothing.
 func (p *Printer) Progress(what string) func(done, total int) {
 	return p.progress(what, time.Now)
 }
 
 func (p *Printer) progress(what string, now func() time.Time) func(done, total int) {
 	const eraseLine = "\r\x1b[K"
-	delay, interval := logInterval, logInterval
-	if p.Terminal {
-		delay, interval = terminalDelay, terminalInterval
-	}
-	due, drawn := now().Add(delay), false
+	due, drawn := now().Add(progressDelay), false
 	return func(done, total int) {
 		switch {
 		case done == total && drawn:
 			fmt.Fprint(p.Stderr, eraseLine)
 			drawn = false
-		case done == total || now().Before(due):
-		case p.Terminal:
+		case p.Terminal && done != total && !now().Before(due):
 			fmt.Fprintf(p.Stderr, "%s%s: %d of %d", eraseLine, what, done, total)
-			due, drawn = now().Add(interval), true
-		default:
-			fmt.Fprintf(p.Stderr, "%s: %d of %d\n", what, done, total)
-			due = now().Add(interval)
+			due, drawn = now().Add(progressInterval), true
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-func TestProgressRewritesALineOnATerminalAndIsPlainInALog(t *testing.T) {
+func TestProgressRewritesALineOnATerminalAndLeavesALogAlone(t *testing.T) {
 	for _, test := range []struct {
 		terminal bool
 		each     time.Duration
@@ -14,7 +14,7 @@ func TestProgressRewritesALineOnATerminalAndIsPlainInALog(t *testing.T) {
 	}{
 		{true, time.Millisecond, ""},
 		{true, time.Second, "\r\x1b[Kwork: 1 of 3\r\x1b[Kwork: 2 of 3\r\x1b[K"},
-		{false, 3 * time.Second, "work: 2 of 3\n"},
+		{false, 3 * time.Second, ""},
 	} {
 		var out strings.Builder
 		var now time.Time
