@@ -40,7 +40,7 @@ func TestPodsThatAnUpgradeCannotStart(t *testing.T) {
 		"a hook mounts a new key": {old: secret("", "a"),
 			new: secret("", "b") + hookJob("volumeMounts: [{name: v, mountPath: /b, subPath: b}]", "volumes: [{name: v, secret: {secretName: db}}]")},
 		"a workload reads a new Secret": {old: web(""), new: secret("", "a") + web(reads("a"))},
-		"a workload reads a key that only an install makes": {old: secret(atInstall, "a") + web(reads("a")), new: secret(atInstall, "b") + web(reads("b")),
+		"a workload reads a Secret that only an install makes": {old: web(""), new: secret(atInstall, "b") + web(reads("b")),
 			want: "dangling Deployment/web: it needs the key b of Secret/db, a hook that an upgrade does not run"},
 		"a workload reads what the install has left": {old: secret(atInstall, "a") + web(""), new: secret(atInstall, "a") + web(reads("a"))},
 	} {

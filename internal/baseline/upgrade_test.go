@@ -103,6 +103,15 @@ func (c upgradeCase) needsMajor() bool {
 	return c.header["every-upgrade"] != "yes" && c.header["handled"] == "" && (want == "fails" || want == "delete" || losesClaim)
 }
 
+func (c upgradeCase) wantNothingFromEitherChartAlone(t *testing.T) {
+	t.Helper()
+	for _, chart := range []string{"old", "new"} {
+		if same := planBetween(t, c.dir, chart, chart); same.Due() || same.Bump() != impact.NoBump || len(same.Findings)+len(impact.WithoutRecurring(same).Changes) > 0 {
+			t.Errorf("%s compared with itself: %+v", chart, same)
+		}
+	}
+}
+
 func TestUpgradeCases(t *testing.T) {
 	for _, file := range upgradeCaseFiles(t) {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
@@ -128,11 +137,7 @@ func TestUpgradeCases(t *testing.T) {
 					t.Errorf("a finding lacks its source or its fix: %+v", f)
 				}
 			}
-			for _, chart := range []string{"old", "new"} {
-				if same := planBetween(t, c.dir, chart, chart); same.Due() || same.Bump() != impact.NoBump || len(same.Findings)+len(impact.WithoutRecurring(same).Changes) > 0 {
-					t.Errorf("%s compared with itself: %+v", chart, same)
-				}
-			}
+			c.wantNothingFromEitherChartAlone(t)
 		})
 	}
 }

@@ -15,7 +15,7 @@ func (c *comparison) withoutOldFaults(inputs []Input, findings []Finding) []Find
 		repeats[i].New, repeats[i].NewAsRendered = input.Old, nil
 		if input.Release != nil {
 			release := *input.Release
-			release.NewFresh = release.OldFresh
+			release.NewFresh, release.NewInstalled = release.OldFresh, input.Old
 			repeats[i].New, repeats[i].Release = release.OldAgain, &release
 		}
 	}

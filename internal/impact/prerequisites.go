@@ -35,10 +35,11 @@ func (c *comparison) unmetPrerequisites(object *entry) (all []unmet) {
 	for _, ref := range prerequisites(object) {
 		place := &entry{id: manifest.ID{Kind: ref.kind, Namespace: ref.namespace, Name: ref.name}, target: object.target, release: object.release}
 		providers := slices.DeleteFunc(slices.Clone(c.after.sameInRelease(place)), func(e *entry) bool { return !ref.metBy(e) })
-		if live := c.live(place); len(providers) == 0 || live != nil && ref.metBy(live) || c.before.maker(place) != nil {
+		stopsHelm := ref.kind == "Namespace" || object.isHook(helmHook) && object.is(jobKind, "Pod")
+		// A key that a workload misses in a live object is found with its other references.
+		if live := c.live(place); len(providers) == 0 || live != nil && (ref.metBy(live) || !stopsHelm) || c.before.maker(place) != nil {
 			continue
 		}
-		stopsHelm := ref.kind == "Namespace" || object.isHook(helmHook) && object.is(jobKind, "Pod")
 		lacksIt := func(during step) bool {
 			return !slices.ContainsFunc(providers, func(provider *entry) bool {
 				return appliedInTime(provider, object, during) || !stopsHelm && provider.steps() != nil
