@@ -91,7 +91,7 @@ func TestDiffExitCodes(t *testing.T) {
 		{[]string{"absent", "broken"}, exitBadInput, "absent cannot be opened"},
 		{[]string{"absent", "broken"}, exitBadInput, "broken/a.yaml:"},
 		{[]string{"old side", "twice"}, exitBadInput, "twice/b.yaml:1:1: ConfigMap a is defined twice"},
-		{[]string{"empty.yaml", "helm.yaml"}, exitDone, "before an upgrade.\n\n+ CustomResourceDefinition two (create)\n\nPlan"},
+		{[]string{"empty.yaml", "helm.yaml"}, exitDone, "before an upgrade.\n\n+ CustomResourceDefinition two (create)\n"},
 		{[]string{"-", "-"}, exitBadInput, "cannot both"},
 		{[]string{"old side"}, exitBadInput, "2 arg"},
 	} {

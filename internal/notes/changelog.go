@@ -14,13 +14,13 @@ import (
 // ReleaseNotes is the text of one release, without a heading: what an upgrade does, then the commits, oldest first.
 func ReleaseNotes(plan impact.Plan, commits []conventional.Commit, first bool) string {
 	var parts []string
-	switch summarised := toSummarise(plan); {
+	switch {
 	case first:
 		parts = append(parts, "The first release.")
-	case len(summarised.Changes)+len(plan.Unseen)+len(plan.Open(impact.Error, impact.Breaking)) == 0:
+	case len(plan.Changes)+len(plan.Unseen)+len(plan.Open(impact.Error, impact.Breaking)) == 0:
 		parts = append(parts, "### Upgrade notes\n\nNo rendered object changes.")
 	default:
-		parts = append(parts, strings.TrimSpace("### Upgrade notes\n\nOn upgrade, "+PlanSummary(summarised)+".\n\n"+UpgradeNotes(plan)))
+		parts = append(parts, strings.TrimSpace("### Upgrade notes\n\nOn upgrade, "+upgradeSummary(plan)+".\n\n"+UpgradeNotes(plan)))
 	}
 	if steps := Upgrading(plan); steps != "" && !first {
 		parts = append(parts, "### Upgrading\n\n"+strings.TrimSpace(steps))

@@ -10,24 +10,26 @@ import (
 )
 
 // PlanSummary gives one line of Markdown, such as "1 Deployment restarts, nothing is replaced".
-func PlanSummary(plan impact.Plan) string {
+func PlanSummary(plan impact.Plan) string { return summary(plan, "nothing restarts", "nothing changes") }
+
+func summary(plan impact.Plan, noRestart, noChange string) string {
 	parts := findingCounts(plan)
 	if plan.Worst() != impact.None {
-		parts = append(parts, changesSummary(plan))
+		parts = append(parts, changesSummary(plan, noRestart))
 	}
 	if len(plan.Unseen) > 0 {
 		return cmp.Or(strings.Join(parts, ", "), "no change was found") + ", but not everything could be compared"
 	}
-	return cmp.Or(strings.Join(parts, ", "), "nothing changes")
+	return cmp.Or(strings.Join(parts, ", "), noChange)
 }
 
-func changesSummary(plan impact.Plan) string {
+func changesSummary(plan impact.Plan, noRestart string) string {
 	var parts []string
 	for _, phrase := range []struct {
 		action          impact.Action
 		one, many, none string
 	}{
-		{impact.Restart, "restarts", "restart", "nothing restarts"},
+		{impact.Restart, "restarts", "restart", noRestart},
 		{impact.Replace, "is replaced", "are replaced", "nothing is replaced"},
 		{impact.Delete, "is deleted", "are deleted", ""},
 	} {
@@ -107,11 +109,13 @@ func upgradeNote(change impact.Change) string {
 	return note
 }
 
-// toSummarise is what the notes list, and what the version restarts: that needs no entry, but "nothing restarts" would be false.
-func toSummarise(plan impact.Plan) impact.Plan {
-	listed := impact.ForNotes(plan)
-	listed.Changes = append(listed.Changes, selected(plan, func(change impact.Change) bool { return change.OnlyByVersion() && change.Severity() < impact.Replace })...)
-	return ofOneInstallation(listed)
+// upgradeSummary is PlanSummary for those who install the release. What the version restarts is not told, and not denied either.
+func upgradeSummary(plan impact.Plan) string {
+	listed := ofOneInstallation(impact.ForNotes(plan))
+	if slices.ContainsFunc(plan.Changes, impact.Change.OnlyByVersion) {
+		return summary(listed, "", "only the version changes")
+	}
+	return PlanSummary(listed)
 }
 
 // ofOneInstallation keeps each object once. Of what only test values or a probe show it keeps each replace and delete, and

@@ -123,7 +123,7 @@ func Upgrade(fromTag, toTag string, plan impact.Plan) string {
 	if toTag != "" {
 		to = Code(toTag)
 	}
-	text := fmt.Sprintf("%sFrom %s to %s, as the producer renders it: %s.\n\n%s", upgradeHeading, Code(fromTag), to, PlanSummary(toSummarise(plan)), Upgrading(plan)+UpgradeNotes(plan))
+	text := fmt.Sprintf("%sFrom %s to %s, as the producer renders it: %s.\n\n%s", upgradeHeading, Code(fromTag), to, upgradeSummary(plan), Upgrading(plan)+UpgradeNotes(plan))
 	return Cut(strings.TrimSpace(text)+"\n", maxImpact, "The rest does not fit here.")
 }
 
