@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // maxPaths is how many paths a command is given. More could pass the system's limit, and git is slow to match them.
@@ -96,6 +97,9 @@ func (r *Repo) exportSubmodule(ctx context.Context, commit string, entry Entry, 
 	return missing, err
 }
 
+// oneFetch makes the units that share a submodule take turns, since git refuses a second fetch into a shallow one.
+var oneFetch sync.Mutex
+
 // submoduleWith returns a repository that has the entry's commit, or nil. That of a submodule which has been removed or
 // moved since stays in .git/modules, under the name that the commit gives it.
 func (r *Repo) submoduleWith(ctx context.Context, commit string, entry Entry, fetch bool) *Repo {
@@ -115,7 +119,9 @@ func (r *Repo) submoduleWith(ctx context.Context, commit string, entry Entry, fe
 	}
 	has := func(candidate *Repo) bool { return candidate.Resolve(ctx, entry.blob) != "" }
 	fetched := func(candidate *Repo) bool {
-		return fetch && candidate.fetch(ctx, []string{"--no-tags"}, entry.blob) == nil && has(candidate)
+		oneFetch.Lock()
+		defer oneFetch.Unlock()
+		return fetch && (has(candidate) || candidate.fetch(ctx, []string{"--no-tags"}, entry.blob) == nil && has(candidate))
 	}
 	for _, found := range []func(*Repo) bool{has, fetched} {
 		if at := slices.IndexFunc(candidates, found); at >= 0 {

@@ -3,19 +3,22 @@ package git
 import (
 	"context"
 	"slices"
+	"sync"
 )
 
 // fewQuestions is how many different questions git is asked one by one. For more, reading the whole graph costs less.
 const fewQuestions = 4
 
 // History answers many questions about one checkout's commits, and reads each commit once. A monorepo asks the same of
-// every component, and would otherwise cost components times commits. It takes full commit ids, and is not safe for
+// every component, and would otherwise cost components times commits. It takes full commit ids, and is safe for
 // concurrent use.
 type History struct {
 	// Head is the commit that is checked out, or "" if there is none.
 	Head string
 
-	repo      *Repo
+	repo *Repo
+	// mutex guards the fields below.
+	mutex     sync.Mutex
 	questions int
 	graph     *graph
 	commits   map[string]*Commit
@@ -40,6 +43,8 @@ func (h *History) graphWith(ctx context.Context, commits ...string) *graph {
 
 // Contains reports whether a commit is in the history of head.
 func (h *History) Contains(ctx context.Context, head, commit string) bool {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
 	if g := h.graphWith(ctx, head); g != nil {
 		return g.has(commit) && (head == h.Head || g.reachable(head)[g.index[commit]])
 	}
@@ -54,6 +59,8 @@ func (h *History) Related(ctx context.Context, a, b string) bool {
 // Log returns the commits that head has and base lacks, newest first. An empty base means all of them.
 // Callers share the result, and must not change it.
 func (h *History) Log(ctx context.Context, base, head string) ([]*Commit, error) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
 	if log, known := h.logs[[2]string{base, head}]; known {
 		return log, nil
 	}

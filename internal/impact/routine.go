@@ -48,8 +48,8 @@ func isRoutineWarning(warning string) bool {
 const (
 	// UnknownKind is the warning for an object that no rule and no CRD covers.
 	UnknownKind = "Not checked: this kind is not known. Add its CRD to the input, or rules under impact.rules in goldpin.yaml."
-	claimAdvice       = " If so, add the class to the input or a rule under impact.rules."
-	ownRule           = "a rule in goldpin.yaml says so"
+	claimAdvice = " If so, add the class to the input or a rule under impact.rules."
+	ownRule     = "a rule in goldpin.yaml says so"
 )
 
 // forUsers leaves out of a change what is of no use to those who install the release.

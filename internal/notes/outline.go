@@ -17,7 +17,7 @@ type Outline struct {
 	Totals string
 	// Harms holds the errors and the breaking findings.
 	Harms    []FoldedFinding
-	Items  []Item
+	Items    []Item
 	Warnings []FoldedFinding
 	// Remarks has a line on the kinds that are not known, and one on what every upgrade does, where they apply.
 	Remarks []string

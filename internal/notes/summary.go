@@ -10,7 +10,9 @@ import (
 )
 
 // PlanSummary gives one line of Markdown, such as "1 Deployment restarts, nothing is replaced".
-func PlanSummary(plan impact.Plan) string { return summary(plan, "nothing restarts", "nothing changes") }
+func PlanSummary(plan impact.Plan) string {
+	return summary(plan, "nothing restarts", "nothing changes")
+}
 
 func summary(plan impact.Plan, noRestart, noChange string) string {
 	parts := findingCounts(plan)

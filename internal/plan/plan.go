@@ -4,9 +4,12 @@ package plan
 import (
 	"context"
 	"fmt"
+	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/Masterminds/semver/v3"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/goldpin/goldpin/internal/conventional"
 	"github.com/goldpin/goldpin/internal/diag"
@@ -73,29 +76,49 @@ func Make(ctx context.Context, request Request) ([]Plan, error) {
 	}
 	history := git.OpenHistory(ctx, checkout)
 	readTags := sync.OnceValues(func() (map[string]string, error) { return checkout.Tags(ctx) })
-	var plans []Plan
-	var problems diag.List
+	var (
+		planned  = make([]*Plan, len(request.Units))
+		faults   = make([]diag.List, len(request.Units))
+		progress sync.Mutex
+		done     int
+	)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0)+1, mostAtOnce)) // one more, since each also waits for git
 	for i, unit := range request.Units {
-		result, err := ForUnit(ctx, UnitRequest{
-			Root: request.Config, Unit: unit, Checkout: checkout, History: history, Base: base,
-			To: request.To, AllowLower: request.AllowLower, ByHand: request.ByHand,
-			ReadTags: func() (versiontag.List, error) {
-				tags, err := readTags()
-				return versiontag.Local(unit, tags), err
-			},
+		group.Go(func() error {
+			result, err := ForUnit(ctx, UnitRequest{
+				Root: request.Config, Unit: unit, Checkout: checkout, History: history, Base: base,
+				To: request.To, AllowLower: request.AllowLower, ByHand: request.ByHand,
+				ReadTags: func() (versiontag.List, error) {
+					tags, err := readTags()
+					return versiontag.Local(unit, tags), err
+				},
+			})
+			if err == nil {
+				planned[i] = &result.Plan
+			}
+			progress.Lock()
+			defer progress.Unlock()
+			if done++; request.Progress != nil {
+				request.Progress(done, len(request.Units))
+			}
+			return faults[i].Collect(err)
 		})
-		if err := problems.Collect(err); err != nil {
-			return nil, err
-		}
-		if err == nil {
-			plans = append(plans, result.Plan)
-		}
-		if request.Progress != nil {
-			request.Progress(i+1, len(request.Units))
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	var plans []Plan
+	for _, plan := range planned {
+		if plan != nil {
+			plans = append(plans, *plan)
 		}
 	}
-	return plans, problems.Err()
+	return plans, slices.Concat(faults...).Err()
 }
+
+// mostAtOnce bounds memory: each unit in work holds several renders of all its targets.
+const mostAtOnce = 8
 
 // findBase returns where HEAD left a revision. With none named, it makes sure that the checkout has its releases.
 func findBase(ctx context.Context, checkout *git.Repo, revision string) (Revision, error) {

@@ -5,9 +5,11 @@ package helm_test
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -46,29 +48,7 @@ func (c *cost) run(b *testing.B, dir, stdin, program string, args ...string) {
 // BenchmarkCheckBesideHelm times `goldpin check` on two threads, and one `helm template` per target under
 // `xargs -P2`. GOLDPIN_BENCH_CHARTS names a chart, or a folder of charts; the targets are those that init finds.
 func BenchmarkCheckBesideHelm(b *testing.B) {
-	charts := os.Getenv("GOLDPIN_BENCH_CHARTS")
-	if charts == "" {
-		b.Skip("set GOLDPIN_BENCH_CHARTS to the absolute path of a chart, or of a folder of charts")
-	}
-	testtool.Need(b, "helm", "xargs")
-	goldpin, dir := testtool.Binary(b), b.TempDir()
-	if err := os.CopyFS(filepath.Join(dir, "charts"), os.DirFS(charts)); err != nil {
-		b.Fatal(err)
-	}
-	rendertest.Run(b, dir, goldpin, "init")
-	config, err := schema.Load(filepath.Join(dir, schema.ConfigFile))
-	if err != nil {
-		b.Fatal(err)
-	}
-	var names, helmArgs []string
-	for _, unit := range config.Units() {
-		for _, target := range unit.Targets {
-			if target.Helm != "" {
-				names = append(names, unit.Label(target.Name))
-				helmArgs = append(helmArgs, target.Helm, "--values="+cmp.Or(strings.Join(target.Values, ","), os.DevNull))
-			}
-		}
-	}
+	goldpin, dir, names, helmArgs := adoptCharts(b)
 	b.Setenv("GOMAXPROCS", "2")
 	var ours, theirs cost
 	for b.Loop() {
@@ -141,4 +121,64 @@ spec:
 	rendertest.Write(b, dir, schema.ConfigFile, strings.Join(config, "\n"))
 	rendertest.Run(b, dir, testtool.Binary(b), "update")
 	return dir
+}
+
+// adoptCharts runs init on a copy of GOLDPIN_BENCH_CHARTS, and returns each target's name and its two arguments for Helm.
+func adoptCharts(b *testing.B) (goldpin, dir string, names, helmArgs []string) {
+	b.Helper()
+	charts := os.Getenv("GOLDPIN_BENCH_CHARTS")
+	if charts == "" {
+		b.Skip("set GOLDPIN_BENCH_CHARTS to the absolute path of a chart, or of a folder of charts")
+	}
+	testtool.Need(b, "helm", "xargs")
+	goldpin, dir = testtool.Binary(b), b.TempDir()
+	if err := os.CopyFS(filepath.Join(dir, "charts"), os.DirFS(charts)); err != nil {
+		b.Fatal(err)
+	}
+	rendertest.Run(b, dir, goldpin, "init")
+	config, err := schema.Load(filepath.Join(dir, schema.ConfigFile))
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, unit := range config.Units() {
+		for _, target := range unit.Targets {
+			if target.Helm != "" {
+				names = append(names, unit.Label(target.Name))
+				helmArgs = append(helmArgs, target.Helm, "--values="+cmp.Or(strings.Join(target.Values, ","), os.DevNull))
+			}
+		}
+	}
+	return goldpin, dir, names, helmArgs
+}
+
+// BenchmarkPlanBesideHelm times `goldpin plan` on two threads after each chart's appVersion has changed, and
+// `helm template` of both sides of each target under `xargs -P2`. It takes its charts as BenchmarkCheckBesideHelm does.
+func BenchmarkPlanBesideHelm(b *testing.B) {
+	goldpin, dir, _, helmArgs := adoptCharts(b)
+	old := b.TempDir()
+	if err := os.CopyFS(old, os.DirFS(dir)); err != nil {
+		b.Fatal(err)
+	}
+	for _, command := range []string{"init -q", "add -A", "-c user.name=test -c user.email=test@example.invalid commit -qm Adopt"} {
+		rendertest.Run(b, dir, "git", strings.Fields(command)...)
+	}
+	files, _ := fs.Glob(os.DirFS(dir), "charts/*/Chart.yaml")
+	for _, file := range files {
+		rendertest.Write(b, dir, file, regexp.MustCompile(`(?m)^appVersion: *"?v?`).ReplaceAllString(rendertest.Read(b, dir, file), "${0}9"))
+	}
+	b.Setenv("GOMAXPROCS", "2")
+	b.Setenv("GITHUB_API_URL", "http://127.0.0.1:9")
+	var ours, theirs cost
+	for b.Loop() {
+		ours.run(b, dir, "", goldpin, "plan", "--base", "HEAD")
+		for _, side := range []string{old, dir} {
+			theirs.run(b, side, strings.Join(helmArgs, "\x00"), "xargs", "-0", "-n2", "-P2", "helm", "template", "--include-crds")
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ours.wall.Seconds()/float64(b.N), "plan-s")
+	b.ReportMetric(theirs.wall.Seconds()/float64(b.N), "helm-s")
+	b.ReportMetric(float64(theirs.wall)/float64(ours.wall), "times-faster")
+	b.ReportMetric(float64(theirs.cpu)/float64(ours.cpu), "times-less-cpu")
+	b.ReportMetric(ours.peakMiB, "peak-MiB")
 }
