@@ -20,13 +20,18 @@ type sampler struct {
 	numbers []float64
 	texts   []string
 	words   map[string]bool
-	made    int // values so far, which bounds the work
+	made    int         // values so far, which bounds the work
+	lists   map[int]int // how many there were of each length
 }
 
 const (
 	mostValues = 200_000
 	mostItems  = 5_000
 	mostLength = 1 << 20
+
+	// A rule may compare each item with each other, so few lists of one length are made past shortList.
+	shortList     = 8
+	mostLongLists = 4
 )
 
 var (
@@ -36,7 +41,7 @@ var (
 )
 
 func newSampler(constraints ...fields) *sampler {
-	s := &sampler{random: rand.New(rand.NewPCG(1, 1)), words: map[string]bool{}}
+	s := &sampler{random: rand.New(rand.NewPCG(1, 1)), words: map[string]bool{}, lists: map[int]int{}}
 	for _, tree := range constraints {
 		s.learn(tree)
 	}
@@ -229,6 +234,9 @@ func (s *sampler) list(schema fields, depth int) []any {
 	}
 	unique, seen := keyed.set || keyed.keys != nil, map[string]bool{}
 	size, list := s.size(schema, "Items", s.room(depth), 0, 1, 2, 3), []any{}
+	if s.lists[size]++; size > shortList && s.lists[size] > mostLongLists {
+		size = s.size(schema, "Items", 2, 0, 1, 2)
+	}
 	for try := 0; len(list) < size && try < 10*size && !s.spent(); try++ {
 		item := s.value(manifest.Map(schema, "items"), depth+1)
 		if !unique && len(list) > 0 && s.oneIn(2) {
