@@ -45,10 +45,19 @@ func settings(prefix string, values schema.Tree) (all []string) {
 			all = append(all, settings(prefix+key+".", inner)...)
 		} else {
 			text, _ := inline(impact.Field{}, values[key])
-			all = append(all, prefix+key+"="+text)
+			all = append(all, prefix+key+"="+abridged(text))
 		}
 	}
 	return all
+}
+
+// abridged keeps a long list, which a probe has taken from the defaults, from filling a heading.
+func abridged(text string) string {
+	const longest = 80
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest]) + "..."
+	}
+	return text
 }
 
 // Upgrading lists what those who upgrade must do, from the breaking findings. It has no heading, and is empty if there are none.

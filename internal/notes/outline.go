@@ -127,8 +127,11 @@ func (o Outline) Lines(item Item) (lines []PlanLine) {
 		if part.Targets != nil {
 			lines = append(lines, PlanLine{Remark, strings.TrimSpace(o.In(part.Targets, item.Severity() >= impact.Replace, Printable)) + ":"})
 		}
-		item.Fields = part.Fields
-		lines = append(lines, FieldLines(item.Change)...)
+		var schema []PlanLine
+		if item.Fields = part.Fields; !o.verbose {
+			item.Fields, schema = withoutSchema(item.Change)
+		}
+		lines = slices.Concat(lines, FieldLines(item.Change), schema)
 	}
 	return lines
 }

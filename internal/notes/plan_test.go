@@ -122,3 +122,30 @@ func TestPlanKeepsUsersTextAsText(t *testing.T) {
 		t.Errorf("the summary mentions people or holds HTML: %s", summary)
 	}
 }
+
+func TestLongSchemaChangesAreSummedUp(t *testing.T) {
+	const spec = "spec.versions[name=v1].schema.openAPIV3Schema.properties.spec.properties."
+	change := impact.Change{Kind: "CustomResourceDefinition", Name: "widgets", Action: impact.Update, Fields: []impact.Field{
+		{Path: "spec.names.shortNames", New: "w", Action: impact.Update},
+		{Path: spec + "size.maximum", Old: 1, New: 2},
+		{Path: spec + "old.type", Old: "string"},
+		{Path: spec + "ports.type", New: "array"},
+		{Path: spec + "ports.items.properties.name.type", New: "string"},
+		{Path: spec + "ports.items.required", New: "name"},
+		{Path: spec + "description.type", New: "string"},
+		{Path: spec + "a.description", Old: "x", New: "y"},
+		{Path: spec + "b.description", Old: "x", New: "y"},
+		{Path: spec + "c.description", New: "y"},
+	}}
+	lines := func(verbose bool) []PlanLine {
+		outline := NewOutline(impact.Plan{Changes: []impact.Change{change}}, verbose)
+		return outline.Lines(outline.Items[0])
+	}
+	want := []PlanLine{
+		{Added, `spec.names.shortNames: "w"`}, {Removed, "in the schema: spec.old"}, {Changed, "in the schema: spec.size"},
+		{Added, "in the schema: spec.description, spec.ports"}, {Changed, "in the schema: 3 descriptions"},
+	}
+	if diff := cmp.Diff(want, lines(false)); diff != "" || len(lines(true)) != len(change.Fields) {
+		t.Error(diff, lines(true))
+	}
+}
