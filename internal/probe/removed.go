@@ -97,7 +97,7 @@ func (s starts) overridden(ctx context.Context) (findings []impact.Finding) {
 			continue
 		}
 		with := s.next.renderWith(ctx, had.switches.with(setting{key: key, value: had.value}))
-		if !slices.ContainsFunc(users, func(user *templates.Statement) bool { return !with.entered(user.Place.Blocks()) }) {
+		if !slices.ContainsFunc(users, func(user *templates.Statement) bool { return !with.entered(user.Blocks()) }) {
 			finding := s.removal(ctx, key, had)
 			finding.Why = "the chart still names it, but setting it changes nothing"
 			findings = append(findings, finding)
