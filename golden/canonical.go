@@ -16,8 +16,26 @@ import (
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
+// ignoredField is an ignore rule with its path parsed.
+type ignoredField struct {
+	schema.Ignore
+	at manifest.Path
+}
+
+// ignoredIn returns the rules that hold in a target.
+func ignoredIn(target string, rules []schema.Ignore) []ignoredField {
+	var fields []ignoredField
+	for _, rule := range rules {
+		if matches(rule.Target, target) || matches(rule.Target, path.Base(target)) {
+			at, _ := manifest.ParsePath(rule.Path) // the config is validated
+			fields = append(fields, ignoredField{rule, at})
+		}
+	}
+	return fields
+}
+
 // canonical returns what a golden keeps of an object. It copies only the mappings it changes.
-func canonical(object manifest.Object, target string, rules []schema.Ignore) manifest.Object {
+func canonical(object manifest.Object, ignored []ignoredField) manifest.Object {
 	id, secret := object.ID(), object.IsSecret()
 	if !object.Origin.Workload {
 		object.Tree = withoutSchemaVersion(object.Tree)
@@ -25,15 +43,15 @@ func canonical(object manifest.Object, target string, rules []schema.Ignore) man
 	if secret {
 		object.Tree = withFoldedData(object.Map())
 	}
-	for _, rule := range rules {
-		if !applies(rule, target, id) {
+	for _, field := range ignored {
+		if !field.appliesTo(id) {
 			continue
 		}
-		ignored, _ := manifest.ParsePath(rule.Path) // the config is validated
-		if secret && ignored[0].Key == "stringData" {
-			ignored[0].Key = "data"
+		if secret && field.at[0].Key == "stringData" {
+			field.at = slices.Clone(field.at)
+			field.at[0].Key = "data"
 		}
-		object.Tree = without(object.Tree, ignored)
+		object.Tree = without(object.Tree, field.at)
 	}
 	if secret {
 		object.Tree = withDigests(object.Map())
@@ -41,11 +59,12 @@ func canonical(object manifest.Object, target string, rules []schema.Ignore) man
 	return object
 }
 
-func applies(rule schema.Ignore, target string, id manifest.ID) bool {
-	matches := func(pattern, name string) bool { return pattern == "" || doublestar.MatchUnvalidated(pattern, name) }
-	return (matches(rule.Target, target) || matches(rule.Target, path.Base(target))) &&
-		matches(rule.Namespace, id.Namespace) && matches(rule.Name, id.Name) &&
-		(rule.Kind == "" || rule.Kind == id.Kind || rule.Kind == id.Kind+"."+id.Group)
+func (f ignoredField) appliesTo(id manifest.ID) bool {
+	return matches(f.Namespace, id.Namespace) && matches(f.Name, id.Name) && (f.Kind == "" || f.Kind == id.Kind || f.Kind == id.Kind+"."+id.Group)
+}
+
+func matches(pattern, name string) bool {
+	return pattern == "" || doublestar.MatchUnvalidated(pattern, name)
 }
 
 func withoutSchemaVersion(tree any) any {

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 // compare tells how a snapshot differs from the owned files in its folder. Content decides, and names only pair up
 // what is left, so that check fails exactly when the hash differs.
 func compare(folder string, rendered snapshot, files []stored) []Difference {
-	files = slices.DeleteFunc(slices.Clone(files), func(file stored) bool { return !file.owned })
 	rendered, files = dropEqual(rendered, files)
 	for i := range files {
 		files[i].parse()
@@ -43,18 +43,30 @@ func compare(folder string, rendered snapshot, files []stored) []Difference {
 	}
 	for _, twins := range unpaired {
 		for _, file := range twins {
-			differences = append(differences, obsolete(file))
+			differences = append(differences, obsolete(file)...)
 		}
 	}
 	slices.SortFunc(differences, func(a, b Difference) int { return cmp.Compare(a.Golden, b.Golden) })
 	return differences
 }
 
-func obsolete(file stored) Difference {
-	if file.parse(); file.damage != nil {
+// obsolete returns a difference for each object of a file, when none is rendered any more.
+func obsolete(file stored) []Difference {
+	file.parse()
+	switch {
+	case file.isDigests && file.damage != nil:
+		return []Difference{leftOver(file)}
+	case file.isDigests:
+		return obsoleteDigests(file.path, file.digests)
+	case file.damage != nil:
 		file.object.Source = file.damage.Position
 	}
-	return Difference{State: Obsolete, Object: file.object.ID().String(), Golden: file.path, At: file.object.Source}
+	return []Difference{{State: Obsolete, Object: file.object.ID().String(), Golden: file.path, At: file.object.Source}}
+}
+
+// leftOver is for a file that has no use, whatever it holds.
+func leftOver(file stored) Difference {
+	return Difference{State: Obsolete, Golden: file.path, At: diag.Position{File: file.path}}
 }
 
 func stemOf(name string) string {
@@ -73,9 +85,8 @@ func dropEqual(rendered snapshot, files []stored) (snapshot, []stored) {
 	var unmatched snapshot
 	matched := make([]bool, len(files))
 	for _, e := range rendered {
-		sum := sha256.Sum256(e.body)
-		if equal := byBody[sum]; len(equal) > 0 {
-			matched[equal[0]], byBody[sum] = true, equal[1:]
+		if equal := byBody[e.sum]; len(equal) > 0 {
+			matched[equal[0]], byBody[e.sum] = true, equal[1:]
 		} else {
 			unmatched = append(unmatched, e)
 		}

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/digests"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -37,6 +38,8 @@ type header struct {
 	config string
 	// dependencies are the versions that subcharts had when the body last changed.
 	dependencies map[string]string
+	// isDigests tells a target's file of digests from the golden of one object.
+	isDigests bool
 }
 
 func configName(config *schema.Config) string {
@@ -44,7 +47,11 @@ func configName(config *schema.Config) string {
 }
 
 func (h header) appendTo(out []byte) []byte {
-	out = fmt.Appendf(out, "# goldpin golden, format %d. Written by `goldpin update`; not for deploying.\n", format)
+	if h.isDigests {
+		out = append(out, digests.Marker...)
+	} else {
+		out = fmt.Appendf(out, "# goldpin golden, format %d. Written by `goldpin update`; not for deploying.\n", format)
+	}
 	if h.config != schema.ConfigFile {
 		out = fmt.Appendf(out, "%s%q\n", configField, h.config)
 	}
@@ -62,27 +69,40 @@ type stored struct {
 	content []byte
 	owned   bool
 	damage  *diag.Diagnostic // set by parse
+	digests []digests.Entry  // likewise
 }
 
 // decodeStored splits a file into header and body. A file with no marker comes back not owned.
-func decodeStored(name string, data []byte) (stored, error) {
+func decodeStored(name string, data []byte) (_ stored, err error) {
 	data = manifest.Decode(data)
 	file := stored{entry: entry{name: path.Base(name)}, header: header{config: schema.ConfigFile}, path: name, content: data}
-	found := marker.FindSubmatch(data[:min(len(data), 512)])
-	if found == nil {
-		return file, nil
+	if file.owned, err = marked(name, data); !file.owned && err == nil && file.name == digests.FileName {
+		file.isDigests, err = digests.Marked(name, data)
+		file.owned = file.isDigests
 	}
-	if version, _ := strconv.Atoi(string(found[1])); version != format {
-		return file, diag.New(diag.Position{File: name}, "golden-format",
-			fmt.Sprintf("this golden has format %d, and this goldpin knows format %d", version, format), "upgrade goldpin")
+	if !file.owned {
+		return file, err
 	}
-	file.owned, file.body = true, data
+	file.body = data
 	for bytes.HasPrefix(file.body, []byte("#")) {
 		var line []byte
 		line, file.body, _ = bytes.Cut(file.body, []byte("\n"))
 		file.readField(strings.TrimSpace(string(line)))
 	}
 	return file, nil
+}
+
+// marked reports whether a file starts with the marker of one object's golden. A format that is not known is an error.
+func marked(name string, data []byte) (bool, error) {
+	found := marker.FindSubmatch(data[:min(len(data), 512)])
+	if found == nil {
+		return false, nil
+	}
+	if version, _ := strconv.Atoi(string(found[1])); version != format {
+		return false, diag.New(diag.Position{File: name}, "golden-format",
+			fmt.Sprintf("this golden has format %d, and this goldpin knows format %d", version, format), "upgrade goldpin")
+	}
+	return true, nil
 }
 
 func (h *header) readField(line string) {
@@ -99,6 +119,10 @@ func (h *header) readField(line string) {
 
 // parse reads the body and makes it canonical again, whatever line ends or layout a checkout or formatter gave it.
 func (s *stored) parse() {
+	if s.isDigests {
+		s.parseDigests()
+		return
+	}
 	documents, err := manifest.ParseDocuments(s.path, s.content)
 	var problems diag.List
 	switch {

@@ -1,4 +1,4 @@
-// Package golden keeps a readable file for each rendered object, and a hash of each target that no version bump changes.
+// Package golden keeps a readable file or a digest for each rendered object, and a hash of each target that no version bump changes.
 package golden
 
 import (
@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/digests"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/render/source"
@@ -44,7 +45,8 @@ type Target struct {
 	Drifted []string `json:"drifted,omitempty"`
 }
 
-// Difference is one object that does not match its golden.
+// Difference is one object that does not match its golden. Object is empty where a whole file is at fault: digests
+// that are damaged, or a file that the other store has left.
 type Difference struct {
 	State  State  `json:"state"`
 	Object string `json:"object"`
@@ -56,6 +58,7 @@ type Difference struct {
 	Damage string        `json:"damage,omitempty"`
 
 	pastLimit bool
+	byDigest  *digestChange
 }
 
 // State says how an object and its golden differ.
@@ -64,7 +67,7 @@ type State string
 // The states of a Difference.
 const (
 	Missing  State = "missing"  // rendered, and has no golden
-	Changed  State = "changed"  // see Fields
+	Changed  State = "changed"  // see Fields, and for a digest Target.WithFields
 	Obsolete State = "obsolete" // has a golden, and is no longer rendered
 	Damaged  State = "damaged"  // the golden cannot be read; see Damage
 )
@@ -145,10 +148,25 @@ func examine(job render.Job, output source.Output) (outcome, snapshot, []stored,
 		return examined, nil, nil, nil
 	}
 	files, err := readFolder(job.Config, folderOf(job))
-	examined.target.Differences = compare(folderOf(job), rendered, files)
-	examined.target.Drifted = drift(examined.target.Differences, files, output.Dependencies)
+	var own []stored
+	var others []Difference
+	for _, file := range files {
+		if file.owned && file.isDigests == storesDigests(job) {
+			own = append(own, file)
+		} else if file.owned {
+			others = append(others, leftOver(file))
+		}
+	}
+	compareWith := compare
+	if storesDigests(job) {
+		compareWith = compareDigests
+	}
+	differences := compareWith(folderOf(job), rendered, own)
+	examined.target.Differences, examined.target.Drifted = append(differences, others...), drift(differences, own, output.Dependencies)
 	return examined, rendered, files, err
 }
+
+func storesDigests(job render.Job) bool { return job.Config.Golden.Store == digests.Store }
 
 func resultOf(outcomes []outcome) Result {
 	result := Result{Targets: []Target{}}

@@ -122,7 +122,7 @@ func FuzzGoldenReader(f *testing.F) {
 		}
 		f.Add(data)
 	}
-	f.Add(append(header{"other.yaml", map[string]string{"a": "1"}}.appendTo(nil), "- &a {b: !!binary aGk=}\n- {<<: *a}"...))
+	f.Add(append(header{"other.yaml", map[string]string{"a": "1"}, false}.appendTo(nil), "- &a {b: !!binary aGk=}\n- {<<: *a}"...))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := decodeStored("a.yaml", data)
 		if err != nil || !file.owned {

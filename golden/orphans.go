@@ -37,7 +37,7 @@ func (r Request) orphans(unstored bool) ([]outcome, error) {
 		orphan := outcome{target: Target{Name: strings.TrimPrefix(folder, r.Config.Golden.Dir+"/")}}
 		for _, file := range files {
 			if file.owned && (file.config == configName(r.Config) || len(r.Config.Components) > 0 && file.config == schema.ConfigFile) {
-				orphan.target.Differences = append(orphan.target.Differences, obsolete(file))
+				orphan.target.Differences = append(orphan.target.Differences, obsolete(file)...)
 				orphan.removals = append(orphan.removals, file.path)
 			}
 		}

@@ -18,6 +18,7 @@ type entry struct {
 	object manifest.Object
 	name   string // of its golden file
 	body   []byte
+	sum    [sha256.Size]byte // of a rendered object's body
 }
 
 // snapshot is a target's entries, in the order of their names.
@@ -26,9 +27,12 @@ type snapshot []entry
 func takeSnapshot(job render.Job, objects []manifest.Object) snapshot {
 	entries := make(snapshot, len(objects))
 	uses := make(map[string]int, len(objects))
+	ignored := ignoredIn(job.Label(), job.Config.Golden.Ignore)
+	var text []byte // one buffer grows to the largest body, and each is copied out at its size
 	for i, object := range objects {
-		object = canonical(object, job.Label(), job.Config.Golden.Ignore)
-		entries[i] = entry{object: object, name: stem(object), body: manifest.AppendYAML(nil, object.Tree)}
+		object = canonical(object, ignored)
+		text = manifest.AppendYAML(text[:0], object.Tree)
+		entries[i] = entry{object: object, name: stem(object), body: bytes.Clone(text), sum: sha256.Sum256(text)}
 		uses[entries[i].name]++
 	}
 	// Documents that nothing else tells apart go by their content: a number would depend on their neighbours.
@@ -49,9 +53,8 @@ func takeSnapshot(job render.Job, objects []manifest.Object) snapshot {
 // hash covers the entries' contents, and neither their names nor their order.
 func (s snapshot) hash() string {
 	digests := make([][]byte, len(s))
-	for i, e := range s {
-		sum := sha256.Sum256(e.body)
-		digests[i] = sum[:]
+	for i := range s {
+		digests[i] = s[i].sum[:]
 	}
 	slices.SortFunc(digests, bytes.Compare)
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.Join(digests, nil)))

@@ -8,7 +8,7 @@ import (
 	"github.com/goldpin/goldpin/schema"
 )
 
-// Stored returns the objects in a unit's golden files, by the name of their target.
+// Stored returns the objects in a unit's golden files, by the name of their target. Digests hold no objects.
 func Stored(unit *schema.Config) (map[string][]manifest.Object, error) {
 	folders, err := Request{Config: unit}.subfolders(unit.Golden.Dir)
 	if err != nil {
@@ -21,7 +21,7 @@ func Stored(unit *schema.Config) (map[string][]manifest.Object, error) {
 			return nil, err
 		}
 		for _, file := range files {
-			if !file.owned {
+			if !file.owned || file.isDigests {
 				continue
 			}
 			if file.parse(); file.damage != nil {
@@ -35,5 +35,5 @@ func Stored(unit *schema.Config) (map[string][]manifest.Object, error) {
 
 // AsStored returns a rendered object as its golden would hold it, so that it can be compared with those of Stored.
 func AsStored(unit *schema.Config, target string, object manifest.Object) manifest.Object {
-	return canonical(object, unit.Label(target), unit.Golden.Ignore)
+	return canonical(object, ignoredIn(unit.Label(target), unit.Golden.Ignore))
 }

@@ -61,6 +61,10 @@ func prepareTarget(job render.Job, output source.Output) (outcome, error) {
 	if err != nil {
 		return prepared, err
 	}
+	if storesDigests(job) {
+		rendered = snapshot{rendered.digestFile()}
+	}
+	comment := header{configName(job.Config), output.Dependencies, storesDigests(job)}
 	existing := make(map[string]stored, len(files))
 	for _, file := range files {
 		existing[file.name] = file
@@ -71,7 +75,11 @@ func prepareTarget(job render.Job, output source.Output) (outcome, error) {
 		file, exists := existing[e.name]
 		delete(existing, e.name)
 		if exists && !file.owned {
-			problems.Add(diag.Position{File: file.path}, "not-owned", "the golden of "+e.object.ID().String()+" belongs here, but this file has no goldpin marker",
+			subject := e.object.ID().String()
+			if storesDigests(job) {
+				subject = "target " + job.Label()
+			}
+			problems.Add(diag.Position{File: file.path}, "not-owned", "the golden of "+subject+" belongs here, but this file has no goldpin marker",
 				"move the file away, or delete it if it is a damaged golden")
 			continue
 		}
@@ -79,7 +87,7 @@ func prepareTarget(job render.Job, output source.Output) (outcome, error) {
 			file.parse()
 		}
 		if !exists || file.damage != nil || !bytes.Equal(file.body, e.body) {
-			prepared.writes[path.Join(folderOf(job), e.name)] = append(header{configName(job.Config), output.Dependencies}.appendTo(nil), e.body...)
+			prepared.writes[path.Join(folderOf(job), e.name)] = append(comment.appendTo(nil), e.body...)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(existing)) {

@@ -81,7 +81,7 @@ type Tree = map[string]any
 type Golden struct {
 	Place
 	Dir    string   `yaml:"dir" doc:"The folder of goldens. Default: golden."`
-	Store  string   `yaml:"store" enum:"files,none" doc:"With none, nothing is stored and plan is the only review. Default: files."`
+	Store  string   `yaml:"store" enum:"files,digests,none" doc:"With files, each object has a file. With digests, each target has one, with a digest for each object. With none, nothing is stored and plan is the only review. Default: files."`
 	Ignore []Ignore `yaml:"ignore" doc:"Fields that goldens leave out."`
 }
 

@@ -33,23 +33,23 @@ func (a *app) commitGoldens(ctx context.Context, config *schema.Config, update g
 	request.Branch, request.Head = a.branch(ctx, request.Checkout), request.Checkout.Resolve(ctx, "HEAD")
 	if pull := event.PullRequest; pull != nil {
 		if pull.FromFork() {
-			return a.leaveStale(update, "the pull request comes from a fork")
+			return a.leaveStale(ctx, config, update, "the pull request comes from a fork")
 		}
 		if request.Head != pull.Head.SHA && !slices.Contains(request.Checkout.Parents(ctx, "HEAD"), pull.Head.SHA) {
-			return a.leaveStale(update, "the checkout is neither the pull request's head nor its merge")
+			return a.leaveStale(ctx, config, update, "the checkout is neither the pull request's head nor its merge")
 		}
 		request.Branch, request.Head = pull.Head.Ref, pull.Head.SHA
 	} else if name, err := sources.Uncommitted(ctx, request.Checkout, config); err != nil {
 		return err
 	} else if name != "" {
-		return a.leaveStale(update, name+" has changes that are not committed")
+		return a.leaveStale(ctx, config, update, name+" has changes that are not committed")
 	}
 	commit, why, err := request.Commit(ctx)
 	if err != nil {
 		return err
 	}
 	if why != "" {
-		return a.leaveStale(update, why)
+		return a.leaveStale(ctx, config, update, why)
 	}
 	if dryRun {
 		a.out.Note("would commit the goldens to " + request.Branch)
@@ -65,7 +65,7 @@ func (a *app) commitGoldens(ctx context.Context, config *schema.Config, update g
 	return nil
 }
 
-func (a *app) leaveStale(update golden.Update, why string) error {
+func (a *app) leaveStale(ctx context.Context, config *schema.Config, update golden.Update, why string) error {
 	a.out.Warn(diag.Diagnostic{Code: "no-commit", Problem: "the goldens are not committed: " + why, Remedy: "update them by hand"})
-	return a.showCheck(update.Result)
+	return a.showCheck(a.withFields(ctx, config, "", update.Result))
 }

@@ -11,12 +11,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goldpin/goldpin/golden"
+	"github.com/goldpin/goldpin/internal/baseline"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/schema"
 )
 
 func (a *app) hashCommand() *cobra.Command {
-	return a.goldenCommand("hash", "Print each target's hash", func(ctx context.Context, request golden.Request) error {
+	return a.goldenCommand("hash", "Print each target's hash", func(ctx context.Context, request golden.Request, _ string) error {
 		result, err := golden.Hash(ctx, request)
 		if err != nil {
 			return err
@@ -26,9 +27,9 @@ func (a *app) hashCommand() *cobra.Command {
 }
 
 func (a *app) checkCommand() *cobra.Command {
-	return a.goldenCommand("check", "Verify that the goldens match what the targets render", func(ctx context.Context, request golden.Request) error {
+	return a.goldenCommand("check", "Verify that the goldens match what the targets render", func(ctx context.Context, request golden.Request, base string) error {
 		result, err := golden.Check(ctx, request)
-		if err != nil {
+		if result = a.withFields(ctx, request.Config, base, result); err != nil {
 			return a.showDespite(err, request.Config, result)
 		}
 		return a.showCheck(result)
@@ -37,10 +38,13 @@ func (a *app) checkCommand() *cobra.Command {
 
 func (a *app) updateCommand() *cobra.Command {
 	var dryRun, commit bool
-	command := a.goldenCommand("update", "Rewrite the goldens", func(ctx context.Context, request golden.Request) error {
+	command := a.goldenCommand("update", "Rewrite the goldens", func(ctx context.Context, request golden.Request, base string) error {
 		update, err := golden.Prepare(ctx, request)
 		if err != nil {
 			return err
+		}
+		if dryRun {
+			update.Result = a.withFields(ctx, request.Config, base, update.Result)
 		}
 		if commit && len(update.Writes)+len(update.Removals) > 0 {
 			if err := a.commitGoldens(ctx, request.Config, update, dryRun); err != nil {
@@ -60,7 +64,7 @@ func (a *app) updateCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) goldenCommand(name, short string, run func(context.Context, golden.Request) error) *cobra.Command {
+func (a *app) goldenCommand(name, short string, run func(ctx context.Context, request golden.Request, base string) error) *cobra.Command {
 	var chosen selection
 	command := &cobra.Command{Use: name + " [TARGET...]", Short: short, RunE: func(command *cobra.Command, targets []string) error {
 		config, units, err := a.load(command.Context(), chosen)
@@ -73,7 +77,7 @@ func (a *app) goldenCommand(name, short string, run func(context.Context, golden
 		}
 		request := a.goldenRequest(config, units, targets...)
 		request.Gone = chosen.coversGone()
-		return run(command.Context(), request)
+		return run(command.Context(), request, chosen.base)
 	}}
 	addSelection(command, &chosen)
 	return command
@@ -99,7 +103,7 @@ func (a *app) requireCurrentGoldens(ctx context.Context, config *schema.Config, 
 		return err
 	}
 	if result.Stale() {
-		return a.showCheck(result)
+		return a.showCheck(a.withFields(ctx, config, "", result))
 	}
 	a.out.GoldenOutputs(result)
 	return nil
@@ -124,7 +128,7 @@ func (a *app) currentUnits(ctx context.Context, config *schema.Config, units []*
 	})
 	switch {
 	case len(current) == 0 && unrendered == nil:
-		return nil, exitFinding, a.showCheck(result)
+		return nil, exitFinding, a.showCheck(a.withFields(ctx, config, "", result))
 	case len(current) == 0 || exitCode(unrendered) == exitFailure:
 		return nil, exitCode(unrendered), unrendered
 	}
@@ -137,6 +141,20 @@ func (a *app) currentUnits(ctx context.Context, config *schema.Config, units []*
 		status = max(status, exitFinding)
 	}
 	return current, status, nil
+}
+
+// withFields takes from git what digests do not hold. Where git has nothing, the result stays as it is.
+func (a *app) withFields(ctx context.Context, config *schema.Config, base string, result golden.Result) golden.Result {
+	if !slices.ContainsFunc(result.Targets, baseline.LacksFields) {
+		return result
+	}
+	repo, err := a.checkout(ctx, config)
+	if err != nil {
+		return result
+	}
+	return baseline.FieldSearch{
+		Checkout: repo, Root: config, Base: cmp.Or(base, a.pullRequestBase(ctx, repo)), Progress: a.out.Progress("components compared with git"),
+	}.WithFields(ctx, result)
 }
 
 // showDespite keeps a component that does not render from hiding the stale goldens of the others.

@@ -52,6 +52,7 @@ func (a *app) initialize(ctx context.Context, dryRun bool) error {
 	return a.out.Init(report.Init{
 		DryRun: dryRun, Files: plan.Files, Skipped: plan.Skipped,
 		Goldens: slices.Sorted(maps.Keys(update.Writes)), GoldenDir: config.Golden.Dir, Targets: len(update.Targets),
+		FullGoldens: plan.FullGoldens,
 	})
 }
 

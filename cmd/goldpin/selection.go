@@ -31,7 +31,7 @@ func addSelection(command *cobra.Command, s *selection) {
 	flags := command.Flags()
 	addComponents(command, &s.components)
 	flags.BoolVar(&s.changed, "changed", false, "cover only the components that differ from the base, and their file:// dependents")
-	flags.StringVar(&s.base, "base", "", "take the commit at which the branch left `REF` as the base, for plan and --changed")
+	flags.StringVar(&s.base, "base", "", "take the commit at which the branch left `REF` as the base, for plan, --changed and the fields that check shows")
 	flags.StringVar(&s.shard, "shard", "", "take part `I/N` of the work, counting from 1")
 }
 

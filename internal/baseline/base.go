@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/goldpin/goldpin/golden"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/impact"
@@ -32,7 +31,7 @@ type baseTarget struct {
 }
 
 // renderBase renders each target of a snapshot. One that fails, or that has a gap and differs from the commit's goldens,
-// is taken from those goldens.
+// is taken from those goldens, as far as they tell.
 func renderBase(ctx context.Context, base *Snapshot, now Rendered) (baseObjects, error) {
 	old := baseObjects{unit: base.Unit, targets: map[string]baseTarget{}}
 	if base.Unit == nil {
@@ -59,8 +58,12 @@ func renderBase(ctx context.Context, base *Snapshot, now Rendered) (baseObjects,
 		switch {
 		case goldensErr != nil:
 			return old, goldensErr
-		case stored != nil:
-			old = old.withGoldens(base, name, stored, at, doubt)
+		case stored.objects != nil:
+			old = old.withGoldens(base, name, stored.objects, at, doubt)
+		case stored.digests != nil:
+			if old, err = old.withDigests(ctx, base, name, stored.digests, now, at, doubt); err != nil {
+				return old, err
+			}
 		case !base.checkIsNew(ctx, name):
 			problems.Add(at, "base", fmt.Sprintf("%s, and has no goldens there", base.notAsItWas(name, doubt)),
 				"compare with a commit at which it renders, with --base; or keep goldens, so that there is something to fall back on")
@@ -71,60 +74,42 @@ func renderBase(ctx context.Context, base *Snapshot, now Rendered) (baseObjects,
 	}
 	// The goldens tell of the targets that the config's fault hides.
 	for _, name := range slices.Sorted(maps.Keys(goldens)) {
-		if _, listed := base.Unit.Targets[name]; !listed {
-			old = old.withGoldens(base, name, goldens[name], now.unit.At(""), base.configDoubt())
+		if _, listed := base.Unit.Targets[name]; listed {
+			continue
+		}
+		if stored := goldens[name]; stored.objects != nil {
+			old = old.withGoldens(base, name, stored.objects, now.unit.At(""), base.configDoubt())
+		} else if old, err = old.withDigests(ctx, base, name, stored.digests, now, now.unit.At(""), base.configDoubt()); err != nil {
+			return old, err
 		}
 	}
 	return old.withConfigFault(base, len(goldens) > 0), problems.Err()
 }
 
 // checkAgainstGoldens decides whether the render of a target, or else its stored goldens, tell what the base was.
-func (o baseObjects) checkAgainstGoldens(ctx context.Context, base *Snapshot, name string, doubt doubt, stored, today []manifest.Object, at diag.Position) baseObjects {
+func (o baseObjects) checkAgainstGoldens(ctx context.Context, base *Snapshot, name string, doubt doubt, stored targetGoldens, today []manifest.Object, at diag.Position) baseObjects {
 	output := o.targets[name].Output
 	switch {
-	case stored == nil && doubt.level == known:
+	case stored.isEmpty() && doubt.level == known:
 		o.warnings.Add(at, "base-inexact", base.notAsItWas(name, doubt)+" as it was, and has no goldens there, so the plan may miss changes or make some up",
 			"keep goldens, so that there is something to fall back on")
 		return o.withUnseen(doubt.file, fmt.Sprintf("target %q is not rendered as it was at %s", base.Unit.Label(name), base.name))
-	case stored == nil:
+	case stored.isEmpty():
 		return o
 	case doubt.level != none && !base.rendersAs(ctx, name, output, stored):
-		return o.withGoldens(base, name, stored, at, doubt)
+		if stored.objects != nil {
+			return o.withGoldens(base, name, stored.objects, at, doubt)
+		}
+		o.warnings.Add(at, "base-inexact", base.notAsItWas(name, doubt)+" as its digests say it was, so the plan may miss changes or make some up", fullGoldens)
+		return o.withUnseen(cmp.Or(doubt.file, at.File), fmt.Sprintf("target %q is not rendered as it was at %s", base.Unit.Label(name), base.name))
 	}
 	// It came from a file that git never held and that is gone since, or else the goldens were out of date.
-	if object, found := onlyIn(stored, output.Objects, today); found && !base.rendersAs(ctx, name, output, stored) {
-		why := fmt.Sprintf("the goldens of target %q at %s hold %s %s, which that commit's files do not render", base.Unit.Label(name), base.name, object.Kind, object.Name)
+	if object, found := stored.onlyObject(output.Objects, today); found && !base.rendersAs(ctx, name, output, stored) {
+		why := fmt.Sprintf("the goldens of target %q at %s hold %s, which that commit's files do not render", base.Unit.Label(name), base.name, object)
 		o.warnings.Add(at, "base-inexact", why+", so the plan may miss its deletion", "none is needed if those goldens were out of date")
 		return o.withUnseen(at.File, why)
 	}
 	return o
-}
-
-// onlyIn names an object of the first list that none of the others has.
-func onlyIn(objects []manifest.Object, others ...[]manifest.Object) (manifest.ID, bool) {
-	elsewhere := map[manifest.ID]bool{}
-	for _, object := range slices.Concat(others...) {
-		elsewhere[object.ID()] = true
-	}
-	for _, object := range objects {
-		if !elsewhere[object.ID()] {
-			return object.ID(), true
-		}
-	}
-	return manifest.ID{}, false
-}
-
-func (s *Snapshot) readGoldens() (map[string][]manifest.Object, error) {
-	if s.probe {
-		return nil, nil
-	}
-	return golden.Stored(s.Unit)
-}
-
-// rendersAs reports whether a target's render is what the commit's goldens hold.
-func (s *Snapshot) rendersAs(ctx context.Context, target string, output source.Output, stored []manifest.Object) bool {
-	objects, err := renderForGoldens(ctx, s.Unit, target, pin.StandIn, output.Objects)
-	return err == nil && sameObjects(stored, objects)
 }
 
 // checkIsNew reports whether a target comes from today's config, and the commit has none of its sources.

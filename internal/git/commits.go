@@ -50,6 +50,12 @@ func (r *Repo) Contains(ctx context.Context, head, commit string) bool {
 	return r.command(ctx, "merge-base", "--is-ancestor", "--end-of-options", commit, head).Run() == nil
 }
 
+// LastChange returns the last commit of HEAD's history that changed a path, or "" if none did.
+func LastChange(ctx context.Context, r *Repo, path string) string {
+	sha, _ := r.text(ctx, "rev-list", "--max-count=1", "HEAD", "--", path) // a branch with no commit has none
+	return sha
+}
+
 // Tags returns the commit of every local tag, by name.
 func (r *Repo) Tags(ctx context.Context) (map[string]string, error) {
 	out, err := r.text(ctx, "show-ref", "--tags", "--dereference", "--head")

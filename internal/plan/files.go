@@ -3,10 +3,12 @@ package plan
 import (
 	"bytes"
 	"context"
+	"path"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/goldpin/goldpin/internal/digests"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/pin"
@@ -56,11 +58,11 @@ func (f Files) changedSince(ctx context.Context, checkout *git.Repo, commit stri
 	if err != nil {
 		return "", err
 	}
-	golden, versioned := "", []string{}
+	golden, versioned, switched := "", []string{}, f.switchedStore(changed)
 	for _, file := range changed {
 		switch name := checkout.FromFolder(file); {
 		case f.goldens.Covers(file):
-			if !newGoldens {
+			if !newGoldens && !switched[path.Dir(file)] {
 				golden = name
 			}
 		case slices.Contains(render.Generated(f.unit), name) || !f.sources.Covers(file):
@@ -77,6 +79,23 @@ func (f Files) changedSince(ctx context.Context, checkout *git.Repo, commit stri
 		}
 	}
 	return golden, err
+}
+
+// switchedStore tells the folders of goldens in which files of both stores have changed. The one's have then made way
+// for the other's, which changes nothing that is deployed.
+func (f Files) switchedStore(changed []string) map[string]bool {
+	hasDigests, switched := map[string]bool{}, map[string]bool{}
+	for _, file := range changed {
+		if path.Base(file) == digests.FileName && f.goldens.Covers(file) {
+			hasDigests[path.Dir(file)] = true
+		}
+	}
+	for _, file := range changed {
+		if path.Base(file) != digests.FileName && hasDigests[path.Dir(file)] {
+			switched[path.Dir(file)] = true
+		}
+	}
+	return switched
 }
 
 // withoutVersion also evens out line ends, which a checkout may have converted.

@@ -117,13 +117,20 @@ func hashTable(result golden.Result) string {
 
 func (p *Printer) differences(result golden.Result) string {
 	var text strings.Builder
+	withoutFields := false
 	for _, target := range result.Targets {
 		for _, difference := range target.Differences {
 			text.WriteString(target.Name + ": " + p.difference(difference))
 		}
+		if slices.ContainsFunc(target.Differences, func(d golden.Difference) bool { return d.State == golden.Changed && len(d.Fields) == 0 }) {
+			withoutFields = true
+		}
 		for _, drifted := range target.Drifted {
 			fmt.Fprintf(&text, "%s: dependency %s: its resolved version has moved since the golden was written\n", target.Name, drifted)
 		}
+	}
+	if withoutFields {
+		text.WriteString("Some fields are not shown: those goldens are digests, and git has no commit at hand that renders as they say.\n")
 	}
 	return text.String()
 }
@@ -134,10 +141,13 @@ func (p *Printer) difference(d golden.Difference) string {
 	case golden.Missing:
 		return fmt.Sprintf("%s is missing its golden, %s\n", d.Object, file)
 	case golden.Obsolete:
+		if d.Object == "" {
+			return fmt.Sprintf("the golden %s is no longer used\n", file)
+		}
 		return fmt.Sprintf("%s is no longer rendered, but has the golden %s\n", d.Object, file)
 	case golden.Damaged:
 		d.At.File = file
-		return fmt.Sprintf("the golden of %s cannot be read: %s: %s\n", d.Object, d.At, d.Damage)
+		return fmt.Sprintf("the golden of %s cannot be read: %s: %s\n", cmp.Or(d.Object, "this target"), d.At, d.Damage)
 	}
 	text := fmt.Sprintf("%s differs from %s\n", d.Object, file)
 	for _, field := range d.Fields {

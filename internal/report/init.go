@@ -11,12 +11,13 @@ import (
 
 // Init is what init wrote, or in a dry run would write.
 type Init struct {
-	DryRun    bool            `json:"dryRun"`
-	Files     []scaffold.File `json:"files"`
-	Goldens   []string        `json:"goldens"`
-	Skipped   []scaffold.Skip `json:"skipped"`
-	GoldenDir string          `json:"-"`
-	Targets   int             `json:"-"`
+	DryRun      bool             `json:"dryRun"`
+	Files       []scaffold.File  `json:"files"`
+	Goldens     []string         `json:"goldens"`
+	Skipped     []scaffold.Skip  `json:"skipped"`
+	GoldenDir   string           `json:"-"`
+	Targets     int              `json:"-"`
+	FullGoldens scaffold.Goldens `json:"-"`
 }
 
 // Init prints the result of init. A dry run shows the files in full.
@@ -39,6 +40,10 @@ func (p *Printer) Init(result Init) error {
 	}
 	if len(result.Goldens) > 0 {
 		fmt.Fprintf(&written, "%s %s of %s in %s\n", verb, count(len(result.Goldens), "golden"), count(result.Targets, "target"), p.Path(result.GoldenDir))
+	}
+	if full := result.FullGoldens; full.TooMany() {
+		fmt.Fprintf(&written, "The goldens are digests: in full they would be %s and %.1f MB. To keep them in full, set golden.store to files and run `goldpin update`.\n",
+			count(full.Files, "file"), float64(full.Bytes)/1e6)
 	}
 	p.Flag("changed", !result.DryRun && written.Len() > 0)
 	text := skipped.String() + cmp.Or(written.String(), "nothing to write: goldpin is set up here\n")

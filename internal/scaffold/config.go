@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/digests"
 	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -39,7 +40,7 @@ func goldenFolder(ctx context.Context, repo *repository, hideFromFlux bool) (dir
 	return ".goldpin-golden", false
 }
 
-func configText(chosen *choice, goldenDir, tag, releaser string) string {
+func configText(chosen *choice, goldenDir string, goldens Goldens, tag, releaser string) string {
 	var text strings.Builder
 	if len(chosen.targets) > 0 {
 		text.WriteString("targets:\n")
@@ -55,8 +56,14 @@ func configText(chosen *choice, goldenDir, tag, releaser string) string {
 			text.WriteString("  - " + quote(pattern) + "\n")
 		}
 	}
+	if goldenDir != defaultGoldenDir || goldens.TooMany() {
+		text.WriteString("golden:\n")
+	}
+	if goldens.TooMany() {
+		text.WriteString("  store: " + digests.Store + " # one small file for each target; `files` keeps each object in full\n")
+	}
 	if goldenDir != defaultGoldenDir {
-		text.WriteString("golden:\n  dir: " + quote(goldenDir))
+		text.WriteString("  dir: " + quote(goldenDir))
 		if chosen.rootChart.dir == "." {
 			text.WriteString(" # where `helm package` does not look; any folder in .helmignore will do")
 		}

@@ -20,6 +20,8 @@ type Plan struct {
 	Skipped []Skip
 	// Config is the config as it will be, but for the tags that new files give to components.
 	Config *schema.Config
+	// FullGoldens is what `store: files` would keep. It is zero if the config exists.
+	FullGoldens Goldens
 
 	dir, top string
 }
@@ -48,7 +50,7 @@ func Prepare(ctx context.Context, configFile string) (*Plan, error) {
 	if repo.exists(configName) {
 		plan.skip(configName, "it exists, and init overwrites nothing")
 		plan.Config, err = schema.Load(configFile)
-	} else if err = plan.addConfig(ctx, repo, found, configName); err == nil {
+	} else if err = plan.addConfig(ctx, repo, found, configFile); err == nil {
 		plan.Config, err = schema.Parse(configFile, []byte(plan.Files[0].Text))
 	}
 	if err != nil {
@@ -61,7 +63,8 @@ func Prepare(ctx context.Context, configFile string) (*Plan, error) {
 	return plan, nil
 }
 
-func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings, name string) error {
+func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings, configFile string) error {
+	name := filepath.Base(configFile)
 	chosen, err := choose(ctx, repo, found)
 	if err != nil {
 		return err
@@ -78,7 +81,11 @@ func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings,
 	}
 	tags := inferTags(repo.tags(ctx), chosen)
 	goldenDir, needsIgnore := goldenFolder(ctx, repo, found.fluxScans() && repo.exists(sourceIgnore))
-	p.Files = append(p.Files, File{name, configText(chosen, goldenDir, tags.shared, findReleaser(repo))})
+	releaser := findReleaser(repo)
+	if p.FullGoldens, err = measureGoldens(ctx, configFile, configText(chosen, goldenDir, Goldens{}, tags.shared, releaser)); err != nil {
+		return err
+	}
+	p.Files = append(p.Files, File{name, configText(chosen, goldenDir, p.FullGoldens, tags.shared, releaser)})
 	if needsIgnore {
 		p.Files = append(p.Files, File{".helmignore", "/" + goldenDir + "/\n/" + name + "\n/.git/\n/.github/\n"})
 	}

@@ -1,0 +1,34 @@
+package digests
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// Read returns a unit's entries, by the name of their target.
+func Read(unit *schema.Config) (map[string][]Entry, error) {
+	targets := map[string][]Entry{}
+	for _, file := range glob.Files(unit.Dir, []string{path.Join(glob.Escape(unit.Golden.Dir), "*", FileName)}) {
+		disk := filepath.Join(unit.Dir, file)
+		if info, err := os.Lstat(disk); err != nil || !info.Mode().IsRegular() {
+			continue // a link is no golden
+		}
+		data, err := manifest.ReadFile(disk, file)
+		if err != nil {
+			return nil, err
+		}
+		marked, err := Marked(file, manifest.Decode(data))
+		if marked {
+			targets[path.Base(path.Dir(file))], err = Parse(file, data)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return targets, nil
+}
