@@ -1,0 +1,5 @@
+targets:
+  workloads: {workload: workloads.yaml}
+  plain: {files: [plain.yaml]}
+  twins: {files: [twins.yaml]}
+golden: {store: digests}
