@@ -76,8 +76,12 @@ func withoutSchemaVersion(tree any) any {
 			}
 		}
 	}
-	for _, holder := range []manifest.Path{top, top.Key("metadata")} {
-		tree = without(tree, holder.Key("schemaVersion"))
+	if _, has := manifest.Map(tree)["schemaVersion"]; has {
+		tree = without(tree, top.Key("schemaVersion"))
+	}
+	// An empty metadata goes too, as if it had held one.
+	if _, has := manifest.Map(tree, "metadata")["schemaVersion"]; has || len(manifest.Map(tree, "metadata")) == 0 {
+		tree = without(tree, top.Key("metadata").Key("schemaVersion"))
 	}
 	return tree
 }

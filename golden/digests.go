@@ -54,7 +54,7 @@ func compareDigests(folder string, rendered snapshot, files []stored) []Differen
 		difference := Difference{State: Missing, Object: e.object.ID().String(), Golden: file.path, At: e.object.Source}
 		if twins := unpaired[stemOf(e.name)]; len(twins) > 0 {
 			unpaired[stemOf(e.name)] = twins[1:]
-			difference.State, difference.byDigest = Changed, &digestChange{stored: twins[0].Sum, rendered: e.object.Tree}
+			difference.State, difference.byDigest = Changed, &digestChange{stored: twins[0].Sum, rendered: e.object}
 		}
 		differences = append(differences, difference)
 	}
@@ -96,20 +96,20 @@ func obsoleteDigests(file string, entries []digests.Entry) []Difference {
 // digestChange is what it takes to work out a changed object's fields, once its earlier form is found.
 type digestChange struct {
 	stored   digests.Sum
-	rendered any
+	rendered manifest.Object
 }
 
 // WithFields gives Fields to each changed object whose golden is a digest, if one of the earlier objects has that digest.
 // They are in the form of AsStored, and may come from any revision.
 func (t Target) WithFields(earlier []manifest.Object) Target {
-	trees := make(map[digests.Sum]any, len(earlier))
+	bySum := make(map[digests.Sum]manifest.Object, len(earlier))
 	for _, object := range earlier {
-		trees[sha256.Sum256(manifest.AppendYAML(nil, object.Tree))] = object.Tree
+		bySum[sha256.Sum256(manifest.AppendYAML(nil, object.Tree))] = object
 	}
 	t.Differences = slices.Clone(t.Differences)
 	for i, difference := range t.Differences {
-		if change := difference.byDigest; change != nil && trees[change.stored] != nil {
-			t.Differences[i].Fields, t.Differences[i].byDigest = changedFields(nil, trees[change.stored], change.rendered), nil
+		if change := difference.byDigest; change != nil && bySum[change.stored].Tree != nil {
+			t.Differences[i].Fields, t.Differences[i].byDigest = changedFields(nil, bySum[change.stored].Tree, change.rendered.Tree), nil
 		}
 	}
 	return t

@@ -63,10 +63,11 @@ func appendField(out []byte, key string, value any, indent int) []byte {
 }
 
 func appendIndent(out []byte, indent int) []byte {
-	for range indent {
-		out = append(out, ' ')
+	const spaces = "                                "
+	for ; indent > len(spaces); indent -= len(spaces) {
+		out = append(out, spaces...)
 	}
-	return out
+	return append(out, spaces[:indent]...)
 }
 
 func appendSimple(out []byte, value any) []byte {
@@ -182,7 +183,7 @@ func fitsLiteral(text string) bool {
 }
 
 func fitsPlain(text string) bool {
-	if _, isText := resolvePlain(text).(string); !isText || !startsPlain(text) || strings.Contains(text, "##[") {
+	if _, isOther := resolveOther(text); isOther || !startsPlain(text) || strings.Contains(text, "##[") {
 		return false
 	}
 	previous := 'x'

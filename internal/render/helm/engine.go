@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"sync"
 	"text/template"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -56,7 +57,7 @@ func (r *rendering) objects(ctx context.Context) ([]manifest.Object, error) {
 	if !plain.dice.used() {
 		return r.parseAll(plain.files)
 	}
-	marked, err := markChart(copyChart(r.chart))
+	marked, err := r.markChart(copyChart(r.chart))
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +83,7 @@ func (r *rendering) execute(ctx context.Context, c *chart.Chart) (*pass, error) 
 
 // funcs are the template functions that differ from Helm's.
 func (r *rendering) funcs(p *pass) template.FuncMap {
-	funcs := template.FuncMap{"keys": sortedKeys, "values": sortedValues}
+	funcs := template.FuncMap{"keys": sortedKeys, "values": sortedValues, "toYaml": rememberingToYAML()}
 	maps.Copy(funcs, r.extraFuncs)
 	if r.tree.StandIn {
 		maps.Copy(funcs, p.clock.machineFreeFuncs())
@@ -96,23 +97,40 @@ func (r *rendering) funcs(p *pass) template.FuncMap {
 }
 
 // markChart marks the calls in every template of c and its subcharts.
-func markChart(root *chart.Chart) (*chart.Chart, error) {
+func (l *loaded) markChart(root *chart.Chart) (*chart.Chart, error) {
 	for _, c := range withSubcharts(root) {
 		c.Templates = slices.Clone(c.Templates)
 		for i, file := range c.Templates {
 			// Helm never parses a library's other templates, so they may not be valid.
-			if !mayRoll.Match(file.Data) || (c.Metadata.Type == "library" && !isPartial(file)) {
+			if c.Metadata.Type == "library" && !isPartial(file) {
 				continue
 			}
-			name := templateName(c, file)
-			text, err := markCalls(name, string(file.Data))
-			if err != nil {
-				return nil, fmt.Errorf("mark the calls in %s: %w", name, err)
+			key := namedTemplate{templateName(c, file), file}
+			once, _ := l.marked.LoadOrStore(key, sync.OnceValues(key.withMarks))
+			var err error
+			if c.Templates[i], err = once.(func() (*common.File, error))(); err != nil {
+				return nil, err
 			}
-			c.Templates[i] = &common.File{Name: file.Name, Data: fmt.Appendf(nil, `{{_file %q}}%s{{_leave "" ""}}`, name, text)}
 		}
 	}
 	return root, nil
+}
+
+// namedTemplate is a template under one of its names: a subchart has one for each alias.
+type namedTemplate struct {
+	name string
+	file *common.File
+}
+
+func (t namedTemplate) withMarks() (*common.File, error) {
+	if !mayRoll.Match(t.file.Data) {
+		return t.file, nil
+	}
+	text, err := markCalls(t.name, string(t.file.Data))
+	if err != nil {
+		return nil, fmt.Errorf("mark the calls in %s: %w", t.name, err)
+	}
+	return &common.File{Name: t.file.Name, Data: fmt.Appendf(nil, `{{_file %q}}%s{{_leave "" ""}}`, t.name, text)}, nil
 }
 
 // templateName is the name that Helm's engine knows a template by.

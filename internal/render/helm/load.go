@@ -27,6 +27,7 @@ type loaded struct {
 	parts    map[*common.File]*part // by a chart's first raw file, which the copies that Helm makes all keep
 	warnings diag.List
 	sources  []string
+	marked   sync.Map // namedTemplate → func() (*common.File, error)
 }
 
 // part is what Helm does not keep about one chart or subchart.
