@@ -88,6 +88,18 @@ func TestIgnoreRules(t *testing.T) {
 	}
 }
 
+func TestEmptyMetadataIsLeftOutWithOrWithoutASchemaVersion(t *testing.T) {
+	objects, err := manifest.Parse("a", []byte("{v: 1, metadata: {}}\n---\n{v: 1, metadata: null}\n---\n{v: 1, schemaVersion: null, metadata: {schemaVersion: 2}}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, object := range objects {
+		if diff := cmp.Diff(map[string]any{"v": int64(1)}, canonical(object, nil).Tree); diff != "" {
+			t.Error(object.Tree, diff)
+		}
+	}
+}
+
 func TestAFailedCheckNamesTheDependencyThatDrifted(t *testing.T) {
 	dir := rendertest.Unpack(t, `
 -- goldpin.yaml --
