@@ -27,7 +27,7 @@ func (a *app) initCommand() *cobra.Command {
 
 func (a *app) initialize(ctx context.Context, dryRun bool) error {
 	a.out.Folder = filepath.ToSlash(filepath.Dir(a.configFile()))
-	plan, err := scaffold.Prepare(ctx, a.configFile())
+	plan, err := scaffold.Prepare(ctx, a.configFile(), a.out.Progress)
 	if err != nil {
 		return err
 	}

@@ -15,9 +15,10 @@ var componentName = regexp.MustCompile(`^[\pL\pN_]([\pL\pN_.-]{0,98}[\pL\pN_])?$
 
 // addCharts makes a lone chart, or the one in the top folder, a target. Several become components, since each
 // has its own version.
-func (c *choice) addCharts(ctx context.Context, charts []chart) {
+func (c *choice) addCharts(ctx context.Context, charts []chart, progress func(done, total int)) {
 	var leftOut []string
-	for _, found := range charts {
+	for i, found := range charts {
+		progress(i, len(charts))
 		lone := len(charts) == 1 || found.dir == "."
 		if base := path.Base(found.dir); !lone && (c.taken(base) || !componentName.MatchString(base) || deviceName.MatchString(base)) {
 			c.skip(found.dir, "a component goes by its folder's name, and this one is taken or does not suit a tag")
@@ -35,6 +36,7 @@ func (c *choice) addCharts(ctx context.Context, charts []chart) {
 			leftOut = append(leftOut, failing...)
 		}
 	}
+	progress(len(charts), len(charts))
 	if len(c.components) > 0 {
 		c.globs = append(c.componentGlobs(), negated(leftOut)...)
 	}

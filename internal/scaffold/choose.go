@@ -31,10 +31,10 @@ type choice struct {
 	repo *repository
 }
 
-func choose(ctx context.Context, repo *repository, found *findings) (*choice, error) {
+func choose(ctx context.Context, repo *repository, found *findings, progress Progress) (*choice, error) {
 	c := &choice{repo: repo, skipped: found.skipped}
-	c.addCharts(ctx, found.charts)
-	c.addKustomizations(ctx, found)
+	c.addCharts(ctx, found.charts, progress("charts tried"))
+	c.addKustomizations(ctx, found, progress("kustomizations tried"))
 	for _, file := range found.workloads {
 		c.addIfItRenders(ctx, file, schema.Target{Name: strings.TrimSuffix(path.Base(file), path.Ext(file)), Workload: file})
 	}
@@ -90,11 +90,11 @@ func (c *choice) taken(name string) bool {
 }
 
 // addKustomizations leaves out the bases of other kustomizations, unless Flux applies them as they are.
-func (c *choice) addKustomizations(ctx context.Context, found *findings) {
+func (c *choice) addKustomizations(ctx context.Context, found *findings, progress func(done, total int)) {
 	usedBy := map[string]string{}
 	var rendering []string
 	alreadySkipped := len(c.skipped)
-	for _, file := range found.kustomizations {
+	for i, file := range found.kustomizations {
 		dir := path.Dir(file)
 		if manifest.Text(c.repo.first(file), "kind") == "Component" {
 			c.skip(dir, "it is a Kustomize component, which renders only as part of another kustomization")
@@ -104,6 +104,7 @@ func (c *choice) addKustomizations(ctx context.Context, found *findings) {
 				usedBy[read] = cmp.Or(usedBy[read], dir)
 			}
 		}
+		progress(i+1, len(found.kustomizations))
 	}
 	for _, file := range found.kustomizations {
 		dir := path.Dir(file)

@@ -38,8 +38,11 @@ type Skip struct {
 	Reason string `json:"reason"`
 }
 
+// Progress starts a step that may take long, and returns what to tell of each part that is done.
+type Progress func(what string) func(done, total int)
+
 // Prepare looks through the config's folder, and tries each possible target. It writes nothing.
-func Prepare(ctx context.Context, configFile string) (*Plan, error) {
+func Prepare(ctx context.Context, configFile string, progress Progress) (*Plan, error) {
 	repo, err := openRepository(ctx, filepath.Dir(configFile))
 	if err != nil {
 		return nil, err
@@ -50,7 +53,7 @@ func Prepare(ctx context.Context, configFile string) (*Plan, error) {
 	if repo.exists(configName) {
 		plan.skip(configName, "it exists, and init overwrites nothing")
 		plan.Config, err = schema.Load(configFile)
-	} else if err = plan.addConfig(ctx, repo, found, configFile); err == nil {
+	} else if err = plan.addConfig(ctx, repo, found, configFile, progress); err == nil {
 		plan.Config, err = schema.Parse(configFile, []byte(plan.Files[0].Text))
 	}
 	if err != nil {
@@ -63,9 +66,9 @@ func Prepare(ctx context.Context, configFile string) (*Plan, error) {
 	return plan, nil
 }
 
-func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings, configFile string) error {
+func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings, configFile string, progress Progress) error {
 	name := filepath.Base(configFile)
-	chosen, err := choose(ctx, repo, found)
+	chosen, err := choose(ctx, repo, found, progress)
 	if err != nil {
 		return err
 	}
@@ -82,7 +85,7 @@ func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings,
 	tags := inferTags(repo.tags(ctx), chosen)
 	goldenDir, needsIgnore := goldenFolder(ctx, repo, found.fluxScans() && repo.exists(sourceIgnore))
 	releaser := findReleaser(repo)
-	if p.FullGoldens, err = measureGoldens(ctx, configFile, configText(chosen, goldenDir, Goldens{}, tags.shared, releaser)); err != nil {
+	if p.FullGoldens, err = measureGoldens(ctx, configFile, configText(chosen, goldenDir, Goldens{}, tags.shared, releaser), progress); err != nil {
 		return err
 	}
 	p.Files = append(p.Files, File{name, configText(chosen, goldenDir, p.FullGoldens, tags.shared, releaser)})
