@@ -73,7 +73,7 @@ func FuzzDigestsReader(f *testing.F) {
 		if file.parse(); file.damage != nil {
 			return
 		}
-		again, err := decodeStored("digests.yaml", append(file.appendTo(nil), file.body...))
+		again, err := decodeStored("digests.yaml", file.above(file.body))
 		if again.parse(); err != nil || again.damage != nil || !bytes.Equal(again.body, file.body) {
 			t.Errorf("%q is read back as %q: %v %v", file.body, again.body, err, again.damage)
 		}

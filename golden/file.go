@@ -46,7 +46,9 @@ func configName(config *schema.Config) string {
 	return path.Base(config.At("").File)
 }
 
-func (h header) appendTo(out []byte) []byte {
+// above returns the content of a file that has this header and a body.
+func (h header) above(body []byte) []byte {
+	var out []byte
 	if h.isDigests {
 		out = append(out, digests.Marker...)
 	} else {
@@ -58,7 +60,7 @@ func (h header) appendTo(out []byte) []byte {
 	for _, name := range slices.Sorted(maps.Keys(h.dependencies)) {
 		out = fmt.Appendf(out, "%s%q %q\n", dependencyField, name, h.dependencies[name])
 	}
-	return out
+	return append(out, body...)
 }
 
 // stored is one file in a folder of goldens.
@@ -84,7 +86,7 @@ func decodeStored(name string, data []byte) (_ stored, err error) {
 		return file, err
 	}
 	file.body = data
-	for bytes.HasPrefix(file.body, []byte("#")) {
+	for bytes.HasPrefix(file.body, []byte("#")) || file.isDigests && bytes.HasPrefix(file.body, []byte("---")) {
 		var line []byte
 		line, file.body, _ = bytes.Cut(file.body, []byte("\n"))
 		file.readField(strings.TrimSpace(string(line)))

@@ -162,7 +162,7 @@ func examine(job render.Job, output source.Output) (outcome, snapshot, []stored,
 		compareWith = compareDigests
 	}
 	differences := compareWith(folderOf(job), rendered, own)
-	examined.target.Differences, examined.target.Drifted = append(differences, others...), drift(differences, own, output.Dependencies)
+	examined.target.Differences, examined.target.Drifted = slices.Concat(differences, others), drift(differences, own, output.Dependencies)
 	return examined, rendered, files, err
 }
 

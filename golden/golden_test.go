@@ -134,7 +134,7 @@ func FuzzGoldenReader(f *testing.F) {
 		}
 		f.Add(data)
 	}
-	f.Add(append(header{"other.yaml", map[string]string{"a": "1"}, false}.appendTo(nil), "- &a {b: !!binary aGk=}\n- {<<: *a}"...))
+	f.Add(header{"other.yaml", map[string]string{"a": "1"}, false}.above([]byte("- &a {b: !!binary aGk=}\n- {<<: *a}")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := decodeStored("a.yaml", data)
 		if err != nil || !file.owned {
@@ -143,7 +143,7 @@ func FuzzGoldenReader(f *testing.F) {
 		if file.parse(); file.damage != nil {
 			return
 		}
-		again, err := decodeStored("a.yaml", append(file.appendTo(nil), file.body...))
+		again, err := decodeStored("a.yaml", file.above(file.body))
 		if again.parse(); err != nil || again.damage != nil || !bytes.Equal(again.body, file.body) || !manifest.Equal(again.object.Tree, file.object.Tree) {
 			t.Errorf("%q is read back as %q: %v %v", file.body, again.body, err, again.damage)
 		}

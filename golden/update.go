@@ -87,7 +87,7 @@ func prepareTarget(job render.Job, output source.Output) (outcome, error) {
 			file.parse()
 		}
 		if !exists || file.damage != nil || !bytes.Equal(file.body, e.body) {
-			prepared.writes[path.Join(folderOf(job), e.name)] = append(comment.appendTo(nil), e.body...)
+			prepared.writes[path.Join(folderOf(job), e.name)] = comment.above(e.body)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(existing)) {

@@ -48,7 +48,7 @@ func TestABotsPullRequestGetsItsDigestsOnce(t *testing.T) {
 	s.onPull(number, exitDone)
 	s.onPull(number, exitDone)
 	wantSame(t, changedFiles(s.producer, bots, "bot"), []string{"golden/web/digests.yaml"})
-	wantSame(t, s.commitsOn("bot"), 2)
+	wantSame(t, len(s.producer.Log(bots, "bot")), 1)
 	s.merge()
 	s.runIn(s.checkout("main"), exitDone, "check")
 }

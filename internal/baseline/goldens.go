@@ -129,7 +129,7 @@ func summarize(names []string, today []manifest.Object) string {
 			gone = append(gone, name+" (gone)")
 		}
 	}
-	all := append(gone, changed...)
+	all := slices.Concat(gone, changed)
 	if len(all) > mostNamed {
 		all = append(all[:mostNamed], fmt.Sprintf("and %d more", len(all)-mostNamed))
 	}

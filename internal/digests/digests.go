@@ -47,8 +47,8 @@ func Append(out []byte, entries []Entry) []byte {
 	return manifest.AppendYAML(out, tree)
 }
 
-// marker allows a conflict marker before it, so that update can mend a file that two branches added.
-var marker = regexp.MustCompile(`\A(?:<{7} .*\n)?# goldpin digests, format (\d{1,6})\b`)
+// marker allows a conflict marker before it, so that update can mend a file that two branches added, or a formatter's ---.
+var marker = regexp.MustCompile(`\A(?:<{7} .*\n|---\r?\n)?# goldpin digests, format (\d{1,6})\b`)
 
 // Marked reports whether a file, as UTF-8, starts with the marker. A format that is not known is an error.
 func Marked(file string, data []byte) (bool, error) {
