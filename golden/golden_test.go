@@ -88,6 +88,18 @@ func TestIgnoreRules(t *testing.T) {
 	}
 }
 
+func TestEmptyMetadataIsLeftOutWithOrWithoutASchemaVersion(t *testing.T) {
+	objects, err := manifest.Parse("a", []byte("{v: 1, metadata: {}}\n---\n{v: 1, metadata: null}\n---\n{v: 1, schemaVersion: null, metadata: {schemaVersion: 2}}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, object := range objects {
+		if diff := cmp.Diff(map[string]any{"v": int64(1)}, canonical(object, nil).Tree); diff != "" {
+			t.Error(object.Tree, diff)
+		}
+	}
+}
+
 func TestAFailedCheckNamesTheDependencyThatDrifted(t *testing.T) {
 	dir := rendertest.Unpack(t, `
 -- goldpin.yaml --
@@ -122,7 +134,7 @@ func FuzzGoldenReader(f *testing.F) {
 		}
 		f.Add(data)
 	}
-	f.Add(append(header{"other.yaml", map[string]string{"a": "1"}}.appendTo(nil), "- &a {b: !!binary aGk=}\n- {<<: *a}"...))
+	f.Add(header{"other.yaml", map[string]string{"a": "1"}, false}.above([]byte("- &a {b: !!binary aGk=}\n- {<<: *a}")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := decodeStored("a.yaml", data)
 		if err != nil || !file.owned {
@@ -131,7 +143,7 @@ func FuzzGoldenReader(f *testing.F) {
 		if file.parse(); file.damage != nil {
 			return
 		}
-		again, err := decodeStored("a.yaml", append(file.appendTo(nil), file.body...))
+		again, err := decodeStored("a.yaml", file.above(file.body))
 		if again.parse(); err != nil || again.damage != nil || !bytes.Equal(again.body, file.body) || !manifest.Equal(again.object.Tree, file.object.Tree) {
 			t.Errorf("%q is read back as %q: %v %v", file.body, again.body, err, again.damage)
 		}

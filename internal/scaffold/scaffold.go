@@ -20,6 +20,8 @@ type Plan struct {
 	Skipped []Skip
 	// Config is the config as it will be, but for the tags that new files give to components.
 	Config *schema.Config
+	// FullGoldens is what `store: files` would keep. It is zero if the config exists.
+	FullGoldens Goldens
 
 	dir, top string
 }
@@ -36,8 +38,11 @@ type Skip struct {
 	Reason string `json:"reason"`
 }
 
+// Progress starts a step that may take long, and returns what to tell of each part that is done.
+type Progress func(what string) func(done, total int)
+
 // Prepare looks through the config's folder, and tries each possible target. It writes nothing.
-func Prepare(ctx context.Context, configFile string) (*Plan, error) {
+func Prepare(ctx context.Context, configFile string, progress Progress) (*Plan, error) {
 	repo, err := openRepository(ctx, filepath.Dir(configFile))
 	if err != nil {
 		return nil, err
@@ -48,7 +53,7 @@ func Prepare(ctx context.Context, configFile string) (*Plan, error) {
 	if repo.exists(configName) {
 		plan.skip(configName, "it exists, and init overwrites nothing")
 		plan.Config, err = schema.Load(configFile)
-	} else if err = plan.addConfig(ctx, repo, found, configName); err == nil {
+	} else if err = plan.addConfig(ctx, repo, found, configFile, progress); err == nil {
 		plan.Config, err = schema.Parse(configFile, []byte(plan.Files[0].Text))
 	}
 	if err != nil {
@@ -61,8 +66,9 @@ func Prepare(ctx context.Context, configFile string) (*Plan, error) {
 	return plan, nil
 }
 
-func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings, name string) error {
-	chosen, err := choose(ctx, repo, found)
+func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings, configFile string, progress Progress) error {
+	name := filepath.Base(configFile)
+	chosen, err := choose(ctx, repo, found, progress)
 	if err != nil {
 		return err
 	}
@@ -78,7 +84,11 @@ func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings,
 	}
 	tags := inferTags(repo.tags(ctx), chosen)
 	goldenDir, needsIgnore := goldenFolder(ctx, repo, found.fluxScans() && repo.exists(sourceIgnore))
-	p.Files = append(p.Files, File{name, configText(chosen, goldenDir, tags.shared, findReleaser(repo))})
+	releaser := findReleaser(repo)
+	if p.FullGoldens, err = measureGoldens(ctx, configFile, configText(chosen, goldenDir, Goldens{}, tags.shared, releaser), progress); err != nil {
+		return err
+	}
+	p.Files = append(p.Files, File{name, configText(chosen, goldenDir, p.FullGoldens, tags.shared, releaser)})
 	if needsIgnore {
 		p.Files = append(p.Files, File{".helmignore", "/" + goldenDir + "/\n/" + name + "\n/.git/\n/.github/\n"})
 	}
