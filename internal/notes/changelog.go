@@ -78,6 +78,7 @@ var entryHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?((?:#{1,2} +(?:\S+ )?|#
 var olderHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?(#{1,2} +(?:\S+ )?\[?v?\d+[.-]\d|(?:\S+ )?v?\d+[.-]\d.*\n(?:-{3,}|={3,})\r?$)`)
 
 // WithEntry adds a version's entry above the newest one, in the file's own line ends. An entry that is there already stays.
+// The notes under "Unreleased" move to the top of a stable version's entry: most consumers skip a prerelease.
 func WithEntry(changelog []byte, version, notes string) []byte {
 	if _, found := Entry(changelog, version); found {
 		return changelog
@@ -86,15 +87,24 @@ func WithEntry(changelog []byte, version, notes string) []byte {
 	if bytes.Contains(changelog, []byte("\r\n")) {
 		newline = "\r\n"
 	}
-	entry := strings.ReplaceAll("## "+version+"\n\n"+notes, "\n", newline)
 	newest := entryHeading.FindSubmatchIndex(changelog)
 	if newest == nil {
 		newest = olderHeading.FindSubmatchIndex(changelog)
 	}
+	head, older := string(changelog), ""
 	if newest != nil {
-		return slices.Concat(changelog[:newest[2]], []byte(entry+newline), changelog[newest[2]:])
+		head, older = head[:newest[2]], head[newest[2]:]
 	}
-	head := strings.TrimRight(string(changelog), "\r\n")
+	if core, _, _ := strings.Cut(version, "+"); !strings.Contains(core, "-") {
+		var byHand string
+		head, byHand = cutUnreleased(head)
+		notes = byHand + notes
+	}
+	entry := strings.ReplaceAll("## "+version+"\n\n"+notes, "\n", newline)
+	if older != "" {
+		return []byte(head + entry + newline + older)
+	}
+	head = strings.TrimRight(head, "\r\n")
 	if strings.Trim(head, "\ufeff \t") == "" {
 		head += "# Changelog"
 	}
