@@ -36,9 +36,18 @@ func ParseMerge(sha, message string) Commit {
 	return Parse(sha, titleQuoted.ReplaceAllString(titleBelow.ReplaceAllString(message, ""), "$1"))
 }
 
-// Parse reads one commit's message.
+// Parse reads a message as that of one commit. What it quotes asks for nothing.
 func Parse(sha, message string) Commit {
+	subject, body := split(message)
+	return parse(sha, subject, body)
+}
+
+func split(message string) (subject, ownWords string) {
 	subject, body, _ := strings.Cut(strings.ReplaceAll(message, "\r\n", "\n"), "\n")
+	return subject, withoutQuotes(body)
+}
+
+func parse(sha, subject, body string) Commit {
 	subject = strings.TrimSpace(subject)
 	commit := Commit{SHA: sha, Subject: subject, Summary: subject}
 	if found := subjectForm.FindStringSubmatch(subject); found != nil {
@@ -52,6 +61,11 @@ func Parse(sha, message string) Commit {
 	}
 	return commit
 }
+
+var pullNumber = regexp.MustCompile(`(?: \([#!]\d+\))+$`)
+
+// Title returns a subject without the pull request's number that a forge adds to it.
+func Title(subject string) string { return pullNumber.ReplaceAllString(subject, "") }
 
 // Bump returns the step that the commit asks for.
 func (c Commit) Bump() impact.Bump {

@@ -2,21 +2,19 @@ package plan
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/Masterminds/semver/v3"
 
 	"github.com/goldpin/goldpin/internal/conventional"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/impact"
 )
 
-// releaseSubject matches the commit of a release PR, whoever opened it and however it was merged.
-var releaseSubject = regexp.MustCompile(`^chore(\([^)]*\))?: release (?:(\S+) )?v?(\d+\.\d+\.\d+\S*)`)
-
-var pullNumber = regexp.MustCompile(` \(#\d+\)$`)
+// logged is what a commit says, or one of the commits that were squashed into it.
+type logged struct {
+	conventional.Part
+	entry *git.Commit
+}
 
 func parse(entry *git.Commit) conventional.Commit {
 	if entry.Merge {
@@ -25,55 +23,59 @@ func parse(entry *git.Commit) conventional.Commit {
 	return conventional.Parse(entry.SHA, entry.Message)
 }
 
-// onlyReleases tells the commit of a release PR from one that asks for a release, which often has the same subject.
-func onlyReleases(commit conventional.Commit) bool {
-	return releaseSubject.MatchString(commit.Subject) && commit.ReleaseAs == ""
-}
-
-// ReleasedBy returns what the commit of a release pull request releases. For any other commit the version is nil.
-func ReleasedBy(entry *git.Commit) (component string, version *semver.Version) {
-	if !strings.Contains(entry.Message, ": release ") { // much quicker than parsing
-		return "", nil
-	}
-	commit := parse(entry)
-	if !onlyReleases(commit) {
-		return "", nil
-	}
-	found := releaseSubject.FindStringSubmatch(commit.Subject)
-	version, _ = semver.StrictNewVersion(found[3]) // nil if it is none
-	return found[2], version
-}
-
-// ReadCommits returns the unit's commits from base to head, newest first, without those that only release.
-// A merge counts if its title asks for something and is not just that of one of its commits.
+// ReadCommits returns the unit's commits from base to head, newest first, without those that only release or were reverted.
 func (f Files) ReadCommits(ctx context.Context, history *git.History, base, head string) ([]conventional.Commit, error) {
 	entries, err := history.Log(ctx, base, head)
-	subjects := map[string]impact.Bump{}
+	if err != nil {
+		return nil, err
+	}
+	log := f.readLog(entries)
+	undone, err := f.findUndone(ctx, history, head, log)
 	var commits []conventional.Commit
-	for _, entry := range slices.Backward(entries) {
-		if !f.concerns(entry) {
-			continue
+	// asked holds the step that each title has asked for. Merges and squashes repeat the titles of their commits.
+	asked, askedHere := map[string]impact.Bump{}, map[string]impact.Bump{}
+	for i, item := range log {
+		if !item.Listed {
+			clear(askedHere)
 		}
-		commit := parse(entry)
-		subject := pullNumber.ReplaceAllString(commit.Subject, "")
-		saysMore := commit.Bump() > subjects[subject] || commit.ReleaseAs != ""
-		if onlyReleases(commit) || entry.Merge && !saysMore {
-			continue
+		commit, title := f.withOwnStep(item), conventional.Title(item.Subject)
+		repeats := item.entry.Merge && commit.Bump() <= asked[title] || item.Listed && commit.Bump() <= askedHere[title]
+		if !item.entry.Merge {
+			asked[title] = commit.Bump()
 		}
-		if commits = append(commits, commit); !entry.Merge {
-			subjects[subject] = commit.Bump()
+		if !undone[i] && (!repeats || commit.ReleaseAs != "") {
+			commits, askedHere[title] = append(commits, commit), max(askedHere[title], commit.Bump())
 		}
 	}
 	slices.Reverse(commits)
 	return commits, err
 }
 
+// readLog takes entries, newest first, and returns what those that concern the unit say, oldest first.
+func (f Files) readLog(entries []*git.Commit) (log []logged) {
+	for _, entry := range slices.Backward(entries) {
+		switch {
+		case !f.concerns(entry) || f.onlyReleases(entry):
+		case entry.Merge: // its commits speak for themselves
+			log = append(log, logged{conventional.Part{Commit: parse(entry)}, entry})
+		default:
+			for _, part := range conventional.ParseParts(entry.SHA, entry.Message) {
+				log = append(log, logged{part, entry})
+			}
+		}
+	}
+	return log
+}
+
 // concerns goes by the files that a commit changes or, if it changes none, by its scope.
 func (f Files) concerns(entry *git.Commit) bool {
 	if len(entry.Files) == 0 {
-		return f.unit.Name == "" || strings.Contains(entry.Message, f.unit.Name) && parse(entry).Scope == f.unit.Name
+		return f.unit.Name == "" || strings.Contains(entry.Message, "(") && scopeNames(parse(entry).Scope, f.unit)
 	}
-	return slices.ContainsFunc(entry.Files, func(file string) bool {
-		return f.sources.Covers(file) || f.goldens.Covers(file) || f.folder.Covers(file) && !f.components.Covers(file)
-	})
+	return slices.ContainsFunc(entry.Files, f.covers) ||
+		slices.ContainsFunc(entry.Files, f.goldens.Covers) && !slices.ContainsFunc(entry.Files, f.isUnpackagedTestValues)
+}
+
+func (f Files) covers(file string) bool {
+	return f.sources.Covers(file) || f.folder.Covers(file) && !f.components.Covers(file)
 }

@@ -22,7 +22,9 @@ type Files struct {
 	// Places holds the unit's version.
 	Places *render.Places
 
+	checkout         *git.Repo
 	unit             *schema.Config
+	units            []*schema.Config
 	targets          render.Sources
 	sources, goldens sources.Set
 	// The root also answers for all in its folder that no component does. For a component these two are empty.
@@ -33,12 +35,15 @@ type Files struct {
 func ReadFiles(ctx context.Context, checkout *git.Repo, root, unit *schema.Config) (Files, error) {
 	in, targets := sources.FolderOf(checkout), render.ReadSources(ctx, unit)
 	places, err := render.ReadPlaces(unit)
-	f := Files{Places: places, unit: unit, targets: targets, sources: sources.Find(in, unit, targets), goldens: sources.Goldens(in, unit)}
+	f := Files{
+		Places: places, checkout: checkout, unit: unit, units: root.Units(), targets: targets,
+		sources: sources.Shipped(in, unit, targets), goldens: sources.Goldens(in, unit),
+	}
 	if unit.Name != "" {
 		return f, err
 	}
 	var ofComponents []string
-	for _, component := range root.Units() {
+	for _, component := range f.units {
 		if component.Folder != "" {
 			ofComponents = append(ofComponents, component.Folder, component.Golden.Dir)
 		}
@@ -72,6 +77,9 @@ func (f Files) changedSince(ctx context.Context, checkout *git.Repo, commit stri
 			return name, nil
 		}
 	}
+	if slices.ContainsFunc(changed, f.isUnpackagedTestValues) {
+		golden = "" // they follow those values, and any source that changed is named by itself
+	}
 	old, err := checkout.Files(ctx, commit, versioned...)
 	for _, file := range versioned {
 		if name := checkout.FromFolder(file); !bytes.Equal(f.withoutVersion(name, old[file]), f.withoutVersion(name, f.Places.Files[name])) {
@@ -96,6 +104,16 @@ func (f Files) switchedStore(changed []string) map[string]bool {
 		}
 	}
 	return switched
+}
+
+// isUnpackagedTestValues reports whether a file, which may be gone, is one of chart-testing's that .helmignore lists.
+func (f Files) isUnpackagedTestValues(file string) bool {
+	for _, target := range f.unit.Targets {
+		if target.Helm != "" && path.Dir(file) == f.checkout.FromTop(path.Join(target.Helm, "ci")) && !f.sources.Covers(file) {
+			return true
+		}
+	}
+	return false
 }
 
 // withoutVersion also evens out line ends, which a checkout may have converted.

@@ -40,6 +40,8 @@ type Set struct {
 	// above holds the folders on the way to the files. Where git lists one as changed, it is a link or a submodule.
 	above    map[string]bool
 	excluded []string
+	// unpackaged tells, by a chart's folder, the files that this root leaves out. Another root may still take them in.
+	unpackaged map[string]func(name string) bool
 	// Outside holds the places on disk that the globs or links lead to, and that are not in the checkout.
 	Outside []string
 }
@@ -94,7 +96,7 @@ func (s Set) Covers(name string) bool {
 	covered := s.above[name]
 	for root := name; !covered; root = parent(root) {
 		for _, list := range s.lists[root] {
-			covered = covered || glob.Covers(list, name)
+			covered = covered || glob.Covers(list, name) && (s.unpackaged[root] == nil || !s.unpackaged[root](name))
 		}
 		if root == "." {
 			break

@@ -11,7 +11,11 @@ import (
 
 // Find works out what a unit is made from: its targets' sources, a component's whole folder, and release.paths.
 func Find(in Folder, unit *schema.Config, targets render.Sources) Set {
-	lists := slices.Concat(slices.Collect(maps.Values(targets)), unit.ValuesGlobs(), [][]string{unit.Release.Paths, render.OwnChartSources(unit)})
+	return find(in, unit, targets, unit.ValuesGlobs())
+}
+
+func find(in Folder, unit *schema.Config, targets render.Sources, valuesGlobs [][]string) Set {
+	lists := slices.Concat(slices.Collect(maps.Values(targets)), valuesGlobs, [][]string{unit.Release.Paths, render.OwnChartSources(unit)})
 	if unit.Folder != "" {
 		lists = append(lists, glob.Literals(unit.Folder))
 	}

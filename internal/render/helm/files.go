@@ -74,6 +74,28 @@ func WouldPackage(tree *source.Tree, top, folder string) bool {
 	return true
 }
 
+// Unpackaged returns a test for the files, by their paths in the chart, that its .helmignore keeps out of the package.
+// They need not exist. It returns nil if top is no chart's folder, or if its rules cannot be read.
+func Unpackaged(tree *source.Tree, top string) func(inChart string) bool {
+	rules, err := ignoreRules(tree, top)
+	someFolder, folderErr := os.Stat(tree.DiskPath(top))
+	someFile, fileErr := os.Stat(tree.DiskPath(path.Join(top, "Chart.yaml")))
+	if errors.Join(err, folderErr, fileErr) != nil {
+		return nil
+	}
+	return func(inChart string) bool {
+		if inChart == ignore.HelmIgnore { // it decides what the package holds
+			return false
+		}
+		for name, info := inChart, someFile; name != "."; name, info = path.Dir(name), someFolder {
+			if rules.Ignore(name, info) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
 func (r *folderReader) walk(dir string, parents []fs.FileInfo) error {
 	entries, err := os.ReadDir(r.tree.DiskPath(path.Join(r.top, dir)))
 	if err != nil {

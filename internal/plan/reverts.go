@@ -1,0 +1,104 @@
+package plan
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/conventional"
+	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/impact"
+)
+
+// findUndone marks what is reverted in a log, which is oldest first, and the reverts themselves.
+// It starts from the newest, so a revert that was reverted undoes nothing.
+func (f Files) findUndone(ctx context.Context, history *git.History, head string, log []logged) ([]bool, error) {
+	undone := make([]bool, len(log))
+	for i, revert := range slices.Backward(log) {
+		if undone[i] || revert.RevertsTitle == "" && revert.RevertsIDs == nil {
+			continue
+		}
+		// A squash repeats in its list the revert that its title names.
+		if again := slices.IndexFunc(log[i+1:], revert.isRepeatedBy); again >= 0 {
+			undone[i] = undone[i+1+again]
+			continue
+		}
+		targets, complete := f.findTargets(ctx, history, head, revert, log[:i], undone)
+		for _, target := range targets {
+			undone[target] = true
+			if log[target].Listed {
+				continue
+			}
+			commits, err := f.broughtIn(ctx, history, log[target].entry)
+			if err != nil {
+				return undone, err
+			}
+			for j, item := range log[:i] {
+				undone[j] = undone[j] || slices.Contains(commits, item.SHA)
+			}
+		}
+		// A feature that takes the place of what it reverts is still a feature.
+		saysMore := revert.ReleaseAs != "" || revert.Bump() > impact.Patch && revert.Type != "revert"
+		undone[i] = complete && !saysMore
+	}
+	return undone, nil
+}
+
+func (l logged) isRepeatedBy(other logged) bool {
+	return other.entry == l.entry && !l.Listed && l.RevertsTitle != "" && other.RevertsTitle == l.RevertsTitle
+}
+
+// findTargets returns where, among the earlier items, are those that a revert undoes, and whether that is all it undoes.
+func (f Files) findTargets(ctx context.Context, history *git.History, head string, revert logged, earlier []logged, undone []bool) (targets []int, complete bool) {
+	newest := func(fits func(logged) bool) {
+		for i, item := range slices.Backward(earlier) {
+			if !undone[i] && fits(item) && f.touchesAllOf(revert.entry, item.entry) {
+				targets = append(targets, i)
+				return
+			}
+		}
+	}
+	for _, id := range revert.RevertsIDs {
+		newest(func(item logged) bool { return !item.Listed && strings.HasPrefix(item.SHA, id) })
+	}
+	if len(targets) > 0 || revert.RevertsTitle == "" {
+		return targets, len(targets) == len(revert.RevertsIDs)
+	}
+	// A rebase or a squash gives commits new ids, so the title decides, unless the id is that of another commit of the branch.
+	onBranch := func(id string) bool {
+		commit := f.checkout.Resolve(ctx, id)
+		return commit != "" && history.Contains(ctx, head, commit)
+	}
+	newest(func(item logged) bool {
+		isOwnTitle := item.entry == revert.entry && !item.Listed
+		return conventional.Title(item.Subject) == revert.RevertsTitle && !isOwnTitle
+	})
+	if len(targets) == 0 || slices.ContainsFunc(revert.RevertsIDs, onBranch) {
+		return nil, false
+	}
+	return targets, true
+}
+
+// touchesAllOf tells a whole revert from one that leaves some of the unit's files as the commit made them.
+func (f Files) touchesAllOf(revert, commit *git.Commit) bool {
+	return !slices.ContainsFunc(commit.Files, func(file string) bool {
+		return f.covers(file) && !f.goldens.Covers(file) && !slices.Contains(revert.Files, file)
+	})
+}
+
+// broughtIn returns the id of a commit and, for a merge, those of the commits that it merged.
+func (f Files) broughtIn(ctx context.Context, history *git.History, entry *git.Commit) ([]string, error) {
+	if !entry.Merge {
+		return []string{entry.SHA}, nil
+	}
+	parents := f.checkout.Parents(ctx, entry.SHA)
+	if len(parents) == 0 {
+		return nil, ctx.Err()
+	}
+	merged, err := history.Log(ctx, parents[0], entry.SHA)
+	ids := make([]string, len(merged))
+	for i, commit := range merged {
+		ids[i] = commit.SHA
+	}
+	return ids, err
+}
