@@ -11,6 +11,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/goldpin/goldpin/internal/artifacthub"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/notes"
@@ -27,6 +28,8 @@ type releaseEdit struct {
 	plan     Plan
 	places   *render.Places
 	notes    string
+	// changeLists are the rewrites of artifacthub.io/changes, by Chart.yaml.
+	changeLists map[string]artifacthub.Rewrite
 }
 
 // restate gives the changelog's entry for a version that was never released the next version's name.
@@ -80,6 +83,15 @@ func (e releaseEdit) apply(files proposal.Files) (proposal.Files, error) {
 	edited := proposal.Files{}
 	for name, content := range stamped {
 		edited[e.checkout.FromTop(name)] = content
+	}
+	for name, rewrite := range e.changeLists {
+		chartFile, isStamped := stamped[name]
+		if !isStamped {
+			chartFile = places[name]
+		}
+		if rewritten, ok := rewrite.Apply(chartFile); ok && !bytes.Equal(rewritten, places[name]) {
+			edited[e.checkout.FromTop(name)] = rewritten
+		}
 	}
 	generated, version := e.generated(), e.plan.Next.String()
 	for _, name := range generated[1:] {

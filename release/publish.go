@@ -23,6 +23,8 @@ type Publication struct {
 
 	applied      bool
 	floatingTags []string
+	// chartErr is why a chart of this version is not in the registry.
+	chartErr error
 }
 
 // Applied reports whether the steps are facts, from the forge's replies, and not a dry run's forecast.

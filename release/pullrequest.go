@@ -35,20 +35,26 @@ func (p Proposal) Applied() bool { return p.applied }
 const notesDivider = "\n\n---\n\n"
 
 // planNext plans the unit's changes since its last release. merged is what this run has found or made of that release.
-func planNext(ctx context.Context, request Request, repo repository, unit unitState, merged *Publication) (plan.Result, error) {
+func planNext(ctx context.Context, request Request, repo repository, unit unitState, merged *Publication) (nextRelease, error) {
 	remembered, err := readOverride(ctx, repo, unit)
 	if err != nil {
-		return plan.Result{}, err
+		return nextRelease{}, err
 	}
 	to := request.To
 	if to != nil && merged != nil && merged.Version.Equal(to) {
 		to = nil // the same command again, after it has succeeded
 	}
-	return plan.ForUnit(ctx, plan.UnitRequest{
+	planned, err := plan.ForUnit(ctx, plan.UnitRequest{
 		Root: request.Config, Unit: unit.config, Checkout: repo.checkout, History: repo.history,
 		ReadTags: func() (versiontag.List, error) { return unit.tags, nil },
 		To:       to, AllowLower: request.AllowLower, Remembered: remembered, TrackedOnly: !request.DryRun,
 	})
+	if err != nil || !planned.Plan.Due {
+		return nextRelease{Result: planned}, err
+	}
+	changeLists, warnings, err := planChangeLists(ctx, request.Config, repo, planned)
+	planned.Plan.Warnings = append(planned.Plan.Warnings, warnings...)
+	return nextRelease{planned, changeLists}, err
 }
 
 // withdraw closes the open release pull request, if there is one.
@@ -64,7 +70,7 @@ func withdraw(ctx context.Context, request Request, repo repository, unit unitSt
 }
 
 // propose opens or updates the release pull request. Where the forge lacks what is checked out, it can only show a new one.
-func propose(ctx context.Context, request Request, repo repository, unit unitState, next plan.Result) (*Proposal, error) {
+func propose(ctx context.Context, request Request, repo repository, unit unitState, next nextRelease) (*Proposal, error) {
 	version := next.Plan.Next
 	if tag, err := unit.tags.Find(version); err != nil {
 		return nil, err
@@ -72,7 +78,7 @@ func propose(ctx context.Context, request Request, repo repository, unit unitSta
 		return nil, diag.New(diag.Position{}, "version", fmt.Sprintf("the next version is %s, but the tag %s exists outside this branch's history", version, tag.Name),
 			"choose a free version with --to or a Release-As footer")
 	}
-	edit := releaseEdit{checkout: repo.checkout, unit: unit.config, plan: next.Plan, places: next.Places, notes: releaseNotes(next.Plan)}
+	edit := releaseEdit{checkout: repo.checkout, unit: unit.config, plan: next.Plan, places: next.Places, notes: releaseNotes(next.Plan), changeLists: next.changeLists}
 	local, err := edit.readLocal()
 	if err != nil {
 		return nil, err

@@ -22,6 +22,9 @@ func Run(ctx context.Context, request Request) (Result, error) {
 	result := Result{DryRun: request.DryRun, FollowUps: FollowUps{DryRun: request.DryRun}}
 	for _, unit := range request.Units {
 		outcome, err := releaseUnit(ctx, request, repo, unit)
+		if outcome.Merged != nil {
+			err = errors.Join(outcome.Merged.chartErr, err)
+		}
 		outcome.Component, outcome.Err = unit.Name, err
 		if result.Units = append(result.Units, outcome); errors.Is(err, forge.ErrBudget) {
 			return result, nil // the rate limit is used up, and the next run goes on from here
@@ -51,8 +54,8 @@ func releaseUnit(ctx context.Context, request Request, repo repository, config *
 		return Outcome{Merged: latest, Skipped: ReleasedElsewhere}, err
 	}
 
-	// b. Give the last merged pull request its tag and its release.
-	if outcome.Merged, err = publishMerged(ctx, request, repo, unit); err != nil {
+	// b. Give the last merged pull request its tag, its charts in the registry, and its release.
+	if outcome.Merged, err = publishWithCharts(ctx, request, repo, unit); err != nil {
 		return outcome, err
 	}
 	if outcome.Skipped = reasonToWait(request, repo, outcome.Merged); outcome.Skipped != "" {
@@ -79,6 +82,7 @@ func releaseUnit(ctx context.Context, request Request, repo repository, config *
 	// e. In a dry run, tell what merging it would lead to.
 	if request.DryRun && outcome.Proposal.Outcome != proposal.Declined {
 		outcome.AfterMerge, err = previewMerge(repo, unit, next.Plan)
+		outcome.AfterMerge = withChartSteps(config, outcome.AfterMerge)
 	}
 	return outcome, err
 }

@@ -121,6 +121,7 @@ type Release struct {
 	Paths        []string `yaml:"paths" doc:"Besides the targets' sources, the files, folders and globs that count as a change."`
 	By           string   `yaml:"by" enum:"goldpin,external" doc:"With external, another tool tags; goldpin checks and follows up."`
 	StopAfter    string   `yaml:"stopAfter" enum:"pr,tag,draft,release,follow-ups" doc:"The last step that goldpin takes. Default: follow-ups."`
+	Publish      string   `yaml:"publish" doc:"The registry to push each released chart to, as oci://HOST/PATH."`
 	Signoff      bool     `yaml:"signoff" doc:"Add a Signed-off-by line to goldpin's commits."`
 	FloatingTags []string `yaml:"floatingTags" enum:"major,minor" doc:"Short tags to move to each release: major is v1, minor is v1.2."`
 	Prerelease   string   `yaml:"prerelease" doc:"Make prereleases with this label: rc gives 1.2.0-rc.1."`

@@ -58,6 +58,9 @@ func Parse(file string, data []byte) (*Config, error) {
 	config.name(filepath.Base(dir))
 	problems = withFurther(problems, slices.Concat(inComponents, config.settle()))
 	config.shareCharts()
+	if len(problems) == 0 && config.Release.Publish != "" && len(config.charts) == 0 {
+		problems.Add(config.Release.At("publish"), "misplaced-key", "there is no chart to publish", "add a helm target, or remove publish")
+	}
 	return config, problems.Err()
 }
 
@@ -114,7 +117,7 @@ func (c *Config) settle() diag.List {
 		}
 		c.Version[i].Files = c.globsFromDir(rule.Files)
 	}
-	return c.settleTargets()
+	return append(c.settleTargets(), c.Release.checkPublish()...)
 }
 
 func (c *Config) settleTargets() diag.List {

@@ -144,6 +144,8 @@ func (a *app) completeReleases(ctx context.Context, audience release.Audience, r
 		if err := a.takeLatest(ctx, audience, releases); err != nil {
 			return err
 		}
+	} else if err := requireInRegistry(ctx, releases[0]); err != nil {
+		return err
 	}
 	for i, released := range releases {
 		if released.Version == nil || released.SHA != "" || !latest && !onForge {
@@ -173,7 +175,9 @@ func (a *app) takeLatest(ctx context.Context, audience release.Audience, release
 	}
 	for i, released := range releases {
 		if versions := release.ReleasedVersions(released.Unit, tags); len(versions) > 0 {
-			releases[i].Version = versions[len(versions)-1]
+			if releases[i].Version, err = a.latestInRegistry(ctx, released.Unit, versions); err != nil {
+				return err
+			}
 		} else {
 			a.out.Note(fmt.Sprintf("%s has no published release with a tag like %s", audience.Producer, released.Unit.Release.Tag))
 		}

@@ -48,6 +48,11 @@ func lendToCharts(request Request, in sources.Folder, unit *schema.Config) map[s
 			byChart[chart] = append(byChart[chart], byFolder[folder]...)
 		}
 	}
+	if _, done := byChart[unit.Folder]; !done && unit.Chart != "" { // no target renders a library, but it is packaged
+		for _, folder := range foldersOf(unit, unit.Folder) {
+			lendSubcharts(repo.Top, in.Top, folder, []string{folder})
+		}
+	}
 	return byChart
 }
 

@@ -145,6 +145,18 @@ func exists(parts ...string) bool {
 	return err == nil
 }
 
+// KnownLack tells of an input of a chart that the snapshot is known not to hold as it was, or returns "".
+func KnownLack(s *Snapshot, chart string) string {
+	for _, name := range s.Unit.TargetNames() {
+		for _, lacking := range s.gaps[name] {
+			if s.Unit.Targets[name].Helm == chart && lacking.level == known {
+				return lacking.file + " " + lacking.why
+			}
+		}
+	}
+	return ""
+}
+
 // DoubtfulInput names a subchart or other input of a chart that the snapshot may not hold as it was, or returns "".
 func (s *Snapshot) DoubtfulInput(chart string) string {
 	for _, name := range s.Unit.TargetNames() {

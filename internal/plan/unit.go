@@ -42,6 +42,8 @@ type Result struct {
 	Plan     Plan
 	Places   *render.Places
 	Override Override
+	// Last is the last release.
+	Last Revision
 }
 
 // ForUnit renders the working tree, finds the base, compares the two and decides the next version.
@@ -78,7 +80,7 @@ func ForUnit(ctx context.Context, request UnitRequest) (Result, error) {
 	if plan.Due && e.keepStated {
 		plan.Warnings = append(plan.Warnings, loweredPlaces(files.Places, plan.Next)...)
 	}
-	return Result{Plan: plan, Places: files.Places, Override: from.override}, err
+	return Result{Plan: plan, Places: files.Places, Override: from.override, Last: from.last}, err
 }
 
 // changes is how the working tree differs from where a plan starts.

@@ -25,6 +25,8 @@ type Options struct {
 	StandIn string
 	// Modelled is as in source.Tree.
 	Modelled bool
+	// Replaced gives other content to files, in a render with a StandIn.
+	Replaced map[string][]byte
 	// Progress, if set, is told of each finished target, by one goroutine at a time.
 	Progress func(done, total int)
 }

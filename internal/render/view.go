@@ -1,6 +1,7 @@
 package render
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"sync"
@@ -53,8 +54,15 @@ func newTree(config *schema.Config, rules []schema.Pin, options Options) (*sourc
 		}
 		return tree, nil
 	}
+	tree.Overlay = map[string][]byte{}
+	for name, content := range options.Replaced {
+		if tree.Overlay[name] = content; places.Files[name] != nil {
+			places.Files[name] = content
+		}
+	}
 	// A fault in an implied place is for that file's own renderer to report.
-	tree.Overlay, err = places.set(semver.MustParse(options.StandIn), len(config.Version))
+	stamped, err := places.set(semver.MustParse(options.StandIn), len(config.Version))
+	maps.Copy(tree.Overlay, stamped)
 	return tree, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/chartpush"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/notes"
@@ -17,6 +18,7 @@ import (
 // stepWords gives each write as a fact and as a forecast.
 var stepWords = map[publish.Action][2]string{
 	publish.CreateTag:      {"tagged", "would tag"},
+	chartpush.Action:       {"pushed", "would push"},
 	publish.CreateDraft:    {"drafted the release", "would draft the release"},
 	publish.CreateRelease:  {"published the release", "would publish the release"},
 	publish.PublishDraft:   {"published the draft of", "would publish the draft of"},
@@ -108,6 +110,10 @@ func publicationLines(prefix string, publication *release.Publication) []release
 		words := stepWords[step.Action][1]
 		if publication.Applied() {
 			words = stepWords[step.Action][0]
+		}
+		if step.Action == chartpush.Action {
+			lines = append(lines, releaseLine{text: prefix + words + " " + step.URL})
+			continue
 		}
 		text := prefix + words + " " + step.Tag
 		if step.Commit != "" && step.Action == publish.CreateTag {

@@ -4,7 +4,9 @@
 package testtool
 
 import (
+	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -95,6 +97,35 @@ func ControlPlane(t testing.TB) string {
 		t.Fatalf("control-plane up: %v\n%s", err, out)
 	}
 	return filepath.Join(dir, "kubeconfig")
+}
+
+// Gitea starts a Gitea on loopback for the length of the test. It returns its address, and a token of the user "tester".
+func Gitea(t testing.TB) (url, token string) {
+	t.Helper()
+	Need(t, "gitea", "git", "curl", "ps")
+	script := Script(t, "gitea-server")
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir, err := os.MkdirTemp("", "gitea") // the test's own is closed to the user that Gitea runs as
+	if err := errors.Join(err, listener.Close()); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		out, err := exec.Command(script, "down", dir).CombinedOutput()
+		if err := errors.Join(err, os.RemoveAll(dir)); err != nil {
+			t.Errorf("gitea-server down: %v\n%s", err, out)
+		}
+	})
+	up := exec.Command(script, "up", dir)
+	up.Env = append(os.Environ(), fmt.Sprint("PORT=", listener.Addr().(*net.TCPAddr).Port))
+	out, err := up.CombinedOutput()
+	secret, readErr := os.ReadFile(filepath.Join(dir, "token"))
+	if err := errors.Join(err, readErr); err != nil {
+		t.Fatalf("gitea-server up: %v\n%s", err, out)
+	}
+	return "http://" + listener.Addr().String(), strings.TrimSpace(string(secret))
 }
 
 // Binary returns the path of cmd/goldpin, built once per test process.

@@ -25,6 +25,7 @@ release:
   paths: [src]
   by: goldpin
   stopAfter: follow-ups
+  publish: oci://ghcr.io/acme/charts
   signoff: false
   floatingTags: [major]
   prerelease: rc

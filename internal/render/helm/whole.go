@@ -1,0 +1,36 @@
+package helm
+
+import (
+	"maps"
+	"slices"
+
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/render/source"
+)
+
+// LoadWhole reads a chart for packaging. Where a render only warns of a subchart that is missing or of another version, it refuses.
+func LoadWhole(tree *source.Tree, folder string) (*chart.Chart, diag.List, error) {
+	l, err := load(tree, folder)
+	if err != nil {
+		return nil, nil, err
+	}
+	var problems diag.List
+	for _, c := range withSubcharts(l.root) {
+		part := l.partOf(c)
+		if part.archived {
+			continue
+		}
+		problems = slices.AppendSeq(problems, maps.Values(part.missing))
+		for _, wanted := range c.Metadata.Dependencies {
+			switch named := subchartsNamed(c, wanted.Name); {
+			case len(named) > 1:
+				problems.Add(l.declaration(c, wanted), "chart", "there are several subcharts named "+wanted.Name+", and a package has one folder for them", "keep one version of it")
+			case len(named) == 1 && wanted.Version != "" && !satisfies(wanted)(named[0]):
+				problems = append(problems, l.missingDependency(c, wanted))
+			}
+		}
+	}
+	return l.root, l.warnings, problems.Sorted().Err()
+}
