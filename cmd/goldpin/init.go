@@ -27,7 +27,11 @@ func (a *app) initCommand() *cobra.Command {
 
 func (a *app) initialize(ctx context.Context, dryRun bool) error {
 	a.out.Folder = filepath.ToSlash(filepath.Dir(a.configFile()))
-	plan, err := scaffold.Prepare(ctx, a.configFile(), a.out.Progress)
+	var forge string
+	if a.common.forge == giteaForge {
+		forge = giteaForge
+	}
+	plan, err := scaffold.Prepare(ctx, a.configFile(), forge, a.out.Progress)
 	if err != nil {
 		return err
 	}

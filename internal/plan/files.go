@@ -70,7 +70,7 @@ func (f Files) changedSince(ctx context.Context, checkout *git.Repo, commit stri
 			if !newGoldens && !switched[path.Dir(file)] {
 				golden = name
 			}
-		case slices.Contains(render.Generated(f.unit), name) || !f.sources.Covers(file):
+		case slices.Contains(render.Generated(f.unit), name) || !f.sources.Covers(file) || f.onlyHidesConfig(ctx, commit, file):
 		case f.Places.Files[name] != nil:
 			versioned = append(versioned, file)
 		default:
@@ -104,16 +104,6 @@ func (f Files) switchedStore(changed []string) map[string]bool {
 		}
 	}
 	return switched
-}
-
-// isUnpackagedTestValues reports whether a file, which may be gone, is one of chart-testing's that .helmignore lists.
-func (f Files) isUnpackagedTestValues(file string) bool {
-	for _, target := range f.unit.Targets {
-		if target.Helm != "" && path.Dir(file) == f.checkout.FromTop(path.Join(target.Helm, "ci")) && !f.sources.Covers(file) {
-			return true
-		}
-	}
-	return false
 }
 
 // withoutVersion also evens out line ends, which a checkout may have converted.

@@ -63,6 +63,11 @@ func (r *repository) exists(name string) bool {
 	return err == nil
 }
 
+func (r *repository) isLink(name string) bool {
+	_, err := os.Readlink(r.DiskPath(name))
+	return err == nil
+}
+
 // objects returns the documents of a file, or none if it cannot be read.
 func (r *repository) objects(name string) []manifest.Object {
 	data, _ := r.ReadFile(name)

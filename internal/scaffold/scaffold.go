@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -18,7 +17,7 @@ import (
 type Plan struct {
 	Files   []File
 	Skipped []Skip
-	// Config is the config as it will be, but for the tags that new files give to components.
+	// Config is the config as it will be, but for what new files give to components.
 	Config *schema.Config
 	// FullGoldens is what `store: files` would keep. It is zero if the config exists.
 	FullGoldens Goldens
@@ -42,7 +41,8 @@ type Skip struct {
 type Progress func(what string) func(done, total int)
 
 // Prepare looks through the config's folder, and tries each possible target. It writes nothing.
-func Prepare(ctx context.Context, configFile string, progress Progress) (*Plan, error) {
+// forge is what the workflow passes as that input, if anything.
+func Prepare(ctx context.Context, configFile, forge string, progress Progress) (*Plan, error) {
 	repo, err := openRepository(ctx, filepath.Dir(configFile))
 	if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func Prepare(ctx context.Context, configFile string, progress Progress) (*Plan, 
 	if err != nil {
 		return nil, err
 	}
-	if err := plan.addWorkflow(ctx, repo, found, configName); err != nil {
+	if err := plan.addWorkflow(ctx, repo, found, configName, forge); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(plan.Skipped, func(a, b Skip) int { return cmp.Compare(a.Name, b.Name) })
@@ -90,19 +90,18 @@ func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings,
 	}
 	p.Files = append(p.Files, File{name, configText(chosen, goldenDir, p.FullGoldens, tags.shared, releaser)})
 	if needsIgnore {
-		p.Files = append(p.Files, File{".helmignore", "/" + goldenDir + "/\n/" + name + "\n/.git/\n/.github/\n"})
+		p.Files = append(p.Files, File{".helmignore", "/" + goldenDir + "/\n/" + name + "\n/.git/\n/.github/\n" + otherWorkflowFolders(repo)})
 	}
 	if found.fluxScans() && repo.exists(sourceIgnore) {
 		p.skip(sourceIgnore, "it exists; add /"+name+" to it, or Flux will take that file for a manifest")
 	} else if found.fluxScans() {
 		p.Files = append(p.Files, File{sourceIgnore, "# Flux must not apply these.\n/" + goldenDir + "/\n/" + name + "\n"})
 	}
-	for _, component := range chosen.components {
-		file := path.Join(component.dir, schema.ConfigFile)
-		if tag, differs := tags.own[component.dir]; differs && !repo.exists(file) {
-			p.Files = append(p.Files, File{file, "release:\n  tag: " + quote(tag) + "\n"})
-		}
+	if releaser == "" {
+		p.Files[0].Text += badgeRules(repo, chosen.rootChart, ".")
 	}
+	p.adviseIfPackaged(repo, ".", name)
+	p.addComponentConfigs(repo, chosen.components, tags, releaser == "")
 	return nil
 }
 

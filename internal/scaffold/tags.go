@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/Masterminds/semver/v3"
 )
 
 const (
@@ -91,14 +93,38 @@ func (s series) has(c chart) bool {
 	return slices.Contains(s.versions, strings.TrimPrefix(c.version, "v"))
 }
 
-// rootPattern prefers the series that holds the chart's version, then one that is not just a stray tag, then the newest.
+// isNameless reports whether the prefix names nothing in particular, as "v" and "helm-chart-" do.
+func (s series) isNameless() bool { return namelessPrefix.MatchString(s.prefix) }
+
+// endsAt reports whether the chart's version is the series' highest.
+func (s series) endsAt(c chart) bool {
+	version, err := semver.NewVersion(c.version)
+	return err == nil && s.has(c) && !slices.ContainsFunc(s.versions, func(text string) bool {
+		other, err := semver.NewVersion(text)
+		return err == nil && other.GreaterThan(version)
+	})
+}
+
+// rootPattern prefers the series that holds the chart's version or is in its name, then one that is not just a stray tag,
+// then the newest. A series in another name, which may be the repository's, is a chart's only if it ends at its version.
 func rootPattern(all []series, root chart) string {
+	isNamed := func(s series) bool { return s.isNamed(root.name) || s.isNamed(path.Base(root.dir)) }
+	all = slices.DeleteFunc(slices.Clone(all), func(s series) bool {
+		return root.name != "" && !s.isNameless() && !isNamed(s) && !s.endsAt(root)
+	})
 	if len(all) == 0 {
 		return ""
 	}
 	rank := func(s series) int {
 		const established = 3
-		if s.has(root) {
+		switch {
+		case s.has(root) && isNamed(s):
+			return established + 4
+		case s.has(root) && s.isNameless():
+			return established + 3
+		case isNamed(s):
+			return established + 2
+		case s.has(root):
 			return established + 1
 		}
 		return min(len(s.versions), established)
@@ -106,33 +132,57 @@ func rootPattern(all []series, root chart) string {
 	return slices.MaxFunc(all, func(a, b series) int { return cmp.Compare(rank(a), rank(b)) }).prefix + "{version}"
 }
 
-var aroundName = regexp.MustCompile(`^([\w./-]*/|chart-|helm-|helm-chart-)?\{name\}(-chart|-helm-chart)?[-_/@]?v?$`)
+var (
+	aroundName     = regexp.MustCompile(`^([\w./-]*/|chart-|helm-|helm-chart-)?\{name\}(-chart|-helm-chart)?[-_/@]?v?$`)
+	namelessPrefix = regexp.MustCompile(`(?i)^((helm|charts?|releases?|rel|version)[-_/@]?)*v?$`)
+	afterName      = regexp.MustCompile(`[-_/@]?v?$`)
+)
 
-// namedFor returns the series' pattern if its prefix is the component's name and little else.
-func (s series) namedFor(component chart) string {
-	name := path.Base(component.dir)
-	before, after, found := strings.Cut(s.prefix, name)
-	if pattern := before + "{name}" + after; found && aroundName.MatchString(pattern) {
-		return pattern + "{version}"
+// patternWith returns the series' pattern, with {name} for a name, if its prefix is that name and little else.
+func (s series) patternWith(name string) string {
+	for at := len(s.prefix) - len(name); at >= 0 && name != ""; at-- {
+		after, found := strings.CutPrefix(s.prefix[at:], name)
+		if pattern := s.prefix[:at] + "{name}" + after; found && aroundName.MatchString(pattern) {
+			return pattern + "{version}"
+		}
 	}
 	return ""
 }
 
-// componentPattern finds the series in a component's name, or else the one that holds its version and no sibling's.
+func (s series) isNamed(name string) bool { return s.patternWith(name) != "" }
+
+// namedFor returns the series' pattern if it is in the name of the component's folder, or else of its chart.
+func (s series) namedFor(component chart) string {
+	if pattern := s.patternWith(path.Base(component.dir)); pattern != "" || !s.isNamed(component.name) {
+		return pattern
+	}
+	return s.prefix + "{version}"
+}
+
+// componentPattern finds a series in a component's name, best one that holds its version. Failing that, it takes a
+// nameless one that holds its version and no sibling's.
 func componentPattern(all []series, component chart, siblings []chart) string {
-	for _, s := range all {
-		if pattern := s.namedFor(component); pattern != "" {
-			return pattern
-		}
+	siblings = slices.DeleteFunc(slices.Clone(siblings), func(other chart) bool { return other.dir == component.dir })
+	// The tags web-chart-1.0.0 are those of a chart of that name, if there is one, and not of the chart or the folder web.
+	isSiblings := func(s series) bool {
+		name := afterName.ReplaceAllString(s.prefix, "")
+		return name != component.name && slices.ContainsFunc(siblings, func(other chart) bool { return other.name == name })
+	}
+	named := slices.DeleteFunc(slices.Clone(all), func(s series) bool { return s.namedFor(component) == "" || isSiblings(s) })
+	if len(named) > 0 {
+		return named[max(slices.IndexFunc(named, func(s series) bool { return s.has(component) }), 0)].namedFor(component)
 	}
 	for _, s := range all {
 		claimed := slices.ContainsFunc(siblings, func(other chart) bool {
 			named := slices.ContainsFunc(all, func(s series) bool { return s.namedFor(other) != "" })
-			return other.dir != component.dir && (s.namedFor(other) != "" || (s.has(other) && !named))
+			return s.namedFor(other) != "" || s.has(other) && !named
 		})
-		if s.has(component) && !claimed {
+		if s.isNameless() && s.has(component) && !claimed {
 			return s.prefix + "{version}"
 		}
+	}
+	if slices.ContainsFunc(all, func(s series) bool { return s.namedFor(component) != "" }) {
+		return component.name + "-{version}" // its folder's name would give it a sibling's tags
 	}
 	return ""
 }

@@ -9,6 +9,7 @@ import (
 
 func TestInferTags(t *testing.T) {
 	siblings := []chart{{dir: "charts/web", version: "2.0.0"}, {dir: "charts/web-proxy", version: "0.3.0"}}
+	operator := chart{dir: "operator", name: "web-operator", version: "1.0.0"}
 	for _, c := range []struct {
 		tags   string
 		chosen choice
@@ -25,6 +26,15 @@ func TestInferTags(t *testing.T) {
 		{tags: "charts/web/v2.0.0", chosen: choice{components: siblings}, want: tagPatterns{shared: "charts/{name}/v{version}"}},
 		{tags: "v2.0.0 web-proxy_v0.3.0", chosen: choice{components: siblings},
 			want: tagPatterns{shared: "{name}_v{version}", own: map[string]string{"charts/web": "v{version}"}}},
+		{tags: "metrics-4.0.0 metrics-1.0.0 web-operator-1.0.0", chosen: choice{components: []chart{operator}},
+			want: tagPatterns{own: map[string]string{"operator": "web-operator-{version}"}}},
+		{tags: "metrics-1.0.0", chosen: choice{components: []chart{operator}}},
+		{tags: "operator-1.0.0", chosen: choice{components: []chart{operator, {dir: "old", name: "operator"}}},
+			want: tagPatterns{own: map[string]string{"operator": "web-operator-{version}", "old": "operator-{version}"}}},
+		{tags: "web-chart-2.0.0 web-1.0.0", chosen: choice{components: []chart{{dir: "web", name: "web"}, {dir: "web-chart", name: "web-chart"}}}},
+		{tags: "metrics-4.0.0 metrics-1.0.0 web-operator-0.9.0", chosen: choice{rootChart: operator}, want: tagPatterns{shared: "web-operator-{version}"}},
+		{tags: "metrics-4.0.0 metrics-1.0.0", chosen: choice{rootChart: operator}},
+		{tags: "platform-1.0.0 platform-0.9.0", chosen: choice{rootChart: operator}, want: tagPatterns{shared: "platform-{version}"}},
 	} {
 		got := inferTags(strings.Fields(c.tags), &c.chosen)
 		if len(got.own) == 0 {

@@ -23,13 +23,18 @@ var workflowText string
 
 type workflow struct {
 	Action, Branch, Folder, Config string
+	Forge                          string
 	Releases, Components, Siblings bool
 	Fetch                          []string // commands that fetch the dependencies a checkout lacks
 }
 
 // addWorkflow puts the workflow at the top of the work tree, the only place where it runs.
-func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *findings, configName string) error {
-	name := path.Join(repo.top, ".github/workflows/goldpin.yml")
+func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *findings, configName, forge string) error {
+	home, uses := workflowHome(repo, forge), action
+	if home == forgejoFolder {
+		uses = "https://github.com/" + action // Forgejo looks for a bare name on a server of its own
+	}
+	name := path.Join(repo.top, home, "workflows/goldpin.yml")
 	for _, existing := range workflows(repo) {
 		if text, _ := repo.ReadFile(existing); bytes.Contains(text, []byte(action+"@")) {
 			p.skip(name, existing+" already runs goldpin")
@@ -45,7 +50,7 @@ func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *finding
 		return err
 	}
 	w := workflow{
-		Action: action, Branch: repo.defaultBranch(ctx), Folder: filepath.ToSlash(folder), Config: configName,
+		Action: uses, Forge: forge, Branch: repo.defaultBranch(ctx), Folder: filepath.ToSlash(folder), Config: configName,
 		Releases: p.Config.Release.By != schema.ByExternal, Fetch: fetchCommands(repo, found.charts, p.Config),
 		Components: len(p.Config.Components) > 0, Siblings: hasSiblingDependency(found.charts, p.Config),
 	}
@@ -57,6 +62,29 @@ func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *finding
 	}
 	p.Files = append(p.Files, File{name, text.String()})
 	return nil
+}
+
+const forgejoFolder, giteaFolder = ".forgejo", ".gitea"
+
+// workflowHome is the folder whose workflows run. Gitea and Forgejo read only the first that exists, so a new one would
+// switch off the workflows in .github.
+func workflowHome(repo *repository, forge string) string {
+	for _, folder := range []string{forgejoFolder, giteaFolder} {
+		if forge != "" && repo.exists(path.Join(repo.top, folder, "workflows")) {
+			return folder
+		}
+	}
+	return ".github"
+}
+
+// otherWorkflowFolders returns the lines of a .helmignore for those of Gitea and Forgejo.
+func otherWorkflowFolders(repo *repository) (lines string) {
+	for _, folder := range []string{forgejoFolder, giteaFolder} {
+		if repo.exists(folder) {
+			lines += "/" + folder + "/\n"
+		}
+	}
+	return lines
 }
 
 func hasSiblingDependency(charts []chart, config *schema.Config) bool {
