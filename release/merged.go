@@ -114,7 +114,6 @@ func findLateCommits(ctx context.Context, root *schema.Config, repo repository, 
 	if err != nil {
 		return nil, err
 	}
-	commits, err := files.ReadCommits(ctx, repo.history, before.Commit, base)
 	listed := merged.body + entry
-	return slices.DeleteFunc(commits, func(commit conventional.Commit) bool { return strings.Contains(listed, "("+commit.Short()+")") }), err
+	return files.ReadCommitsBeyond(ctx, repo.history, before.Commit, base, func(commit conventional.Commit) bool { return strings.Contains(listed, "("+commit.Short()+")") })
 }

@@ -85,3 +85,17 @@ func TestAListForArtifactHubStaysIfAPersonWroteItOrAHashWouldMove(t *testing.T) 
 		})
 	}
 }
+
+func TestARevertThatCameTooLateForTheNotesIsToldOf(t *testing.T) {
+	t.Parallel()
+	w := newListedChart(t, nil)
+	w.edit("main", "feat: try", chartTemplate, "warn", "debug")
+	w.edit("main", `Revert "feat: try"`, chartTemplate, "debug", "warn")
+	w.release("--component", "chart")
+	w.edit("main", `Revert "fix: log less"`, chartTemplate, "warn", "info")
+	w.merge()
+	w.holds(w.release("--component", "chart"), "[late-commits]")
+	body := w.producer.Releases()[0].Body
+	w.holds(body, `- Revert "fix: log less"`)
+	wantSame(t, strings.Contains(body, "try"), false)
+}

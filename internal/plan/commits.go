@@ -25,12 +25,17 @@ func parse(entry *git.Commit) conventional.Commit {
 
 // ReadCommits returns the unit's commits from base to head, newest first, without those that only release or were reverted.
 func (f Files) ReadCommits(ctx context.Context, history *git.History, base, head string) ([]conventional.Commit, error) {
+	return f.ReadCommitsBeyond(ctx, history, base, head, func(conventional.Commit) bool { return false })
+}
+
+// ReadCommitsBeyond is ReadCommits without those that are told of already. A revert of one of them is news, and stays.
+func (f Files) ReadCommitsBeyond(ctx context.Context, history *git.History, base, head string, told func(conventional.Commit) bool) ([]conventional.Commit, error) {
 	entries, err := history.Log(ctx, base, head)
 	if err != nil {
 		return nil, err
 	}
 	log := f.readLog(entries)
-	undone, err := f.findUndone(ctx, history, head, log)
+	undone, err := f.findUndone(ctx, history, head, log, told)
 	var commits []conventional.Commit
 	// asked holds the step that each title has asked for. Merges and squashes repeat the titles of their commits.
 	asked, askedHere := map[string]impact.Bump{}, map[string]impact.Bump{}

@@ -10,10 +10,13 @@ import (
 	"github.com/goldpin/goldpin/internal/impact"
 )
 
-// findUndone marks what is reverted in a log, which is oldest first, and the reverts themselves.
+// findUndone marks what is reverted in a log, which is oldest first, the reverts themselves, and what is told already.
 // It starts from the newest, so a revert that was reverted undoes nothing.
-func (f Files) findUndone(ctx context.Context, history *git.History, head string, log []logged) ([]bool, error) {
+func (f Files) findUndone(ctx context.Context, history *git.History, head string, log []logged, told func(conventional.Commit) bool) ([]bool, error) {
 	undone := make([]bool, len(log))
+	for i, item := range log {
+		undone[i] = told(item.Commit)
+	}
 	for i, revert := range slices.Backward(log) {
 		if undone[i] || revert.RevertsTitle == "" && revert.RevertsIDs == nil {
 			continue
