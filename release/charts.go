@@ -60,8 +60,8 @@ func publishWithCharts(ctx context.Context, request Request, repo repository, un
 		return tagged, err
 	}
 	// A dry run foresees the tag twice.
-	released.Steps = append(tagged.Steps, slices.DeleteFunc(released.Steps, func(step publish.Step) bool { return slices.Contains(tagged.Steps, step) })...)
-	released.Warnings = append(tagged.Warnings, slices.DeleteFunc(released.Warnings, func(warning diag.Diagnostic) bool { return slices.Contains(tagged.Warnings, warning) })...)
+	released.Steps = slices.Concat(tagged.Steps, slices.DeleteFunc(released.Steps, func(step publish.Step) bool { return slices.Contains(tagged.Steps, step) }))
+	released.Warnings = slices.Concat(tagged.Warnings, slices.DeleteFunc(released.Warnings, func(warning diag.Diagnostic) bool { return slices.Contains(tagged.Warnings, warning) }))
 	return released, err
 }
 

@@ -131,7 +131,7 @@ func TestAChartIsPushedBetweenTheTagAndTheReleaseTheSameEveryTime(t *testing.T) 
 			}
 		}
 		out := w.release(append(args, "--format", "json")...)
-		w.must(json.NewDecoder(strings.NewReader(out[strings.Index(out, "{\n"):])).Decode(&result))
+		w.must(json.Unmarshal([]byte(out), &result))
 		for _, step := range result.Releases[0].Merged.Steps {
 			actions = append(actions, step.Action)
 		}

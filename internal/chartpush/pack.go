@@ -105,7 +105,7 @@ func archive(c *chart.Chart, at time.Time) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }() // one that stays harms nothing
 	setTimes(c, at)
 	name, err := chartutil.Save(c, dir)
 	if err != nil {
