@@ -9,7 +9,6 @@ import (
 
 	"github.com/goldpin/goldpin/internal/chartpush"
 	"github.com/goldpin/goldpin/internal/diag"
-	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/publish"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -26,11 +25,7 @@ func publishWithCharts(ctx context.Context, request Request, repo repository, un
 	if err != nil || due == nil {
 		return nil, err
 	}
-	mayLack, err := mayLackCharts(ctx, request, repo, unit.config, *due)
-	if err != nil {
-		return nil, err
-	}
-	if !mayLack {
+	if !mayLackCharts(ctx, request, repo, unit.config, *due) {
 		return publishMerged(ctx, request, repo, unit)
 	}
 	if repo.checkout.Resolve(ctx, due.Commit) == "" {
@@ -66,37 +61,33 @@ func publishWithCharts(ctx context.Context, request Request, repo repository, un
 }
 
 // mayLackCharts spares a quiet run a request for each chart: goldpin makes a release only once the charts are pushed.
-func mayLackCharts(ctx context.Context, request Request, repo repository, unit *schema.Config, due Publication) (bool, error) {
+func mayLackCharts(ctx context.Context, request Request, repo repository, unit *schema.Config, due Publication) bool {
 	switch {
 	case due.Commit == "":
-		return false, nil
+		return false
 	case due.Commit == repo.history.Head || due.has(publish.CreateTag, publish.CreateDraft, publish.CreateRelease, publish.PublishDraft):
-		return true, nil
+		return true
 	case repo.offline:
-		return false, nil
-	case due.Published && unit.Release.StopAfter != schema.StopAfterTag:
-		if !request.HasConsumers([]*schema.Config{unit}) {
-			return false, nil
-		}
-		if pushed, err := wasPushedBeforeRelease(ctx, request.Config, repo, unit, due); err != nil || pushed {
-			return false, err
-		}
+		return false
+	case due.Published && unit.Release.StopAfter != schema.StopAfterTag && !request.HasConsumers([]*schema.Config{unit}):
+		return false
+	case due.ownRelease && namesRegistry(ctx, request.Config, repo, unit, due.Commit):
+		return false
 	}
 	lacking, err := chartpush.FindLacking(ctx, unit, due.Version)
-	return lacking != "" || err != nil, nil // the next step meets that fault again, and reports it
+	return lacking != "" || err != nil // the next step meets that fault again, and reports it
 }
 
-// wasPushedBeforeRelease reports whether goldpin made the release, from a commit whose config named this registry.
-func wasPushedBeforeRelease(ctx context.Context, root *schema.Config, repo repository, unit *schema.Config, due Publication) (bool, error) {
-	configs, _ := repo.checkout.Files(ctx, due.Commit, // a commit that is not here names none
+// namesRegistry reports whether the config had today's release.publish at a commit.
+func namesRegistry(ctx context.Context, root *schema.Config, repo repository, unit *schema.Config, commit string) bool {
+	configs, _ := repo.checkout.Files(ctx, commit, // a commit that is not here names none
 		repo.checkout.FromTop(root.At("").File), repo.checkout.FromTop(path.Join(unit.Folder, schema.ConfigFile)))
 	for _, text := range configs {
 		if bytes.Contains(text, []byte(unit.Release.Publish)) {
-			releases, err := repo.readReleases()
-			return slices.ContainsFunc(releases, func(release forge.Release) bool { return release.Tag == due.Tag && publish.Owns(release.Body) }), err
+			return true
 		}
 	}
-	return false, nil
+	return false
 }
 
 // pushCharts adds a step for each package that the registry lacks. With an error come the pushes made before it.

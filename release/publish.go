@@ -25,6 +25,8 @@ type Publication struct {
 	floatingTags []string
 	// chartErr is why a chart of this version is not in the registry.
 	chartErr error
+	// ownRelease is set if an earlier run made the release.
+	ownRelease bool
 }
 
 // Applied reports whether the steps are facts, from the forge's replies, and not a dry run's forecast.
@@ -59,7 +61,7 @@ func publishMerged(ctx context.Context, request Request, repo repository, unit u
 	if err != nil {
 		return nil, err
 	}
-	publication := &Publication{Version: merged.version, Tag: wanted.Tag, floatingTags: wanted.Floating, applied: !request.DryRun}
+	publication := &Publication{Version: merged.version, Tag: wanted.Tag, floatingTags: wanted.Floating, applied: !request.DryRun, ownRelease: state.HasOwnRelease()}
 	if request.DryRun {
 		publication.Summary, err = prepared.Plan()
 	} else {

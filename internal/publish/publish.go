@@ -46,6 +46,9 @@ type State struct {
 	floating map[string]string
 }
 
+// HasOwnRelease reports whether the release exists, and goldpin made it.
+func (s State) HasOwnRelease() bool { return s.release != nil && Owns(s.release.Body) }
+
 // Read finds out what exists. It writes nothing.
 func Read(ctx context.Context, f Forge, request Request) (state State, err error) {
 	if state.tag, err = optional(f.Tag(ctx, request.Repo, request.Tag)); err != nil {
