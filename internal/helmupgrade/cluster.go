@@ -22,6 +22,8 @@ type cluster struct {
 	objects []manifest.Object
 	// assumed are lookups that find a made-up object.
 	assumed []query
+	// provided are the API versions that something besides the chart has installed.
+	provided []string
 }
 
 // query holds the arguments of a lookup. With no name, it asks for a list.
@@ -50,7 +52,21 @@ func (c cluster) without(objects, others []manifest.Object) []manifest.Object {
 }
 
 func (c cluster) apiVersions() []string {
-	return slices.Sorted(slices.Values(helm.ServedBy(c.staying())))
+	return slices.Sorted(slices.Values(slices.Concat(helm.ServedBy(c.staying()), c.provided)))
+}
+
+// providedFor returns the API versions of the custom resources whose CRDs are not among the objects.
+// A cluster that took those resources serves them.
+func providedFor(objects []manifest.Object) (provided []string) {
+	own := helm.ServedBy(objects)
+	for _, object := range objects {
+		id, version := object.ID(), manifest.Text(object.Tree, "apiVersion")
+		if strings.Contains(id.Group, ".") && kube.Builtin(kube.GroupKind{Group: id.Group, Kind: id.Kind}) == nil && !slices.Contains(own, version) {
+			provided = append(provided, version, version+"/"+id.Kind)
+		}
+	}
+	slices.Sort(provided)
+	return slices.Compact(provided)
 }
 
 func (c cluster) answers(asked query, object manifest.Object) bool {

@@ -31,6 +31,8 @@ type Request struct {
 	NewAtOtherVersion Chart
 	AppliesCRDs       bool
 	Rules             []schema.ImpactRule
+
+	provided []string
 }
 
 // Result is the input for impact.Compare, and what must be joined to its plan.
@@ -41,7 +43,8 @@ type Result struct {
 
 // Model renders what it takes to judge the upgrade. A chart that refuses to be upgraded is a finding, and no error.
 func Model(request Request) (Result, error) {
-	request, err := request.withLookupsAtInstall()
+	request.provided = providedFor(request.Old.Installed.Objects)
+	request, err := request.installedInCluster()
 	if err != nil {
 		return Result{}, err
 	}
@@ -83,11 +86,11 @@ func Model(request Request) (Result, error) {
 	return result, err
 }
 
-// withLookupsAtInstall renders the installs again that look something up, as they find what every cluster has.
-func (r Request) withLookupsAtInstall() (Request, error) {
+// installedInCluster renders the installs again that can tell what the cluster had before them.
+func (r Request) installedInCluster() (Request, error) {
 	for _, chart := range []*Chart{&r.Old, &r.New, &r.NewAtOtherVersion} {
-		if chart.Installed.LooksUp {
-			installed, err := chart.upgrade(cluster{release: r.Name, namespace: r.Namespace})
+		if chart.Installed.LooksUp || chart.Installed.ReadsAPIs && r.provided != nil {
+			installed, err := chart.upgrade(cluster{release: r.Name, namespace: r.Namespace, provided: r.provided})
 			if err != nil {
 				return r, err
 			}
@@ -147,7 +150,7 @@ type settled struct {
 
 // settle installs a chart. Some users have upgraded it since, so the cluster also gets what only an upgrade renders.
 func (r Request) settle(chart Chart) (settled, error) {
-	installed := cluster{release: r.Name, namespace: r.Namespace, revision: 1, objects: chart.Installed.Objects}
+	installed := cluster{release: r.Name, namespace: r.Namespace, revision: 1, objects: chart.Installed.Objects, provided: r.provided}
 	second, err := chart.upgrade(installed)
 	added := installed.without(second.objects, installed.objects)
 	if err != nil || len(added) == 0 {
