@@ -30,7 +30,8 @@ func probeCharts(ctx context.Context, base *Snapshot, unit *schema.Config, shown
 			continue
 		}
 		request := probe.Request{
-			Old: probe.Side{Targets: old}, New: probe.Side{Targets: targets}, Label: unit.Label, Shown: shown, Off: unit.Impact.Probe != nil && !*unit.Impact.Probe,
+			Old: probe.Side{Targets: old}, New: probe.Side{Targets: targets}, Label: unit.Label, Shown: shown, Rules: unit.Impact.Rules,
+			Off: unit.Impact.Probe != nil && !*unit.Impact.Probe,
 			Judge: func(old, next schema.Target) (impact.Plan, error) {
 				now, err := Render(ctx, withTargets(unit, next))
 				if err != nil {

@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -36,20 +35,23 @@ type chart struct {
 	// data holds the other files by their names in the root chart, and paths their names on disk.
 	data, paths map[string]string
 	instances   []*templates.Chart
+	// schemas holds each instance's values.schema.json, by where its values lie.
+	schemas map[templates.Key]map[string]any
 
 	// These are set by analyse.
-	set          *templates.Set
-	scan         templates.Scan
-	index        keyIndex
-	examples     map[templates.Key]any
-	valuesSchema map[string]any
+	set      *templates.Set
+	scan     templates.Scan
+	index    keyIndex
+	examples map[templates.Key]any
+	// changes is set by goalsOf.
+	changes templates.Reach
 
 	reached  *sync.Map // Block → true, during a render
 	rendered map[string]rendering
 }
 
 func openChart(side Side) (*chart, error) {
-	c := &chart{Side: side, data: map[string]string{}, paths: map[string]string{}, reached: new(sync.Map), rendered: map[string]rendering{}}
+	c := &chart{Side: side, data: map[string]string{}, paths: map[string]string{}, schemas: map[templates.Key]map[string]any{}, reached: new(sync.Map), rendered: map[string]rendering{}}
 	c.renderer = &helm.Renderer{Funcs: map[string]any{templates.ReachedFunc: func(block int) string {
 		c.reached.Store(templates.Block(block), true)
 		return ""
@@ -104,6 +106,10 @@ func (c *chart) addInstances(part *helmchart.Chart, folder string, scope templat
 		instance.Files[file.Name] = c.data[folder+file.Name]
 	}
 	c.instances = append(c.instances, instance)
+	var valuesSchema map[string]any
+	if json.Unmarshal(manifest.Decode(part.Schema), &valuesSchema) == nil {
+		c.schemas[scope] = valuesSchema
+	}
 	defaults := schema.Tree{}
 	for _, sub := range part.Dependencies() {
 		declared := slices.DeleteFunc(slices.Clone(part.Metadata.Dependencies), func(d *helmchart.Dependency) bool { return d.Name != sub.Name() })
@@ -139,7 +145,12 @@ func (c *chart) sameAs(other *chart) bool {
 	sameText := func(a, b templates.File) bool { return a.Name == b.Name && a.Text == b.Text }
 	sameSwitch := func(a, b *templates.Chart) bool { return a.Scope == b.Scope && reflect.DeepEqual(a.Enabled, b.Enabled) }
 	return slices.EqualFunc(c.files, other.files, sameText) && len(changedData(c, other)) == 0 && reflect.DeepEqual(c.defaults, other.defaults) &&
-		bytes.Equal(c.loaded.Root.Schema, other.loaded.Root.Schema) && slices.EqualFunc(c.instances, other.instances, sameSwitch)
+		reflect.DeepEqual(c.schemas, other.schemas) && slices.EqualFunc(c.instances, other.instances, sameSwitch) && c.sameMetadata(other)
+}
+
+func (c *chart) sameMetadata(other *chart) bool {
+	a, b := c.loaded.Root.Metadata, other.loaded.Root.Metadata
+	return a.Name == b.Name && a.AppVersion == b.AppVersion
 }
 
 // forPeople matches the files of a chart that a template is not expected to read.
@@ -162,7 +173,6 @@ func (c *chart) analyse() {
 			c.examples = examplesIn(string(file.Data))
 		}
 	}
-	_ = json.Unmarshal(manifest.Decode(c.loaded.Root.Schema), &c.valuesSchema) // there may be none
 	readsCRDs := slices.ContainsFunc(c.scan.Statements, func(s *templates.Statement) bool {
 		return slices.ContainsFunc(s.Files, func(pattern string) bool { return strings.Contains(pattern, "crds") || strings.Contains(pattern, "**") })
 	})

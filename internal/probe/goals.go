@@ -21,6 +21,8 @@ type goal struct {
 	// branch is set if it is a condition that changed, and fails if the place is one where the chart refuses to go on.
 	branch *templates.Branch
 	fails  bool
+	// needsPlan is set if two installs may be the same although the upgrade does something.
+	needsPlan bool
 }
 
 func isArchive(path string) bool { return strings.HasSuffix(path, ".tgz") }
@@ -31,16 +33,18 @@ func goalsOf(c, other *chart, changes templates.Changes) []goal {
 	if c.scan.Partial {
 		statements = slices.Concat(statements, c.set.Unscanned(c.scan, changes))
 	}
-	failing := map[templates.Place]bool{}
+	c.changes = changes.In(statements)
+	failing, tellsUpgrade := map[templates.Place]bool{}, map[string]bool{}
 	for _, statement := range statements {
 		failing[statement.Place] = failing[statement.Place] || statement.Fails
+		tellsUpgrade[statement.File()] = tellsUpgrade[statement.File()] || statement.TellsUpgrade
 	}
 	defaults, data := changedDefaults(c.defaults, other.defaults, ""), changedData(c, other)
-	var goals []goal
+	goals := c.changedCRDs(data)
 	listed := map[templates.Place]bool{}
 	for _, statement := range statements {
-		changed := changes.Has(statement)
-		g := goal{path: statement.Path, place: statement.Place}
+		changed := c.changes.Changed[statement]
+		g := goal{path: statement.Path, place: statement.Place, needsPlan: tellsUpgrade[statement.File()]}
 		if !changed {
 			g.path = cmp.Or(c.changedInput(statement, defaults, data), c.changedSwitch(statement, other))
 		} else if g.branch = statement.Branch; g.branch != nil {
@@ -53,7 +57,18 @@ func goalsOf(c, other *chart, changes templates.Changes) []goal {
 		if g.fails = failing[g.place]; g.path == "" || statement.InNotes && !g.fails || listed[g.place] && g.branch == nil || g.fails && !changed {
 			continue
 		}
+		g.fails = g.fails && !(g.needsPlan && g.place.Guard().Has(templates.Upgrade)) // that is the plan's to find
 		listed[g.place], goals = true, append(goals, g)
+	}
+	return goals
+}
+
+// changedCRDs returns a goal for each subchart with a change in its crds/, which the probes' own renders leave out.
+func (c *chart) changedCRDs(changedData []string) (goals []goal) {
+	for _, instance := range c.instances[1:] {
+		if at := slices.IndexFunc(changedData, func(name string) bool { return strings.HasPrefix(name, instance.Folder+"crds/") && c.paths[name] != "" }); at >= 0 {
+			goals = append(goals, goal{path: c.paths[changedData[at]], place: instance.Place(), needsPlan: true})
+		}
 	}
 	return goals
 }

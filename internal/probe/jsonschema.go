@@ -7,19 +7,26 @@ import (
 	"github.com/goldpin/goldpin/internal/templates"
 )
 
-// schemaAt returns the part of the chart's values.schema.json that is about a key, or nil.
+const schemaFile = "values.schema.json"
+
+// schemaAt returns the part of a values.schema.json that is about a key, or nil. A subchart's comes before its parent's.
 func (c *chart) schemaAt(key templates.Key) map[string]any {
-	part := c.resolved(c.valuesSchema)
-	for _, name := range key.Parts() {
-		part = c.resolved(manifest.Map(part, "properties", name))
+	for scope := key; ; scope = scope.Parent() {
+		file := c.schemas[scope]
+		part := resolved(file, file)
+		for _, name := range key[len(scope):].Parts() {
+			part = resolved(file, manifest.Map(part, "properties", name))
+		}
+		if part != nil || scope == "" {
+			return part
+		}
 	}
-	return part
 }
 
 // resolved follows a reference to another part of the same file.
-func (c *chart) resolved(part map[string]any) map[string]any {
+func resolved(file, part map[string]any) map[string]any {
 	if pointer, isLocal := strings.CutPrefix(manifest.Text(part, "$ref"), "#/"); isLocal {
-		return manifest.Map(c.valuesSchema, strings.Split(pointer, "/")...)
+		return manifest.Map(file, strings.Split(pointer, "/")...)
 	}
 	return part
 }

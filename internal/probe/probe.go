@@ -31,6 +31,7 @@ type Request struct {
 	Shown impact.Plan
 	// Judge plans the way from one target of the old chart to one of the new.
 	Judge func(old, next schema.Target) (impact.Plan, error)
+	Rules []schema.ImpactRule
 	// Off makes no probes, and lists as unseen what they would have been for.
 	Off bool
 }
@@ -56,24 +57,27 @@ func Chart(ctx context.Context, request Request) (impact.Plan, error) {
 	next.analyse()
 	inOld, inNext := templates.Diff(old.set, next.set)
 	goals := [2][]goal{goalsOf(old, next, inOld), goalsOf(next, old, inNext)}
+	plan.Findings = append(plan.Findings, refusedTargets(ctx, old, next, label)...)
 	both, found := findStarts(ctx, old, next)
 	if !found {
 		return impact.Join(plan, unseenGoals(slices.Concat(goals[:]...), "no target's values suit both versions of the chart, so no probe could start")), ctx.Err()
 	}
 	label = request.Label(both.next.target.Name)
+	values := refusedValues(ctx, both)
+	removed, unchecked := removedValues(ctx, both)
+	if values.Findings = append(values.Findings, removed...); unchecked > 0 {
+		values.Unseen = append(values.Unseen, impact.Unseen{File: next.pathOf(valuesFile), Why: fmt.Sprintf("%d more keys may have stopped working, which is past the limit", unchecked)})
+	}
+	request.Shown = impact.Join(request.Shown, values)
 	probed, err := probeGoals(ctx, request, both, goals)
 	if err != nil {
 		return plan, err
-	}
-	values := impact.Plan{Findings: refusedValues(ctx, both)}
-	removed, unchecked := removedValues(ctx, both)
-	if values.Findings = append(values.Findings, removed...); unchecked > 0 {
-		values.Unseen = []impact.Unseen{{File: next.pathOf(valuesFile), Why: fmt.Sprintf("%d more keys may have stopped working, which is past the limit", unchecked)}}
 	}
 	plan = impact.Join(plan, values, probed)
 	for i := range plan.Findings {
 		plan.Findings[i].Target = cmp.Or(plan.Findings[i].Target, label)
 	}
+	plan.Unseen = oncePerFile(plan.Unseen)
 	plan.Findings = slices.CompactFunc(plan.Findings, func(a, b impact.Finding) bool { return a.Code == b.Code && a.Subject == b.Subject && a.Why == b.Why })
 	return plan, ctx.Err()
 }
@@ -99,11 +103,19 @@ func findStarts(ctx context.Context, old, next *chart) (starts, bool) {
 	return starts{}, false
 }
 
-func unseenGoals(goals []goal, why string) (plan impact.Plan) {
-	for _, g := range goals {
-		if unseen := (impact.Unseen{File: g.path, Why: why}); !slices.Contains(plan.Unseen, unseen) {
-			plan.Unseen = append(plan.Unseen, unseen)
+func oncePerFile(unseen []impact.Unseen) (once []impact.Unseen) {
+	for _, entry := range unseen {
+		if !slices.ContainsFunc(once, func(other impact.Unseen) bool { return other.File == entry.File }) {
+			once = append(once, entry)
 		}
 	}
+	return once
+}
+
+func unseenGoals(goals []goal, why string) (plan impact.Plan) {
+	for _, g := range goals {
+		plan.Unseen = append(plan.Unseen, impact.Unseen{File: g.path, Why: why})
+	}
+	plan.Unseen = oncePerFile(plan.Unseen)
 	return plan
 }

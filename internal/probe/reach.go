@@ -21,11 +21,19 @@ type prober struct {
 	Request
 	starts
 	// reached holds the renders that the plan tells of: the old version's, and then the new one's.
-	reached [2][]rendering
-	tried   map[string]bool
+	reached [2][]visit
+	// tried holds the probes so far, and whether each was planned.
+	tried map[string]bool
 	// judged holds the differences that the plan tells of.
 	judged map[difference]bool
 	plan   impact.Plan
+}
+
+// visit is a render with its values. planned is set if the upgrade with them was planned too.
+type visit struct {
+	rendering
+	values  schema.Tree
+	planned bool
 }
 
 // probeGoals comes to each goal of the old version and of the new one, or lists its file as unseen.
@@ -51,14 +59,25 @@ func probeGoals(ctx context.Context, request Request, both starts, goals [2][]go
 	case len(p.tried) >= maxProbes:
 		why = fmt.Sprintf("no target reaches all that changed in it, nor did the first %d probes", maxProbes)
 	}
-	return impact.Join(p.plan, unseenGoals(missed, why)), nil
+	p.plan = impact.Join(p.plan, unseenGoals(missed, why))
+	for _, step := range []func(context.Context) error{p.tryDefaults, p.tryAffectedValues, p.tryBystanders} {
+		if request.Off {
+			break
+		} else if err := step(ctx); err != nil {
+			return impact.Plan{}, err
+		}
+	}
+	return p.plan, nil
 }
 
 func (p *prober) side(index int) start { return []start{p.old, p.next}[index] }
 
 func (p *prober) isReached(side int, g goal) bool {
 	blocks := g.place.Blocks()
-	return slices.ContainsFunc(p.reached[side], func(r rendering) bool { return r.entered(blocks) })
+	return slices.ContainsFunc(p.reached[side], func(v visit) bool {
+		// No install enters what only an upgrade does, so there the values must tell.
+		return v.entered(blocks) && (!g.needsPlan || v.planned && (len(blocks) > 0 && !g.place.Guard().Has(templates.Upgrade) || evaluate(g.place.Guard(), v.values, v.apiVersions) != no))
+	})
 }
 
 // noteTargets renders the targets that both versions have, until they have come to every goal.
@@ -72,20 +91,24 @@ func (p *prober) noteTargets(ctx context.Context, goals [2][]goal) {
 			continue
 		}
 		own, _ := helm.ReadValues(p.Old.Tree, p.Old.Targets[at]) // the plan has reported any fault
-		before := newStart(p.old.chart, p.Old.Targets[at], own).renderWith(ctx, nil)
+		before := newStart(p.old.chart, p.Old.Targets[at], own).visit(ctx, nil, true)
 		// The plan keeps the old test values too.
 		if target.TestValues() == "" {
 			own, _ = helm.ReadValues(p.New.Tree, target)
 		}
-		if after := newStart(p.next.chart, target, own).renderWith(ctx, nil); before.fault == nil && after.fault == nil {
+		if after := newStart(p.next.chart, target, own).visit(ctx, nil, true); before.fault == nil && after.fault == nil {
 			p.note(before, after)
 		}
 	}
 }
 
+func (s start) visit(ctx context.Context, set settings, planned bool) visit {
+	return visit{s.renderWith(ctx, set), set.over(s.values), planned}
+}
+
 // note records two renders that are compared, and reports whether they differ in any way that is new.
-func (p *prober) note(before, after rendering) (isNew bool) {
-	p.reached = [2][]rendering{append(p.reached[0], before), append(p.reached[1], after)}
+func (p *prober) note(before, after visit) (isNew bool) {
+	p.reached = [2][]visit{append(p.reached[0], before), append(p.reached[1], after)}
 	for _, d := range differences(before.objects, after.objects) {
 		isNew, p.judged[d] = isNew || !p.judged[d], true
 	}
@@ -128,7 +151,7 @@ func (p *prober) tryEachAnswer(ctx context.Context, way settings, side int, g go
 			if !isBool && !templates.Truthy(other[len(other)-1].value) {
 				continue // few empty what has a default
 			}
-			if err := p.try(ctx, other, side, goal{path: g.path}); err != nil {
+			if err := p.try(ctx, other, side, goal{path: g.path, needsPlan: g.needsPlan}); err != nil {
 				return err
 			}
 			break
@@ -140,36 +163,64 @@ func (p *prober) tryEachAnswer(ctx context.Context, way settings, side int, g go
 // try renders both versions with the settings and, if that comes to the goal, adds what it shows to the plan.
 func (p *prober) try(ctx context.Context, way settings, side int, g goal) error {
 	id := fmt.Sprint(way)
-	if len(p.tried) >= maxProbes && !p.tried[id] {
+	planned, isTried := p.tried[id]
+	if len(p.tried) >= maxProbes && !isTried {
+		return nil
+	}
+	p.tried[id] = planned
+	t := p.render(ctx, way)
+	if t.before.fault != nil {
+		return nil
+	}
+	if refused := p.next.visit(ctx, t.sameValues, true); refused.fault != nil && t.known && (!t.forOld.madeUp() || t.after.fault == nil) && !p.old.spoils(ctx, t.before.rendering) {
+		p.plan.Findings = append(p.plan.Findings, p.refusal(t.forOld, *refused.fault))
+		refused.objects = t.before.objects
+		p.note(t.before, refused)
+	}
+	if t.after.fault != nil || ![]visit{t.before, t.after}[side].entered(g.place.Blocks()) {
+		return nil
+	}
+	t.before.planned, t.after.planned = g.needsPlan, g.needsPlan
+	if isNew := p.note(t.before, t.after); planned || !isNew && !g.needsPlan {
 		return nil
 	}
 	p.tried[id] = true
-	// The old version gets only what it knows: with a strict schema it would refuse the rest.
-	known := p.old.known(way)
-	forOld := p.old.complete(ctx, known)
-	sameValues := way.with(forOld[len(known):]...)
-	forNew := p.next.complete(ctx, sameValues)
-	before, after := p.old.renderWith(ctx, forOld), p.next.renderWith(ctx, forNew)
-	if before.fault != nil {
-		return nil
-	}
-	if refused := p.next.renderWith(ctx, sameValues); refused.fault != nil && len(known) == len(way) && (!forOld.madeUp() || after.fault == nil) && !p.old.spoils(ctx, before) {
-		p.plan.Findings = append(p.plan.Findings, p.refusal(forOld, *refused.fault))
-		p.note(before, rendering{objects: before.objects, reached: refused.reached})
-	}
-	if after.fault != nil || ![]rendering{before, after}[side].entered(g.place.Blocks()) || !p.note(before, after) {
-		return nil
-	}
-	plan, err := p.Judge(p.old.targetWith(forOld), p.next.targetWith(forNew))
-	if _, isBadInput := errors.AsType[diag.List](err); isBadInput {
-		p.plan = impact.Join(p.plan, unseenGoals([]goal{g}, "a probe for it does not render"))
-		return nil
-	}
-	p.plan = impact.Join(p.plan, verdict{
-		plan: plan, values: forNew.tree(p.next.values), before: before, path: g.path,
-		newUsers: len(forNew) > len(forOld) || slices.ContainsFunc(way.apiVersions(), isBuiltIn), madeUp: forNew.madeUp(),
-	}.beyond(impact.Join(p.Shown, p.plan)))
+	v, err := p.judge(t, g.path)
+	p.plan = impact.Join(p.plan, v.beyond(impact.Join(p.Shown, p.plan)))
 	return err
+}
+
+// trial is both versions, rendered for one probe.
+type trial struct {
+	// forOld and forNew are the probe's settings with what each version asks for besides; sameValues has only the old one's.
+	forOld, sameValues, forNew settings
+	before, after              visit
+	// known is set if a user of the old version could have all of the probe's settings.
+	known bool
+}
+
+func (s starts) render(ctx context.Context, way settings) (t trial) {
+	// The old version gets only what it knows: with a strict schema it would refuse the rest.
+	known := s.old.known(way)
+	t.known, t.forOld = len(known) == len(way), s.old.complete(ctx, known)
+	t.sameValues = way.with(t.forOld[len(known):]...)
+	t.forNew = s.next.complete(ctx, t.sameValues)
+	t.before, t.after = s.old.visit(ctx, t.forOld, false), s.next.visit(ctx, t.forNew, false)
+	return t
+}
+
+// judge plans the upgrade for a trial. path is the changed file that it is for.
+func (p *prober) judge(t trial, path string) (verdict, error) {
+	plan, err := p.Judge(p.old.targetWith(t.forOld), p.next.targetWith(t.forNew))
+	if _, isBadInput := errors.AsType[diag.List](err); isBadInput {
+		p.plan = impact.Join(p.plan, unseenGoals([]goal{{path: path}}, "a probe for it does not render"))
+		err = nil
+	}
+	oldAPI := slices.ContainsFunc(t.forNew.apiVersions(), isBuiltIn)
+	return verdict{
+		plan: plan, values: t.forNew.tree(p.next.values), before: t.before.rendering, path: path,
+		newUsers: len(t.forNew) > len(t.forOld) || oldAPI, madeUp: t.forNew.madeUp(), oldAPI: oldAPI,
+	}, err
 }
 
 // tryRefusal reports whether the settings come to a new `fail`. That is a finding if the old version took them.

@@ -4,11 +4,14 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/templates"
+	"github.com/goldpin/goldpin/schema"
 )
 
 // refusal is the finding for settings that the old version took and the new one does not.
@@ -25,21 +28,67 @@ func (s starts) refusal(set settings, fault diag.Diagnostic) impact.Finding {
 	}
 }
 
-// refusedValues tries on the new version the values that the old one's defaults, schema and templates name.
-func refusedValues(ctx context.Context, both starts) (findings []impact.Finding) {
-	trials := slices.Concat(both.refusedDefaults(ctx, "", both.old.loaded.Root.Values), both.schemaTrials(), both.shapeTrials())
-	for _, set := range trials[:min(len(trials), maxKeys)] {
-		after := both.next.renderWith(ctx, set)
-		if after.fault == nil {
+// refusedTargets tries on the new version no values at all, and those that each target had. A change that mends the
+// targets as it goes does not mend the values of other users.
+func refusedTargets(ctx context.Context, old, next *chart, label string) (findings []impact.Finding) {
+	for i, target := range slices.Concat(old.Targets[:1], old.Targets) {
+		own, whose := schema.Tree{}, "no values set"
+		if i > 0 {
+			own, _ = helm.ReadValues(old.Tree, target) // the plan has reported any fault
+			whose = "the values that target " + target.Name + " had"
+		}
+		from := newStart(next, target, own)
+		if i > 0 && target.TestValues() != "" || from.renderWith(ctx, nil).fault == nil || newStart(old, target, own).renderWith(ctx, nil).fault != nil {
 			continue
 		}
-		finding := both.refusal(set, *after.fault)
-		repeated := slices.ContainsFunc(findings, func(other impact.Finding) bool { return other.Subject == finding.Subject })
-		if before := both.old.renderWith(ctx, set); !repeated && before.fault == nil && !both.old.spoils(ctx, before) {
+		fault := from.renderWith(ctx, nil).fault
+		if !slices.ContainsFunc(findings, func(other impact.Finding) bool { return strings.HasSuffix(other.Why, fault.Problem) }) {
+			finding := starts{from, from}.refusal(from.complete(ctx, nil), *fault)
+			finding.Target, finding.Values, finding.Why = label, nil, "the chart no longer renders with "+whose+": "+fault.Problem
 			findings = append(findings, finding)
 		}
 	}
 	return findings
+}
+
+// refusedValues tries on the new version the values that the old one's defaults, schema and templates name.
+func refusedValues(ctx context.Context, both starts) (plan impact.Plan) {
+	trials := slices.Concat(both.refusedDefaults(ctx, "", both.old.loaded.Root.Values), both.shapeTrials(), both.schemaTrials())
+	for _, set := range trials[:min(len(trials), maxKeys)] {
+		finding, found := both.refusalOf(ctx, set)
+		if found && !slices.ContainsFunc(plan.Findings, func(other impact.Finding) bool { return other.Subject == finding.Subject }) {
+			plan.Findings = append(plan.Findings, finding)
+		}
+	}
+	for _, set := range both.shapeTrials() {
+		finding, found := both.misreadingOf(ctx, set)
+		if found && !slices.ContainsFunc(plan.Findings, func(other impact.Finding) bool { return other.Subject == finding.Subject }) {
+			plan.Findings = append(plan.Findings, finding)
+		}
+	}
+	if key, found := both.newlyConstrained(); found && len(plan.Findings) == 0 {
+		plan.Unseen = []impact.Unseen{{File: both.next.pathOf(schemaFile), Why: "it may refuse values of " + key.String() + " that users have, and no probe knows those"}}
+	}
+	return plan
+}
+
+func (s starts) refusalOf(ctx context.Context, set settings) (impact.Finding, bool) {
+	after := s.next.renderWith(ctx, set)
+	if after.fault == nil {
+		return impact.Finding{}, false
+	}
+	before := s.old.renderWith(ctx, set)
+	return s.refusal(set, *after.fault), before.fault == nil && !s.old.spoils(ctx, before)
+}
+
+// misreadingOf finds a value of the old shape that the new version renders into something that nobody can run.
+func (s starts) misreadingOf(ctx context.Context, set settings) (impact.Finding, bool) {
+	before, after := s.old.renderWith(ctx, set), s.next.renderWith(ctx, set)
+	key := set[len(set)-1].key
+	finding := s.refusal(set, diag.Diagnostic{Position: diag.Position{File: s.next.pathOf(valuesFile)}})
+	finding.Why, finding.Fix = "the chart takes it in another form now, and makes an unusable object of the old one", "write it as the new values.yaml does"
+	without := s.next.renderWith(ctx, set.without(key))
+	return finding, before.fault == nil && after.fault == nil && without.fault == nil && !s.old.spoils(ctx, before) && s.next.spoils(ctx, after) && !s.next.spoils(ctx, without)
 }
 
 // refusedDefaults returns the old defaults under a key that the new version refuses. People copy values.yaml, and keep them.
@@ -63,51 +112,9 @@ func (s starts) refusedDefaults(ctx context.Context, key templates.Key, defaults
 	return trials
 }
 
-var ofType = map[any]any{"string": "1", "integer": 1.0, "number": 1.0, "boolean": true}
-
-// schemaTrials returns values at the edges of what the old version allowed, where the new schema differs.
-func (s starts) schemaTrials() (trials []settings) {
-	if s.next.valuesSchema == nil || reflect.DeepEqual(s.old.valuesSchema, s.next.valuesSchema) {
-		return nil
-	}
-	for _, key := range s.old.leafKeys() {
-		before, after := s.old.schemaAt(key), s.next.schemaAt(key)
-		if !s.old.index.reads(key) || after != nil && reflect.DeepEqual(before, after) {
-			continue
-		}
-		if after == nil {
-			// A key that is not read either is a value that was removed.
-			if s.next.forbids(key) && !s.old.forbids(key) && s.next.index.reads(key) {
-				trials = append(trials, settings{{key: key, value: s.old.sample(key)}})
-			}
-			continue
-		}
-		values := slices.Concat(enumOf(before), slices.DeleteFunc(slices.Clone(s.old.index.compared[key]), func(value any) bool {
-			return !templates.Truthy(value) || reflect.TypeOf(value) != reflect.TypeOf(key.In(s.old.defaults))
-		}), []any{before["minimum"], before["maximum"]})
-		for _, kind := range typesOf(before) {
-			if !slices.Contains(typesOf(after), kind) {
-				values = append(values, ofType[kind])
-			}
-		}
-		trials = append(trials, withEach(nil, key, slices.DeleteFunc(values, func(value any) bool { return value == nil }))...)
-	}
-	return trials
-}
-
-// forbids reports whether the schema lists all keys at some level above this one, and lacks the one on the way to it.
-func (c *chart) forbids(key templates.Key) bool {
-	for ; key != ""; key = key.Parent() {
-		if c.schemaAt(key) == nil && c.schemaAt(key.Parent())["additionalProperties"] == false {
-			return true
-		}
-	}
-	return false
-}
-
 // shapeTrials sets, as the old version wanted them, the keys whose default is of another kind now.
 func (s starts) shapeTrials() (trials []settings) {
-	for _, key := range changedKinds(s.old.loaded.Root.Values, s.next.loaded.Root.Values, "") {
+	for _, key := range slices.Concat(changedKinds(s.old.loaded.Root.Values, s.next.loaded.Root.Values, ""), s.changedItems()) {
 		if ways := s.old.waysToUse(key); len(ways) > 0 {
 			way := ways[0]
 			value := key.In(way.over(s.old.values))
@@ -118,6 +125,17 @@ func (s starts) shapeTrials() (trials []settings) {
 		}
 	}
 	return trials
+}
+
+// changedItems returns the lists whose items were texts and have fields now, or the other way round.
+func (s starts) changedItems() (lists []templates.Key) {
+	for _, key := range s.old.index.keys {
+		if list := key.Parent(); key != "" && key.Name() == templates.Item && !list.HasItem() && len(s.old.affectedUsers(key))+len(s.next.affectedUsers(key)) > 0 &&
+			reflect.TypeOf(key[len(list):].In(s.old.sample(list))) != reflect.TypeOf(key[len(list):].In(s.next.sample(list))) {
+			lists = append(lists, list)
+		}
+	}
+	return lists
 }
 
 func changedKinds(before, after any, at templates.Key) (keys []templates.Key) {

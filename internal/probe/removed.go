@@ -55,7 +55,12 @@ func removedValues(ctx context.Context, both starts) (findings []impact.Finding,
 			break
 		}
 	}
-	return slices.Concat(findings, both.partlyRemoved(ctx), both.overridden(ctx)), unchecked
+	for _, finding := range slices.Concat(both.ineffective(ctx), both.partlyRemoved(ctx)) {
+		if !slices.ContainsFunc(findings, func(other impact.Finding) bool { return strings.HasPrefix(finding.Subject+".", other.Subject+".") }) {
+			findings = append(findings, finding)
+		}
+	}
+	return findings, unchecked
 }
 
 // partlyRemoved finds the keys that have lost one of their uses and gained none. Such a key is still read, but those who
@@ -79,27 +84,9 @@ func (s starts) partlyRemoved(ctx context.Context) (findings []impact.Finding) {
 		if with.fault == nil && without.fault == nil && len(differences(without.objects, with.objects)) == 0 && !s.old.spoils(ctx, s.old.renderWith(ctx, set)) {
 			finding := s.removal(ctx, key, had)
 			finding.Why, finding.Values = "the chart no longer reads it in "+lost[0].Path+", only elsewhere", had.switches.tree(s.old.values)
-			findings = append(findings, finding)
-		}
-	}
-	return findings
-}
-
-// overridden finds the keys that have left values.yaml and are kept as a fallback, which the default of their successor always beats.
-func (s starts) overridden(ctx context.Context) (findings []impact.Finding) {
-	for _, key := range s.old.leafKeys() {
-		users := s.next.index.users[key]
-		if key.In(s.old.defaults) == nil || key.In(s.next.defaults) != nil || len(users) == 0 {
-			continue
-		}
-		had, found := s.old.prove(ctx, key, s.old.waysToUse(key))
-		if !found || s.next.stillHeeds(ctx, had) {
-			continue
-		}
-		with := s.next.renderWith(ctx, had.switches.with(setting{key: key, value: had.value}))
-		if !slices.ContainsFunc(users, func(user *templates.Statement) bool { return !with.entered(user.Blocks()) }) {
-			finding := s.removal(ctx, key, had)
-			finding.Why = "the chart still names it, but setting it changes nothing"
+			if slices.Contains(s.old.index.compared[key], had.value) && !slices.Contains(s.next.index.compared[key], had.value) {
+				finding.Why, finding.Fix = fmt.Sprintf("the chart no longer knows the choice %#v", had.value), "set another one"
+			}
 			findings = append(findings, finding)
 		}
 	}
@@ -153,14 +140,16 @@ func (s starts) suspects() []templates.Key {
 }
 
 // waysToUse returns settings under which a template may use the key, a part of it, or a whole that it is part of.
-func (s start) waysToUse(key templates.Key) []settings {
+func (s start) waysToUse(key templates.Key) []settings { return s.waysTo(s.usersOf(key)) }
+
+func (s start) usersOf(key templates.Key) []*templates.Statement {
 	users := slices.Clone(s.index.users[key])
 	for _, used := range s.index.keys {
 		if used != key && (used.Within(key) || key.Within(used) && s.index.usesWhole(used)) {
 			users = append(users, s.index.users[used]...)
 		}
 	}
-	return s.waysTo(users)
+	return users
 }
 
 // waysTo returns a few different settings under which some of the statements run.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/templates"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -74,8 +75,11 @@ func (c *chart) sample(key templates.Key) any {
 		return true
 	}
 	wanted := c.kindOf(key, current, children)
+	item := key.Child(templates.Item)
+	wantsTexts := c.index.has(item, templates.Printed) && !c.index.has(item, templates.AsYAML) && len(c.index.children(item)) == 0
 	fits := func(value any) bool {
-		return templates.Truthy(value) && (wanted == reflect.Invalid || reflect.ValueOf(value).Kind() == wanted)
+		return templates.Truthy(value) && (wanted == reflect.Invalid || reflect.ValueOf(value).Kind() == wanted) &&
+			(!wantsTexts || manifest.Map(templates.Key("").Child(templates.Item).In(value)) == nil)
 	}
 	if example := c.example(key); fits(example) {
 		return example
@@ -166,5 +170,9 @@ func (c *chart) otherValues(key templates.Key, now any) []any {
 		values = append(values, c.sample(key), false)
 	}
 	values = append(append(values, c.sample(key)), enumOf(c.schemaAt(key))...)
+	// A key that is required, or that holds its example, takes a second text to show what it does.
+	if text, isText := c.sample(key).(string); isText && (text == now || c.index.has(key, templates.Required)) {
+		values = append(values, text+"2")
+	}
 	return slices.DeleteFunc(values, func(value any) bool { return reflect.DeepEqual(value, now) })
 }

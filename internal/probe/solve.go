@@ -132,13 +132,20 @@ func (s start) change(test templates.Condition, wanted bool, set settings) (ways
 		set = set.with(setting{list, s.sample(list), true})
 	}
 	for _, value := range s.valuesFor(test, wanted, test.Key.In(set.over(s.values))) {
-		_, isBool := value.(bool)
-		named := isBool || !templates.Truthy(value) || test.Test == templates.Above || slices.ContainsFunc(s.index.compared[test.Key], func(constant any) bool { return templates.Same(constant, value) })
-		if way := set.with(setting{test.Key, value, !named}); s.holds(test, way) == answerOf(wanted) && len(ways) < 2 {
+		one := s.settingOf(test.Key, value)
+		one.madeUp = one.madeUp && test.Test != templates.Above
+		if way := set.with(one); s.holds(test, way) == answerOf(wanted) && len(ways) < 2 {
 			ways = append(ways, way)
 		}
 	}
 	return ways
+}
+
+// settingOf takes a value for made up unless it is a switch, is empty, or is one that a template compares the key with.
+func (c *chart) settingOf(key templates.Key, value any) setting {
+	_, isBool := value.(bool)
+	named := isBool || !templates.Truthy(value) || slices.ContainsFunc(c.index.compared[key], func(constant any) bool { return templates.Same(constant, value) })
+	return setting{key, value, !named}
 }
 
 // valuesFor suggests values that give a test the answer that is wanted.

@@ -23,7 +23,8 @@ func (s starts) successor(ctx context.Context, had proof) (templates.Key, bool) 
 	candidates = slices.DeleteFunc(candidates, func(key templates.Key) bool {
 		now := key.In(s.next.values)
 		isMapping := manifest.Map(key.Parent().In(s.next.values)) != nil || s.next.index.names(key)
-		return key == "" || key.HasItem() || !isMapping || s.old.index.reads(key) || now != nil && reflect.TypeOf(now) != reflect.TypeOf(had.value)
+		isNew := !key.HasItem() && !s.old.index.reads(key) || key.HasItem() && key.Parent() == had.key.Parent() && !s.old.index.names(key)
+		return key == "" || !isNew || !isMapping || now != nil && reflect.TypeOf(now) != reflect.TypeOf(had.value)
 	})
 	slices.SortStableFunc(candidates, func(a, b templates.Key) int { return likeness(b, had.key) - likeness(a, had.key) })
 	for _, key := range candidates[:min(len(candidates), most)] {

@@ -2,6 +2,8 @@ package probe
 
 import (
 	"context"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +21,8 @@ type verdict struct {
 	path string
 	// newUsers is set if nobody on the modelled server can have had the values before, and madeUp if any of them is a guess.
 	newUsers, madeUp bool
+	// oldAPI is set if it takes a built-in API version that the modelled server lacks.
+	oldAPI bool
 }
 
 // beyond returns the part of the verdict that holds for real users, and that is not shown yet.
@@ -41,15 +45,26 @@ func (v verdict) beyond(shown impact.Plan) (rest impact.Plan) {
 		}
 	}
 	for _, finding := range v.plan.Findings {
+		repeated := slices.ContainsFunc(shown.Findings, func(other impact.Finding) bool { return other.Code == finding.Code && other.Subject == finding.Subject })
 		// An object that is new may need more values than its switch.
 		existed := slices.ContainsFunc(v.before.objects, func(object manifest.Object) bool { return subjectOf(object) == finding.Subject })
-		doubtful := v.madeUp && (finding.Level == impact.Error || finding.Code == impact.UpgradeFails) || finding.Level == impact.Error && !existed
-		repeated := slices.ContainsFunc(shown.Findings, func(other impact.Finding) bool { return other.Code == finding.Code && other.Subject == finding.Subject })
-		if finding.Values = v.values; !v.newUsers && !doubtful && !repeated && !invalid[finding.Subject] {
+		switch finding.Values = v.values; {
+		case repeated || invalid[finding.Subject]:
+		case finding.Code == impact.Invalid && !v.madeUp && !v.oldAPI && isFaultOfTemplate(finding):
+			rest.Findings = append(rest.Findings, finding)
+		case v.newUsers || finding.Level == impact.Error && (v.madeUp || !existed):
+		case v.madeUp && finding.Code == impact.UpgradeFails:
+			rest.Unseen = append(rest.Unseen, impact.Unseen{File: v.path, Why: "the upgrade fails for a probe, but its values are made up"})
+		default:
 			rest.Findings = append(rest.Findings, finding)
 		}
 	}
 	return rest
+}
+
+// isFaultOfTemplate reports whether an object is invalid in a way that no further value would mend.
+func isFaultOfTemplate(finding impact.Finding) bool {
+	return strings.Contains(finding.Why, " does not serve ") || strings.Contains(finding.Why, " is not a known field")
 }
 
 // notShown returns a change without the fields that the plan has already, or that every release changes.
@@ -85,18 +100,28 @@ func notShown(change impact.Change, shown []impact.Change) (_ impact.Change, isN
 
 func subjectOf(object manifest.Object) string { return object.ID().Kind + "/" + object.ID().Name }
 
-// invalidSubjects returns the objects that the target's server refuses.
+// invalidSubjects returns the objects that the target's server refuses, or that hold nonsense.
 func invalidSubjects(r rendering) map[string]bool {
 	invalid := map[string]bool{}
 	for _, finding := range impact.Compare([]impact.Input{{New: r.objects, KubeVersion: r.kubeVersion, APIVersions: r.apiVersions}}, nil).Findings {
 		invalid[finding.Subject] = invalid[finding.Subject] || finding.Code == impact.Invalid
 	}
 	for _, object := range r.objects {
-		if strings.Contains(manifest.Text(object.Tree, "apiVersion")+object.ID().Kind, madeUpText) {
+		if strings.Contains(manifest.Text(object.Tree, "apiVersion")+object.ID().Kind, madeUpText) || printsMapping(object.Tree) {
 			invalid[subjectOf(object)] = true
 		}
 	}
 	return invalid
+}
+
+var goMapping = regexp.MustCompile(`(^|[\s\[:=/])map\[[\w.-]+:`)
+
+// printsMapping reports whether a text in the tree is a mapping as Go prints one, which a template meant for a text.
+func printsMapping(tree any) bool {
+	if text, isText := tree.(string); isText {
+		return !strings.Contains(text, "\n") && goMapping.MatchString(text)
+	}
+	return slices.ContainsFunc(manifest.List(tree), printsMapping) || slices.ContainsFunc(slices.Collect(maps.Values(manifest.Map(tree))), printsMapping)
 }
 
 // spoils reports whether a render has an object that the server refuses, and that it took without the settings.

@@ -2,6 +2,7 @@ package templates
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template/parse"
@@ -12,8 +13,32 @@ import (
 // Changes is the statements of one version that the other does not have.
 type Changes map[parse.Node]bool
 
-// Has reports whether a statement is new, gone or edited.
-func (c Changes) Has(statement *Statement) bool { return c[statement.node] }
+// Reach is how far some changes reach into a version's templates.
+type Reach struct {
+	// Changed holds the statements that are new, gone or edited, and those that read a variable which such a one has a part in.
+	Changed map[*Statement]bool
+	// Affected holds those, and what runs in their branches and includes.
+	Affected map[*Statement]bool
+}
+
+// In follows the changes through the statements, which are in the order of a scan.
+func (c Changes) In(statements []*Statement) Reach {
+	reach := Reach{Changed: map[*Statement]bool{}, Affected: map[*Statement]bool{}}
+	isChanged := func(statement *Statement) bool { return reach.Changed[statement] }
+	differs := map[*Statement]bool{} // by setter
+	setsOther := func(setter *Statement) bool {
+		if _, known := differs[setter]; !known {
+			// To set a variable on another condition is to give it another value.
+			differs[setter] = isChanged(setter) || setter.by != nil && setter.by.Branch != nil && isChanged(setter.by) || slices.ContainsFunc(setter.included, isChanged)
+		}
+		return differs[setter]
+	}
+	for _, statement := range statements {
+		reach.Changed[statement] = c[statement.node] || slices.ContainsFunc(statement.setters, setsOther)
+		reach.Affected[statement] = reach.Changed[statement] || reach.Affected[statement.by]
+	}
+	return reach
+}
 
 // Diff compares templates by their names, so to move a definition to another file changes nothing; nor does a comment.
 func Diff(old, next *Set) (inOld, inNext Changes) {
@@ -65,6 +90,7 @@ func (l *lines) addAll(body *parse.ListNode) {
 	if body == nil {
 		return
 	}
+	var start string // of the line that an action stands in, which decides what its result is for
 	for _, node := range body.Nodes {
 		keyword, branch := branchOf(node)
 		switch {
@@ -79,12 +105,15 @@ func (l *lines) addAll(body *parse.ListNode) {
 			l.add(node, "end "+head)
 		case node.Type() == parse.NodeText:
 			for line := range strings.Lines(string(node.(*parse.TextNode).Text)) {
-				if !strings.HasPrefix(strings.TrimSpace(line), "# ") {
+				if start = line; !strings.HasPrefix(strings.TrimSpace(line), "# ") {
 					l.add(node, line)
 				}
 			}
 		default:
-			l.add(node, node.String())
+			if strings.HasSuffix(start, "\n") {
+				start = ""
+			}
+			l.add(node, strings.TrimSpace(start)+node.String())
 		}
 	}
 }

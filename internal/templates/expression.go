@@ -43,6 +43,7 @@ func (e expression) operand(node parse.Node, args []value) value {
 		return e.fields(e.operand(node.Node, nil), node.Field, args)
 	case *parse.VariableNode:
 		if found := e.variable(node.Ident[0]); found != nil {
+			e.statement.setters = append(e.statement.setters, found.setters...)
 			return e.fields(found.value, node.Ident[1:], args)
 		}
 	case *parse.StringNode:
@@ -71,6 +72,7 @@ func (e expression) fields(v value, names []string, args []value) value {
 }
 
 func (e expression) method(method builtin, args []value) value {
+	e.statement.TellsUpgrade = e.statement.TellsUpgrade || method.isSet().Has(Upgrade)
 	if method.name == "Template.BasePath" {
 		return constant{method.chart.Folder + "templates"}
 	}
@@ -105,9 +107,10 @@ func (e expression) assign(pipe *parse.PipeNode, result value) {
 	for _, declared := range pipe.Decl {
 		found := e.variable(declared.Ident[0])
 		if !pipe.IsAssign || found == nil {
-			e.in.variables = append(e.in.variables, &variable{declared.Ident[0], result})
+			e.in.variables = append(e.in.variables, &variable{declared.Ident[0], result, []*Statement{e.statement}})
 			continue
 		}
+		found.setters = append(found.setters, e.statement)
 		found.value = oneOf(option{e.in.within, result}, option{e.in.within.Negated(), found.value})
 	}
 }

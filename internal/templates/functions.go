@@ -132,7 +132,14 @@ func (e expression) collection(name string, args []value) value {
 		}
 		e.opaque(args[2:])
 		return args[0]
-	case name == "omit" || name == "pick" || name == "unset" || name == "without":
+	case name == "omit" || name == "pick" || name == "unset":
+		for _, arg := range args[1:] {
+			if key, isText := textOf(arg); isText {
+				e.statement.use(field(args[0], key), Named)
+			}
+		}
+		return args[0]
+	case name == "without":
 		return args[0]
 	case name == "append" || name == "prepend":
 		e.opaque(args)
@@ -184,6 +191,7 @@ func (e expression) lookup(name string, args []value) value {
 	switch {
 	case name == "lookup":
 		e.opaque(args)
+		e.statement.TellsUpgrade = true
 		return builtin{name: name}
 	case len(args) == 0:
 	case name == "first":

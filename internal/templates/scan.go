@@ -24,6 +24,9 @@ type Chart struct {
 	Files map[string]string
 }
 
+// Place is where a render is once it has taken up the chart.
+func (c *Chart) Place() Place { return Place{}.enter("", 0, c.Enabled, nil) }
+
 // These bound a scan, whatever the templates do.
 const (
 	maxStatements = 200_000
@@ -43,7 +46,7 @@ func (s *Set) Scan(charts []*Chart, defaults schema.Tree) Scan {
 	scanner := &scanner{set: s, defaults: defaults}
 	for _, chart := range charts {
 		for _, name := range chart.Rendered {
-			scanner.include(name, context{chart}, scope{place: Place{}.enter("", 0, chart.Enabled), inNotes: path.Base(name) == "NOTES.txt"})
+			scanner.include(name, context{chart}, scope{place: chart.Place(), inNotes: path.Base(name) == "NOTES.txt"})
 		}
 	}
 	return scanner.Scan
@@ -60,7 +63,7 @@ func (s *Set) Unscanned(scan Scan, changes Changes) []*Statement {
 		found := s.definitions[name]
 		nodes := linesOf(found.body).nodes
 		if at := slices.IndexFunc(nodes, func(node parse.Node) bool { return changes[node] && !seen[node] }); at >= 0 && !isPartialFile(name) {
-			missed = append(missed, &Statement{Path: found.path, Place: Place{}.enter(found.path, s.blocks[found.body], Condition{}), node: nodes[at]})
+			missed = append(missed, &Statement{Path: found.path, Place: Place{}.enter(found.path, s.blocks[found.body], Condition{}, nil), node: nodes[at]})
 		}
 	}
 	return missed
@@ -87,11 +90,15 @@ type scope struct {
 	within  Condition
 	callers []string
 	inNotes bool
+	// statement is the one being followed.
+	statement *Statement
 }
 
 type variable struct {
 	name  string
 	value value
+	// setters are the statements that may have given it its value.
+	setters []*Statement
 }
 
 func (s *scanner) include(name string, dot value, from scope) value {
@@ -109,10 +116,15 @@ func (s *scanner) run(name string, body *parse.ListNode, dot value, from scope) 
 		s.Partial = true
 		return computed{}
 	}
-	return oneOf(s.block(body, scope{
-		path: from.path, dot: dot, variables: []*variable{{"$", dot}}, place: from.place.enter(from.path, s.set.blocks[body], Condition{}),
+	first := len(s.Statements)
+	printed := s.block(body, scope{
+		path: from.path, dot: dot, variables: []*variable{{name: "$", value: dot}}, place: from.place.enter(from.path, s.set.blocks[body], Condition{}, from.statement),
 		callers: append(slices.Clip(from.callers), name), inNotes: from.inNotes,
-	})...)
+	})
+	if from.statement != nil {
+		from.statement.included = append(from.statement.included, s.Statements[first:]...)
+	}
+	return oneOf(printed...)
 }
 
 func (s *scanner) block(body *parse.ListNode, in scope) (printed []option) {
@@ -126,7 +138,7 @@ func (s *scanner) block(body *parse.ListNode, in scope) (printed []option) {
 			break
 		}
 		statement := &Statement{Path: in.path, Place: in.place, InNotes: in.inNotes, node: node}
-		s.Statements = append(s.Statements, statement)
+		s.Statements, in.statement = append(s.Statements, statement), statement
 		e := expression{s, &in, statement}
 		switch node := node.(type) {
 		case *parse.TextNode:
@@ -175,7 +187,7 @@ func (s *scanner) branch(keyword string, node *parse.BranchNode, in scope, state
 		body := then
 		body.dot, body.variables = entry[1], slices.Clip(body.variables)
 		for i, declared := range node.Pipe.Decl {
-			body.variables = append(body.variables, &variable{declared.Ident[0], entry[i+2-len(node.Pipe.Decl)]})
+			body.variables = append(body.variables, &variable{declared.Ident[0], entry[i+2-len(node.Pipe.Decl)], []*Statement{statement}})
 		}
 		printed = append(printed, s.block(node.List, body)...)
 	}
@@ -193,7 +205,7 @@ func roleInLoop(pipe *parse.PipeNode) Role {
 }
 
 func (s scope) enter(block Block, condition Condition) scope {
-	s.place, s.within = s.place.enter(s.path, block, condition), AllOf(s.within, condition)
+	s.place, s.within = s.place.enter(s.path, block, condition, s.statement), AllOf(s.within, condition)
 	return s
 }
 

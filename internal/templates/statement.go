@@ -1,6 +1,8 @@
 package templates
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
 	"text/template/parse"
 )
@@ -20,8 +22,18 @@ type Statement struct {
 	InNotes bool
 	// Branch is set for an `if`, a `with` or a `range`.
 	Branch *Branch
+	// TellsUpgrade is set if an upgrade may give it another result than an install.
+	TellsUpgrade bool
 
 	node parse.Node
+	// included holds the statements of the templates that it includes, and setters those that set the variables which it reads.
+	included, setters []*Statement
+}
+
+// StartsObject reports whether it is the text that gives an object's API version.
+func (s *Statement) StartsObject() bool {
+	text, isText := s.node.(*parse.TextNode)
+	return isText && bytes.Contains(text.Text, []byte("apiVersion:"))
 }
 
 // Branch is the condition of a Statement, and where each answer leads.
@@ -38,10 +50,20 @@ type step struct {
 	path      string
 	block     Block // zero if it is not marked
 	condition Condition
+	// by is the branch or the include that leads here, if there is one.
+	by *Statement
 }
 
-func (p Place) enter(path string, block Block, condition Condition) Place {
-	return Place{&step{p, path, block, condition}}
+func (p Place) enter(path string, block Block, condition Condition, by *Statement) Place {
+	return Place{&step{p, path, block, condition, by}}
+}
+
+// File returns the rendered file that the way here starts in.
+func (p Place) File() (path string) {
+	for ; p.step != nil; p = p.outer {
+		path = cmp.Or(p.path, path)
+	}
+	return path
 }
 
 // Entrance returns the way here as far as the start of the first template in a file that fits, or all of it.
@@ -108,4 +130,15 @@ func (s *Statement) use(v value, as Role) {
 			s.Uses = append(s.Uses, use)
 		}
 	}
+}
+
+// Inputs returns the keys that the statement uses, by itself or through the variables that it reads.
+func (s *Statement) Inputs() (keys []Key) {
+	for _, statement := range append([]*Statement{s}, s.setters...) {
+		for _, use := range statement.Uses {
+			keys = append(keys, use.Key)
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

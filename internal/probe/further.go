@@ -1,0 +1,174 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/templates"
+)
+
+// tryDefaults plans the upgrade of those who set nothing, if no target does.
+func (p *prober) tryDefaults(ctx context.Context) error {
+	if len(p.next.own) == 0 {
+		return nil
+	}
+	bare := prober{Request: p.Request, starts: starts{newStart(p.old.chart, p.old.target, nil), newStart(p.next.chart, p.next.target, nil)}}
+	before, after := bare.old.visit(ctx, nil, true), bare.next.visit(ctx, nil, true)
+	return p.keep(impact.Replace, &bare, trial{before: before, after: after}, p.next.pathOf(valuesFile))
+}
+
+// tryAffectedValues sets each value that a change uses in another way. A render can come to such a change and not show
+// it, as when a selector gains labels that are empty by default.
+func (p *prober) tryAffectedValues(ctx context.Context) error {
+	inBoth := map[string]int{}
+	for side := range 2 {
+		for _, file := range p.side(side).files {
+			inBoth[file.Path] |= 1 << side
+		}
+	}
+	tried := map[string]bool{}
+	for side := range 2 {
+		from := p.side(side)
+		for _, key := range from.index.keys {
+			// A file that came or went does the same with any values, and a name that is no leaf has its parts tried.
+			users := slices.DeleteFunc(from.affectedUsers(key), func(user *templates.Statement) bool { return inBoth[user.File()] != 3 })
+			if key == "" || len(users) == 0 || p.hasFinding(key) || !p.old.index.reads(key) || len(from.index.children(key)) > 0 && !from.index.usesWhole(key) {
+				continue
+			}
+			for _, way := range from.waysTo(users) {
+				set, found := p.old.withOtherValue(ctx, p.old.known(way), key)
+				if id := fmt.Sprint(set); !found || tried[id] {
+					continue
+				} else if tried[id] = true; len(tried) > maxProbes {
+					p.plan = impact.Join(p.plan, unseenGoals([]goal{{path: users[0].File()}}, fmt.Sprintf("its changes use more values than %d probes can try", maxProbes)))
+					break
+				}
+				if t := p.render(ctx, set); t.after.fault == nil && p.note(t.before, t.after) {
+					if err := p.keep(impact.Update, p, t, users[0].Path); err != nil {
+						return err
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// hasFinding reports whether the plan says already that the key has stopped working.
+func (p *prober) hasFinding(key templates.Key) bool {
+	return slices.ContainsFunc(p.Shown.Findings, func(finding impact.Finding) bool {
+		return finding.Code == impact.ValueRemoved && strings.HasPrefix(key.String()+".", finding.Subject+".")
+	})
+}
+
+// affectedUsers returns the statements that use a key, and that a change has reached.
+func (c *chart) affectedUsers(key templates.Key) []*templates.Statement {
+	return slices.DeleteFunc(slices.Clone(c.index.users[key]), func(user *templates.Statement) bool { return !c.changes.Affected[user] || isArchive(user.Path) })
+}
+
+// withOtherValue adds a value for the key that this version renders.
+func (s start) withOtherValue(ctx context.Context, way settings, key templates.Key) (settings, bool) {
+	if way.sets(key) {
+		return way, s.renderWith(ctx, s.complete(ctx, way)).fault == nil
+	}
+	if list := key.BeforeItem(); list != key && !templates.Truthy(list.In(way.over(s.values))) {
+		way = way.with(setting{list, s.sample(list), true})
+	}
+	for _, value := range s.otherValues(key, key.In(way.over(s.values))) {
+		if set := way.with(s.settingOf(key, value)); s.renderWith(ctx, s.complete(ctx, set)).fault == nil {
+			return set, true
+		}
+	}
+	return nil, false
+}
+
+// tryBystanders switches on the objects whose templates are as they were, since they may refer to one that has changed,
+// or hold the chart's name or appVersion.
+func (p *prober) tryBystanders(ctx context.Context) error {
+	if p.old.sameMetadata(p.next.chart) && !slices.ContainsFunc(p.Shown.Changes, func(change impact.Change) bool { return !change.OnlyByVersion() }) {
+		return nil
+	}
+	count := 0
+	for _, statement := range p.old.scan.Statements {
+		g := goal{path: statement.Path, place: statement.Place}
+		if !statement.StartsObject() || isArchive(g.path) || p.isReached(0, g) {
+			continue
+		}
+		if ways := p.old.waysTo([]*templates.Statement{statement}); len(ways) > 0 && count < maxProbes {
+			count++
+			t := p.render(ctx, ways[0])
+			if t.before.fault == nil && t.after.fault == nil {
+				p.note(t.before, t.after)
+			}
+			if err := p.keep(impact.Replace, p, t, g.path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// keep adds to the plan a trial's findings, and its changes from the least action up, as far as the plan has none like them.
+func (p *prober) keep(least impact.Action, by *prober, t trial, path string) error {
+	if t.before.fault != nil || t.after.fault != nil || len(t.forNew) > len(t.forOld) {
+		return nil
+	}
+	shown := impact.Join(p.Shown, p.plan)
+	// Most trials show nothing new, and to compare two installs is much quicker than to plan the upgrade.
+	installs := impact.Compare([]impact.Input{{Old: t.before.objects, New: t.after.objects, KubeVersion: t.after.kubeVersion, APIVersions: t.after.apiVersions}}, p.Rules)
+	if quick := unlike(installs, shown, t, least); len(quick.Changes)+len(quick.Findings) == 0 {
+		return nil
+	}
+	v, err := by.judge(t, path)
+	v.plan = unlike(v.plan, shown, t, least)
+	if len(v.values) == 0 {
+		v.plan = withDefaultsOnly(v.plan)
+	}
+	p.plan = impact.Join(p.plan, v.beyond(shown))
+	return err
+}
+
+func withDefaultsOnly(plan impact.Plan) impact.Plan {
+	for i, change := range plan.Changes {
+		plan.Changes[i].Warnings = append(slices.Clip(change.Warnings), "This is for those who set no values, as no target does.")
+	}
+	for i := range plan.Findings {
+		plan.Findings[i].Why = "with no values set, " + plan.Findings[i].Why
+	}
+	return plan
+}
+
+// unlike returns what a trial's plan has for objects of which less is shown. An object that the trial's values have
+// renamed counts as the one of its kind that is not there.
+func unlike(plan, shown impact.Plan, t trial, least impact.Action) (rest impact.Plan) {
+	there := map[string]bool{}
+	for _, object := range slices.Concat(t.before.objects, t.after.objects) {
+		there[subjectOf(object)] = true
+	}
+	same := func(subject, other string) bool {
+		kind, _, _ := strings.Cut(subject, "/")
+		return subject == other || !there[other] && strings.HasPrefix(other, kind+"/")
+	}
+	isNew := func(change impact.Change) bool {
+		return change.Severity() >= least && !change.Recurring && !slices.ContainsFunc(shown.Changes, func(other impact.Change) bool {
+			return other.Severity() >= change.Severity() && same(change.Kind+"/"+change.Name, other.Kind+"/"+other.Name)
+		})
+	}
+	for _, change := range plan.Changes {
+		// The create of a rename goes with its delete.
+		if change.RenamedFrom == "" && isNew(change) || change.RenamedFrom != "" && slices.ContainsFunc(rest.Changes, func(gone impact.Change) bool { return gone.Kind == change.Kind && gone.RenamedTo != "" }) {
+			rest.Changes = append(rest.Changes, change)
+		}
+	}
+	for _, finding := range plan.Findings {
+		if !slices.ContainsFunc(shown.Findings, func(other impact.Finding) bool {
+			return other.Code == finding.Code && same(finding.Subject, other.Subject)
+		}) {
+			rest.Findings = append(rest.Findings, finding)
+		}
+	}
+	return rest
+}
