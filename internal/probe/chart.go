@@ -149,8 +149,9 @@ func (c *chart) sameAs(other *chart) bool {
 }
 
 func (c *chart) sameMetadata(other *chart) bool {
-	a, b := c.loaded.Root.Metadata, other.loaded.Root.Metadata
-	return a.Name == b.Name && a.AppVersion == b.AppVersion
+	return maps.EqualFunc(folders(c.loaded.Root), folders(other.loaded.Root), func(a, b *helmchart.Chart) bool {
+		return a.Name() == b.Name() && a.AppVersion() == b.AppVersion()
+	})
 }
 
 // forPeople matches the files of a chart that a template is not expected to read.

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/templates"
 )
 
@@ -118,7 +120,7 @@ func (p *prober) keep(least impact.Action, by *prober, t trial, path string) err
 	}
 	shown := impact.Join(p.Shown, p.plan)
 	// Most trials show nothing new, and to compare two installs is much quicker than to plan the upgrade.
-	installs := impact.Compare([]impact.Input{{Old: t.before.objects, New: t.after.objects, KubeVersion: t.after.kubeVersion, APIVersions: t.after.apiVersions}}, p.Rules)
+	installs := impact.Compare([]impact.Input{{Old: p.old.inNamespace(t.before), New: p.next.inNamespace(t.after), KubeVersion: t.after.kubeVersion, APIVersions: t.after.apiVersions}}, p.Rules)
 	if quick := unlike(installs, shown, t, least); len(quick.Changes)+len(quick.Findings) == 0 {
 		return nil
 	}
@@ -129,6 +131,18 @@ func (p *prober) keep(least impact.Action, by *prober, t trial, path string) err
 	}
 	p.plan = impact.Join(p.plan, v.beyond(shown))
 	return err
+}
+
+// inNamespace writes out the release's namespace, so that an object which leaves it is not taken for the same.
+func (s start) inNamespace(v visit) []manifest.Object {
+	_, namespace := helm.ReleaseOf(s.target)
+	objects := slices.Clone(v.objects)
+	for i, object := range objects {
+		if object.ID().Namespace == "" {
+			objects[i].Tree = assign(object.Tree, []string{"metadata", "namespace"}, namespace)
+		}
+	}
+	return objects
 }
 
 func withDefaultsOnly(plan impact.Plan) impact.Plan {

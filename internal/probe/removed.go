@@ -135,7 +135,9 @@ func (s starts) suspects() []templates.Key {
 	old, next := s.old.index, s.next.index
 	return slices.DeleteFunc(s.old.leafKeys(), func(key templates.Key) bool {
 		passedOnByBoth := !old.names(key) && len(next.wholesAbove(key)) > 0
-		return !old.reads(key) || !s.becameList(key) && (next.names(key) || passedOnByBoth || s.next.mayName(key))
+		// The name of an entry in a comment is the user's to choose.
+		isExampleEntry := key.In(s.old.defaults) == nil && slices.ContainsFunc(old.keys, func(used templates.Key) bool { return used.HasItem() && used.Within(key) && key.Within(used) })
+		return !old.reads(key) || isExampleEntry && next.reads(key) || !s.becameList(key) && (next.names(key) || passedOnByBoth || s.next.mayName(key))
 	})
 }
 

@@ -59,7 +59,7 @@ func sameEffect(before, now []difference) bool {
 	same := 0
 	for _, d := range before {
 		if slices.ContainsFunc(now, func(other difference) bool {
-			return other.object == d.object && other.path == d.path && other.after == d.after
+			return other.object.Kind == d.object.Kind && other.path == d.path && other.after == d.after
 		}) {
 			same++
 		}

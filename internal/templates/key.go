@@ -56,8 +56,8 @@ func (k Key) BeforeItem() Key {
 	return Key(before)
 }
 
-// String gives the dotted form, such as ingress.hosts[].name.
-func (k Key) String() string { return strings.ReplaceAll(strings.Join(k.Parts(), "."), "."+Item, Item) }
+// String gives the dotted form, such as ingress.hosts.*.name. As a glob it matches itself.
+func (k Key) String() string { return strings.ReplaceAll(strings.Join(k.Parts(), "."), Item, "*") }
 
 // In returns the value at the key, or nil. For an Item it takes the first.
 func (k Key) In(tree any) any {
