@@ -125,7 +125,7 @@ func (p *prober) keep(least impact.Action, by *prober, t trial, path string) err
 		return nil
 	}
 	v, err := by.judge(t, path)
-	v.plan = unlike(v.plan, shown, t, least)
+	v.plan = unlike(withStraysHandled(v.plan, t.before.objects), shown, t, least)
 	if len(v.values) == 0 {
 		v.plan = withDefaultsOnly(v.plan)
 	}
@@ -143,6 +143,19 @@ func (s start) inNamespace(v visit) []manifest.Object {
 		}
 	}
 	return objects
+}
+
+// withStraysHandled takes for handled the move of an object that holds no data to the namespace where values had put the others.
+// It did not work where it was.
+func withStraysHandled(plan impact.Plan, before []manifest.Object) impact.Plan {
+	for i, change := range plan.Changes {
+		namespace, name, moves := strings.Cut(change.RenamedTo, "/")
+		holdsData := slices.Contains([]string{"Secret", "PersistentVolumeClaim", "StatefulSet"}, change.Kind)
+		if moves && name == change.Name && !holdsData && slices.ContainsFunc(before, func(object manifest.Object) bool { return object.ID().Namespace == namespace }) {
+			plan.Changes[i].Handled = "it joins the chart's other objects in their namespace"
+		}
+	}
+	return plan
 }
 
 func withDefaultsOnly(plan impact.Plan) impact.Plan {

@@ -50,10 +50,10 @@ func (s starts) touchedKeys() []templates.Key {
 // surelyIgnores reports whether renders come to each statement that may use the key, and no value of it changes them.
 func (s start) surelyIgnores(ctx context.Context, key templates.Key) bool {
 	users := s.usersOf(key)
-	ways := s.waysTo(users)
-	if s.mayName(key) || slices.ContainsFunc(users, func(user *templates.Statement) bool { return hidesUse(user, key) }) {
+	if s.mayName(key) || slices.ContainsFunc(users, func(user *templates.Statement) bool { return s.hidesUse(user, key) }) {
 		return false
 	}
+	ways := s.waysTo(users)
 	if _, heeds := s.prove(ctx, key, ways); heeds {
 		return false
 	}
@@ -78,15 +78,16 @@ func (s start) surelyIgnores(ctx context.Context, key templates.Key) bool {
 }
 
 // hidesUse reports whether a statement may heed the key for values or clusters that no probe has.
-func hidesUse(user *templates.Statement, key templates.Key) bool {
-	guard := user.Guard()
-	if user.Branch != nil {
-		guard = user.Branch.Then.Guard()
-	}
-	return user.TellsUpgrade || guard.Has(templates.Upgrade) || user.Branch != nil && user.Branch.Condition.Has(templates.Unknown) ||
-		slices.ContainsFunc(user.Uses, func(use templates.Use) bool {
-			return (use.As == templates.Computed || use.As == templates.Required) && key.Within(use.Key)
-		})
+func (s start) hidesUse(user *templates.Statement, key templates.Key) bool {
+	isOpaque := slices.ContainsFunc(user.Uses, func(use templates.Use) bool {
+		return (use.As == templates.Computed || use.As == templates.Required) && key.Within(use.Key)
+	})
+	// What a switch does may take further values, and so may what a variable made from the key does.
+	isNamed := slices.Contains(s.index.users[key], user)
+	passesOn := isNamed && slices.ContainsFunc(s.scan.Statements, func(later *templates.Statement) bool {
+		return later.Follows(user) && !slices.Contains(s.index.users[key], later)
+	})
+	return user.TellsUpgrade || user.Guard().Has(templates.Upgrade) || isOpaque || isNamed && user.Branch != nil || passesOn
 }
 
 // withEachSwitchOf returns the way with each other key of the statement turned over, or given each choice that it has.

@@ -142,3 +142,10 @@ func (s *Statement) Inputs() (keys []Key) {
 	slices.Sort(keys)
 	return slices.Compact(keys)
 }
+
+// Follows reports whether the statement reads a variable that is assigned by another, or from what that one prints.
+func (s *Statement) Follows(other *Statement) bool {
+	return slices.ContainsFunc(s.setters, func(setter *Statement) bool {
+		return setter.Branch == nil && (setter == other || slices.Contains(setter.included, other))
+	})
+}
