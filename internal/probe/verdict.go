@@ -50,7 +50,7 @@ func (v verdict) beyond(shown impact.Plan) (rest impact.Plan) {
 		existed := slices.ContainsFunc(v.before.objects, func(object manifest.Object) bool { return subjectOf(object) == finding.Subject })
 		switch finding.Values = v.values; {
 		case repeated || invalid[finding.Subject]:
-		case finding.Code == impact.Invalid && !v.madeUp && !v.oldAPI && isFaultOfTemplate(finding):
+		case finding.Code == impact.Invalid && !v.madeUp && !v.oldAPI && isFaultOfTemplate(finding, existed):
 			rest.Findings = append(rest.Findings, finding)
 		case v.newUsers || finding.Level == impact.Error && (v.madeUp || !existed):
 		case v.madeUp && finding.Code == impact.UpgradeFails:
@@ -62,9 +62,11 @@ func (v verdict) beyond(shown impact.Plan) (rest impact.Plan) {
 	return rest
 }
 
-// isFaultOfTemplate reports whether an object is invalid in a way that no further value would mend.
-func isFaultOfTemplate(finding impact.Finding) bool {
-	return strings.Contains(finding.Why, " does not serve ") || strings.Contains(finding.Why, " is not a known field")
+// isFaultOfTemplate reports whether an object is invalid in a way that no further value would mend. A switch for
+// a newer server's field, for a kind that is gone, or for an object's older API version is meant for other clusters.
+func isFaultOfTemplate(finding impact.Finding, existed bool) bool {
+	misspelt := strings.Contains(finding.Why, " is not a known field") && !strings.Contains(finding.Why, " is not a known field in ")
+	return misspelt || !existed && strings.Contains(finding.Why, " does not serve ") && strings.HasPrefix(finding.Fix, "use ")
 }
 
 // notShown returns a change without the fields that the plan has already, or that every release changes.
