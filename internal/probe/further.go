@@ -41,7 +41,7 @@ func (p *prober) tryAffectedValues(ctx context.Context) error {
 				continue
 			}
 			for _, way := range from.waysTo(users) {
-				set, found := p.old.withOtherValue(ctx, p.old.known(way), key)
+				set, found := p.withOtherValue(ctx, p.old.known(way), key)
 				if id := fmt.Sprint(set); !found || tried[id] {
 					continue
 				} else if tried[id] = true; len(tried) > maxProbes {
@@ -71,16 +71,24 @@ func (c *chart) affectedUsers(key templates.Key) []*templates.Statement {
 	return slices.DeleteFunc(slices.Clone(c.index.users[key]), func(user *templates.Statement) bool { return !c.changes.Affected[user] || isArchive(user.Path) })
 }
 
-// withOtherValue adds a value for the key that this version renders.
-func (s start) withOtherValue(ctx context.Context, way settings, key templates.Key) (settings, bool) {
+// withOtherValue adds a value for the key that the old version renders.
+func (s starts) withOtherValue(ctx context.Context, way settings, key templates.Key) (settings, bool) {
+	renders := func(set settings) bool { return s.old.renderWith(ctx, s.old.complete(ctx, set)).fault == nil }
 	if way.sets(key) {
-		return way, s.renderWith(ctx, s.complete(ctx, way)).fault == nil
+		return way, renders(way)
 	}
-	if list := key.BeforeItem(); list != key && !templates.Truthy(list.In(way.over(s.values))) {
-		way = way.with(setting{list, s.sample(list), true})
+	from := s.old
+	if key.In(s.old.defaults) == nil && (key.In(s.next.defaults) != nil || !s.old.index.names(key)) {
+		from = s.next // only it says what kind of value the key takes
 	}
-	for _, value := range s.otherValues(key, key.In(way.over(s.values))) {
-		if set := way.with(s.settingOf(key, value)); s.renderWith(ctx, s.complete(ctx, set)).fault == nil {
+	if list := key.BeforeItem(); list != key && !templates.Truthy(list.In(way.over(s.old.values))) {
+		way = way.with(setting{list, s.old.sample(list), true})
+	}
+	for _, value := range from.otherValues(key, key.In(way.over(from.values))) {
+		// With no default, even a `true` is a guess.
+		one := from.settingOf(key, value)
+		one.madeUp = one.madeUp || key.In(from.defaults) == nil
+		if set := way.with(one); renders(set) {
 			return set, true
 		}
 	}

@@ -57,7 +57,7 @@ func goalsOf(c, other *chart, changes templates.Changes) []goal {
 		if g.fails = failing[g.place]; g.path == "" || statement.InNotes && !g.fails || listed[g.place] && g.branch == nil || g.fails && !changed {
 			continue
 		}
-		g.fails = g.fails && !(g.needsPlan && g.place.Guard().Has(templates.Upgrade)) // that is the plan's to find
+		g.fails = g.fails && !g.place.Guard().Has(templates.Upgrade) // a failing upgrade is the plan's to find
 		listed[g.place], goals = true, append(goals, g)
 	}
 	return goals

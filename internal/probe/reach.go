@@ -173,7 +173,7 @@ func (p *prober) try(ctx context.Context, way settings, side int, g goal) error 
 		return nil
 	}
 	if refused := p.next.visit(ctx, t.sameValues, true); refused.fault != nil && t.known && (!t.forOld.madeUp() || t.after.fault == nil) && !p.old.spoils(ctx, t.before.rendering) {
-		p.plan.Findings = append(p.plan.Findings, p.refusal(t.forOld, *refused.fault))
+		p.plan.Findings = append(p.plan.Findings, p.refusal(p.fewest(ctx, t.forOld, *refused.fault), *refused.fault))
 		refused.objects = t.before.objects
 		p.note(t.before, refused)
 	}

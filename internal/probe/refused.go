@@ -28,6 +28,17 @@ func (s starts) refusal(set settings, fault diag.Diagnostic) impact.Finding {
 	}
 }
 
+// fewest leaves out the settings that the refusal does not take, so that it blames none of them.
+func (s starts) fewest(ctx context.Context, set settings, fault diag.Diagnostic) settings {
+	for i := len(set) - 1; i >= 0; i-- {
+		fewer := slices.Delete(slices.Clone(set), i, i+1)
+		if same := s.next.renderWith(ctx, fewer).fault; same != nil && same.Problem == fault.Problem && s.old.renderWith(ctx, fewer).fault == nil {
+			set = fewer
+		}
+	}
+	return set
+}
+
 // refusedTargets tries on the new version no values at all, and those that each target had. A change that mends the
 // targets as it goes does not mend the values of other users.
 func refusedTargets(ctx context.Context, old, next *chart, label string) (findings []impact.Finding) {
