@@ -211,6 +211,9 @@ func (c *chart) render(ctx context.Context, target schema.Target) rendering {
 	if known, found := c.rendered[string(encoded)]; found {
 		return known
 	}
+	if ctx.Err() != nil {
+		return rendering{fault: &diag.Diagnostic{Problem: ctx.Err().Error()}}
+	}
 	c.reached.Clear()
 	output, err := c.renderer.Render(ctx, c.Tree, target)
 	result := rendering{objects: output.Objects, kubeVersion: output.KubeVersion, apiVersions: target.APIVersions, reached: map[templates.Block]bool{}}

@@ -25,29 +25,35 @@ func (p *prober) tryDefaults(ctx context.Context) error {
 // tryAffectedValues sets each value that a change uses in another way. A render can come to such a change and not show
 // it, as when a selector gains labels that are empty by default.
 func (p *prober) tryAffectedValues(ctx context.Context) error {
-	inBoth := map[string]int{}
-	for side := range 2 {
-		for _, file := range p.side(side).files {
-			inBoth[file.Path] |= 1 << side
+	inBoth := map[string]bool{}
+	for _, statement := range p.old.scan.Statements {
+		if path := statement.File(); !inBoth[path] && printsObjects(statement) {
+			inBoth[path] = slices.ContainsFunc(p.next.files, func(file templates.File) bool { return file.Path == path })
 		}
 	}
-	tried := map[string]bool{}
+	tried, completed := map[string]bool{}, map[string]settings{}
 	for side := range 2 {
 		from := p.side(side)
 		for _, key := range from.index.keys {
 			// A file that came or went does the same with any values, and a name that is no leaf has its parts tried.
-			users := slices.DeleteFunc(from.affectedUsers(key), func(user *templates.Statement) bool { return inBoth[user.File()] != 3 })
+			users := slices.DeleteFunc(from.affectedUsers(key), func(user *templates.Statement) bool { return !inBoth[user.File()] })
 			if key == "" || len(users) == 0 || p.hasFinding(key) || !p.old.index.reads(key) || len(from.index.children(key)) > 0 && !from.index.usesWhole(key) {
 				continue
 			}
+			if len(tried) >= maxProbes {
+				p.plan = impact.Join(p.plan, unseenGoals([]goal{{path: users[0].File()}}, fmt.Sprintf("its changes use more values than %d probes can try", maxProbes)))
+				continue
+			}
 			for _, way := range from.waysTo(users) {
-				set, found := p.withOtherValue(ctx, p.old.known(way), key)
-				if id := fmt.Sprint(set); !found || tried[id] {
-					continue
-				} else if tried[id] = true; len(tried) > maxProbes {
-					p.plan = impact.Join(p.plan, unseenGoals([]goal{{path: users[0].File()}}, fmt.Sprintf("its changes use more values than %d probes can try", maxProbes)))
-					break
+				id := fmt.Sprint(way)
+				if _, found := completed[id]; !found {
+					completed[id] = p.old.complete(ctx, p.old.known(way))
 				}
+				set, found := p.withOtherValue(ctx, completed[id], key)
+				if id = fmt.Sprint(set); !found || tried[id] {
+					continue
+				}
+				tried[id] = true
 				if t := p.render(ctx, set); t.after.fault == nil && p.note(t.before, t.after) {
 					if err := p.keep(impact.Update, p, t, users[0].Path); err != nil {
 						return err
@@ -57,6 +63,11 @@ func (p *prober) tryAffectedValues(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// printsObjects tells a file that makes objects from one that only checks values.
+func printsObjects(statement *templates.Statement) bool {
+	return statement.StartsObject() || slices.ContainsFunc(statement.Uses, func(use templates.Use) bool { return use.As == templates.AsYAML })
 }
 
 // hasFinding reports whether the plan says already that the key has stopped working.
@@ -73,8 +84,9 @@ func (c *chart) affectedUsers(key templates.Key) []*templates.Statement {
 
 // withOtherValue adds a value for the key that the old version renders.
 func (s starts) withOtherValue(ctx context.Context, way settings, key templates.Key) (settings, bool) {
-	renders := func(set settings) bool { return s.old.renderWith(ctx, s.old.complete(ctx, set)).fault == nil }
-	if way.sets(key) {
+	const mostValues = 2
+	renders := func(set settings) bool { return s.old.renderWith(ctx, set).fault == nil }
+	if way.sets(key) || !renders(way) {
 		return way, renders(way)
 	}
 	from := s.old
@@ -84,7 +96,8 @@ func (s starts) withOtherValue(ctx context.Context, way settings, key templates.
 	if list := key.BeforeItem(); list != key && !templates.Truthy(list.In(way.over(s.old.values))) {
 		way = way.with(setting{list, s.old.sample(list), true})
 	}
-	for _, value := range from.otherValues(key, key.In(way.over(from.values))) {
+	values := from.otherValues(key, key.In(way.over(from.values)))
+	for _, value := range values[:min(len(values), mostValues)] {
 		// With no default, even a `true` is a guess.
 		one := from.settingOf(key, value)
 		one.madeUp = one.madeUp || key.In(from.defaults) == nil

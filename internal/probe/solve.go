@@ -179,13 +179,13 @@ func (s start) complete(ctx context.Context, set settings) settings {
 	const rounds = 4
 	for range rounds {
 		result := s.renderWith(ctx, set)
-		if result.fault == nil {
+		if result.fault == nil || ctx.Err() != nil {
 			break
 		}
 		before := len(set)
 		for _, check := range s.index.checks {
-			if s.holds(check.Guard(), set) != no {
-				set = s.pass(check, set, result)
+			if (!check.Fails || result.entered(check.Blocks())) && s.holds(check.Guard(), set) != no {
+				set = s.pass(check, set)
 			}
 		}
 		if len(set) == before {
@@ -195,10 +195,10 @@ func (s start) complete(ctx context.Context, set settings) settings {
 	return set
 }
 
-// pass adds what it takes to get past one check. failed is the render that did not.
-func (s start) pass(check *templates.Statement, set settings, failed rendering) settings {
+// pass adds what it takes to get past one check.
+func (s start) pass(check *templates.Statement, set settings) settings {
 	if check.Fails {
-		if ways := s.solve(check.Guard().Negated(), set); len(ways) > 0 && failed.entered(check.Blocks()) {
+		if ways := s.solve(check.Guard().Negated(), set); len(ways) > 0 {
 			// The shortest way out is often to switch the whole off again, so the innermost condition is tried first.
 			for _, condition := range slices.Backward(check.Guard().Of) {
 				if inner := s.solve(condition.Negated(), set); len(inner) > 0 {
