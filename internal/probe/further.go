@@ -25,12 +25,7 @@ func (p *prober) tryDefaults(ctx context.Context) error {
 // tryAffectedValues sets each value that a change uses in another way. A render can come to such a change and not show
 // it, as when a selector gains labels that are empty by default.
 func (p *prober) tryAffectedValues(ctx context.Context) error {
-	inBoth := map[string]bool{}
-	for _, statement := range p.old.scan.Statements {
-		if path := statement.File(); !inBoth[path] && printsObjects(statement) {
-			inBoth[path] = slices.ContainsFunc(p.next.files, func(file templates.File) bool { return file.Path == path })
-		}
-	}
+	inBoth := p.objectFilesInBoth()
 	tried, completed := map[string]bool{}, map[string]settings{}
 	for side := range 2 {
 		from := p.side(side)
@@ -54,15 +49,31 @@ func (p *prober) tryAffectedValues(ctx context.Context) error {
 					continue
 				}
 				tried[id] = true
-				if t := p.render(ctx, set); t.after.fault == nil && p.note(t.before, t.after) {
-					if err := p.keep(impact.Update, p, t, users[0].Path); err != nil {
-						return err
-					}
+				if err := p.tryValue(ctx, set, users[0].Path); err != nil {
+					return err
 				}
 			}
 		}
 	}
 	return nil
+}
+
+func (p *prober) tryValue(ctx context.Context, set settings, path string) error {
+	if t := p.render(ctx, set); t.after.fault == nil && p.note(t.before, t.after) {
+		return p.keep(impact.Update, p, t, path)
+	}
+	return nil
+}
+
+// objectFilesInBoth returns the files that make objects, and that both versions have.
+func (p *prober) objectFilesInBoth() map[string]bool {
+	inBoth := map[string]bool{}
+	for _, statement := range p.old.scan.Statements {
+		if path := statement.File(); !inBoth[path] && printsObjects(statement) {
+			inBoth[path] = slices.ContainsFunc(p.next.files, func(file templates.File) bool { return file.Path == path })
+		}
+	}
+	return inBoth
 }
 
 // printsObjects tells a file that makes objects from one that only checks values.
