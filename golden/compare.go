@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
-	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 // compare tells how a snapshot differs from the owned files in its folder. Content decides, and names only pair up
@@ -36,7 +35,7 @@ func compare(folder string, rendered snapshot, files []stored) []Difference {
 				difference.State, difference.At, difference.Damage = Damaged, damage.Position, damage.Problem
 				difference.pastLimit = damage.Code == "limit"
 			} else {
-				difference.Fields = changedFields(nil, twins[0].object.Tree, e.object.Tree)
+				difference.Fields = changedFields(twins[0].object, e.object)
 			}
 		}
 		differences = append(differences, difference)
@@ -116,54 +115,4 @@ func drift(differences []Difference, files []stored, resolved map[string]string)
 		}
 	}
 	return slices.Sorted(maps.Keys(drifted))
-}
-
-// absent stands for a value that one side lacks, which null does not.
-type absent struct{}
-
-func changedFields(at manifest.Path, before, after any) []Field {
-	if manifest.Equal(before, after) {
-		return nil
-	}
-	var fields []Field
-	if oldMap, newMap := manifest.Map(before), manifest.Map(after); oldMap != nil && newMap != nil {
-		keys := maps.Clone(oldMap)
-		maps.Copy(keys, newMap)
-		for _, key := range manifest.Keys(keys) {
-			fields = append(fields, changedFields(at.Key(key), valueOf(oldMap, key), valueOf(newMap, key))...)
-		}
-		return fields
-	}
-	if oldList, newList := manifest.List(before), manifest.List(after); oldList != nil && newList != nil {
-		// With the common end set aside, one inserted item shows as one change.
-		for len(oldList) > 0 && len(newList) > 0 && manifest.Equal(oldList[len(oldList)-1], newList[len(newList)-1]) {
-			oldList, newList = oldList[:len(oldList)-1], newList[:len(newList)-1]
-		}
-		for i := range max(len(oldList), len(newList)) {
-			fields = append(fields, changedFields(at.Index(i), itemOf(oldList, i), itemOf(newList, i))...)
-		}
-		return fields
-	}
-	return []Field{{Path: at.String(), Old: yamlOf(before), New: yamlOf(after)}}
-}
-
-func valueOf(fields map[string]any, key string) any {
-	if value, ok := fields[key]; ok {
-		return value
-	}
-	return absent{}
-}
-
-func itemOf(items []any, index int) any {
-	if index < len(items) {
-		return items[index]
-	}
-	return absent{}
-}
-
-func yamlOf(value any) string {
-	if value == (absent{}) {
-		return ""
-	}
-	return strings.TrimSuffix(string(manifest.AppendYAML(nil, value)), "\n")
 }

@@ -109,7 +109,7 @@ func (t Target) WithFields(earlier []manifest.Object) Target {
 	t.Differences = slices.Clone(t.Differences)
 	for i, difference := range t.Differences {
 		if change := difference.byDigest; change != nil && bySum[change.stored].Tree != nil {
-			t.Differences[i].Fields, t.Differences[i].byDigest = changedFields(nil, bySum[change.stored].Tree, change.rendered.Tree), nil
+			t.Differences[i].Fields, t.Differences[i].byDigest = changedFields(bySum[change.stored], change.rendered), nil
 		}
 	}
 	return t

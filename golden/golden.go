@@ -77,6 +77,8 @@ type Field struct {
 	Path string `json:"path"`
 	Old  string `json:"old,omitempty"`
 	New  string `json:"new,omitempty"`
+	// Permissions is set on the fields in a role's rules. It has a line for what the role loses (-) or gains (+) on each resource.
+	Permissions string `json:"-"`
 }
 
 // Stale reports whether any golden is missing or out of date.

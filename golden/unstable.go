@@ -34,7 +34,7 @@ func unstableFields(ctx context.Context, job render.Job, first []manifest.Object
 	}
 	for i, e := range before {
 		id := e.object.ID()
-		for _, field := range changedFields(nil, e.object.Tree, after[i].object.Tree) {
+		for _, field := range changedFields(e.object, after[i].object) {
 			rule := "{target: " + job.Target.Name
 			if id.Kind != "" {
 				rule += ", kind: " + id.Kind

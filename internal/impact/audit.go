@@ -49,7 +49,7 @@ func (c *comparison) findings(inputs []Input, matched matching, changes map[*ent
 func (c *comparison) audit(inputs []Input, matched matching, cluster *inventory) audit {
 	objects := slices.Clone(matched.pairs)
 	renamedFrom := map[*entry]*entry{}
-	for _, rename := range findRenames(matched.deleted, matched.created) {
+	for _, rename := range findLookalikes(matched.deleted, matched.created) {
 		renamedFrom[rename.now] = rename.was
 	}
 	for _, object := range matched.created {
@@ -109,6 +109,7 @@ func summarise(harms []harm) []Finding {
 	var order []harm
 	first := map[identity]*entry{} // an object has two entries if it is judged as an install too
 	whys, fixes := map[harm][]string{}, map[harm][]string{}
+	said := map[harm]bool{}
 	for _, h := range harms {
 		id := identity{ID: h.object.id, target: h.object.target}
 		first[id] = cmp.Or(first[id], h.object)
@@ -116,9 +117,11 @@ func summarise(harms []harm) []Finding {
 		if whys[key] == nil {
 			order = append(order, key)
 		}
-		if slices.Contains(whys[key], h.why) {
+		reason := harm{object: key.object, code: h.code, level: h.level, why: h.why}
+		if said[reason] {
 			continue
 		}
+		said[reason] = true
 		if whys[key] = append(whys[key], h.why); len(whys[key]) <= most && !slices.Contains(fixes[key], h.fix) {
 			fixes[key] = append(fixes[key], h.fix)
 		}

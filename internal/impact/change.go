@@ -80,6 +80,9 @@ type Field struct {
 	Masked          bool   `json:"masked,omitempty"` // Old and New hold Mask in place of a Secret's value
 	CausedByVersion bool   `json:"causedByVersion,omitempty"`
 	Recurring       bool   `json:"recurring,omitempty"`
+
+	// Permissions is set on the fields in a role's rules. It has a line for what the role loses (-) or gains (+) on each resource.
+	Permissions string `json:"-"`
 }
 
 // Mask stands in for every value of a Secret.

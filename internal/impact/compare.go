@@ -53,16 +53,15 @@ func Compare(inputs []Input, rules []schema.ImpactRule) Plan {
 			changes[object].Handled = servers[object.target].String() + " no longer has this kind"
 		}
 	}
-	for _, rename := range findRenames(matched.deleted, matched.created) {
-		changes[rename.was].RenamedTo = otherName(rename.now.id, rename.was.id)
-		changes[rename.now].RenamedFrom = otherName(rename.was.id, rename.now.id)
-	}
+	renames := findRenames(matched, changes)
+	markRenames(renames, changes)
 	c.markAllRecurring(changes, matched, past)
 	findings := slices.Concat(introduced(past, future), c.addVersionChanges(inputs, matched, changes))
 	findings = append(findings, c.withoutOldFaults(inputs, append(c.refusedUpgrades(inputs), c.findings(inputs, matched, changes)...))...)
 	for _, pair := range matched.pairs {
 		c.warnOfStaleReaders(pair, changes)
 	}
+	c.addRenamedFields(renames, changes)
 	return Join(Plan{Changes: inOrder(changes, slices.Concat(c.after.entries, matched.deleted)), Findings: findings})
 }
 
@@ -84,12 +83,4 @@ func inOrder(changes map[*entry]*Change, order []*entry) []Change {
 		}
 	}
 	return listed
-}
-
-// otherName gives the name of id, with its namespace where that differs from the one of beside.
-func otherName(id, beside manifest.ID) string {
-	if id.Namespace == beside.Namespace || id.Namespace == "" {
-		return id.Name
-	}
-	return id.Namespace + "/" + id.Name
 }

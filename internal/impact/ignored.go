@@ -3,6 +3,7 @@ package impact
 import (
 	"encoding/json"
 
+	"github.com/goldpin/goldpin/internal/diff"
 	"github.com/goldpin/goldpin/internal/impact/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
@@ -16,7 +17,7 @@ func (u *upgrade) warnOfIgnored(change *Change, kind *kube.Type) {
 	if change.Action == Replace {
 		return
 	}
-	for _, difference := range withoutEchoes(kind.Diff(u.Next, u.Fresh)) {
+	for _, difference := range withoutEchoes(kind.Diff(u.Next, u.Fresh, diff.ByPosition)) {
 		kept, fresh := difference.Old, difference.New
 		if !manifest.Equal(valueAt(u.Live, difference.Path), kept) || kube.IsAllocated(kept) || under(difference.Path, "metadata") {
 			continue

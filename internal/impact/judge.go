@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/diff"
 	"github.com/goldpin/goldpin/internal/impact/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
@@ -52,19 +53,20 @@ func (u *upgrade) apply(was, now *kube.Type) {
 
 func (u *upgrade) judgeBuiltin(change *Change, kind *kube.Type) {
 	u.apply(kind, kind)
-	differences := withoutEchoes(kind.Diff(u.Live, u.Next))
+	list := func(pairing kube.Pairing) []kube.Difference { return withoutEchoes(kind.Diff(u.Live, u.Next, pairing)) }
+	differences := list(diff.ByPosition)
 	rules := builtinRules()[u.now.id.Kind]
 	if violated := u.violatedRules(change, kind, differences); violated != nil {
 		rules = append(violated, rules...)
 	}
-	for _, difference := range differences {
+	u.addFields(change, differences, list, func(difference kube.Difference) *rule {
 		row := u.firstMatch(u.rules, difference)
 		if row == nil && (!difference.Respelled || u.now.is(statefulSetKind) && under(difference.Path, "spec", "template")) {
 			// Validation and controllers compare amounts. Only a StatefulSet's controller compares their spelling.
 			row = u.firstMatch(rules, difference)
 		}
-		u.addField(change, difference, row)
-	}
+		return row
+	})
 	u.warnOfIgnored(change, kind)
 }
 
@@ -79,12 +81,10 @@ func (u *upgrade) judgeCustom(change *Change, crds pair) {
 		return
 	}
 	u.apply(cmp.Or(was, now), now)
-	differences := now.Diff(u.Live, u.Next)
-	if len(differences) > 0 {
+	list := func(pairing kube.Pairing) []kube.Difference { return now.Diff(u.Live, u.Next, pairing) }
+	if differences := list(diff.ByPosition); len(differences) > 0 {
 		rules := slices.Concat(u.rules, u.violatedRules(change, now, differences))
-		for _, difference := range differences {
-			u.addField(change, difference, u.firstMatch(rules, difference))
-		}
+		u.addFields(change, differences, list, func(difference kube.Difference) *rule { return u.firstMatch(rules, difference) })
 	}
 	u.warnOfIgnored(change, now)
 }
@@ -132,11 +132,13 @@ func (u *upgrade) culprits(violation kube.Violation, differences []kube.Differen
 
 func (u *upgrade) judgeUnknown(change *Change, converted bool) {
 	u.Live, u.Next = u.was.Map(), u.now.Map()
-	for _, difference := range kube.Unchecked(u.was.Object, u.now.Object) {
-		row := u.firstMatch(u.rules, difference)
-		change.NotChecked = change.NotChecked || row == nil
-		u.addField(change, difference, row)
+	list := func(pairing kube.Pairing) []kube.Difference {
+		return kube.Unchecked(u.was.Object, u.now.Object, pairing)
 	}
+	rowOf := func(difference kube.Difference) *rule { return u.firstMatch(u.rules, difference) }
+	differences := list(diff.ByPosition)
+	change.NotChecked = slices.ContainsFunc(differences, func(difference kube.Difference) bool { return rowOf(difference) == nil })
+	u.addFields(change, differences, list, rowOf)
 	switch {
 	case !change.NotChecked:
 	case converted:
@@ -146,38 +148,6 @@ func (u *upgrade) judgeUnknown(change *Change, converted bool) {
 	default:
 		change.warn(UnknownKind)
 	}
-}
-
-func (u *upgrade) addField(change *Change, difference kube.Difference, row *rule) {
-	field := Field{Path: cmp.Or(difference.Path.String(), "."), Old: difference.Old, New: difference.New, Action: Update}
-	if difference.Respelled {
-		field.Why = "the same amount, stored in other units"
-	}
-	if row != nil {
-		field.Action, field.Why, field.Subject = row.action, row.why, row.subject
-		if row.warning != "" {
-			change.warn("%s", row.warning)
-		}
-	}
-	if u.hides(difference.Path) {
-		field.Old, field.New, field.Masked = masked(field.Old), masked(field.New), true
-	}
-	if field.Action != None {
-		change.add(field)
-	}
-}
-
-// echoes maps a field that the server copies from another to that other.
-var echoes = map[string]string{"serviceAccount": "serviceAccountName", "clusterIPs": "clusterIP", "dataSourceRef": "dataSource"}
-
-// withoutEchoes drops a difference that only repeats another.
-func withoutEchoes(differences []kube.Difference) []kube.Difference {
-	last := func(difference kube.Difference) string { return difference.Path[len(difference.Path)-1].Key }
-	return slices.DeleteFunc(slices.Clone(differences), func(difference kube.Difference) bool {
-		source := echoes[last(difference)]
-		return source != "" && under(difference.Path, "spec") &&
-			slices.ContainsFunc(differences, func(other kube.Difference) bool { return last(other) == source })
-	})
 }
 
 // noteIdentity accounts for a pair whose two halves do not have the same name and namespace.

@@ -19,6 +19,30 @@ func (p pair) hides(path manifest.Path) bool {
 	return !under(path, "type") && !under(path, "immutable") && !under(path, "metadata", "labels")
 }
 
+// withoutSecretChecksums masks those annotations within a value, such as a list's item that comes or goes whole.
+func withoutSecretChecksums(value any) any {
+	switch value := value.(type) {
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = withoutSecretChecksums(item)
+		}
+		return items
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for key, field := range value {
+			fields[key] = withoutSecretChecksums(field)
+		}
+		for key := range manifest.Map(fields, "annotations") {
+			if secretChecksum.MatchString(key) {
+				manifest.Map(fields, "annotations")[key] = Mask
+			}
+		}
+		return fields
+	}
+	return value
+}
+
 func masked(value any) any {
 	if value == nil {
 		return nil

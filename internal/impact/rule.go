@@ -86,7 +86,7 @@ func (u *upgrade) covers(pattern, path manifest.Path) bool {
 		if want == path[i] || want.Kind == manifest.Every {
 			continue
 		}
-		if want.Kind == manifest.ByKey || !sameItem(u.Live, path[:i+1], want) && !sameItem(u.Next, path[:i+1], want) {
+		if want.Kind == manifest.ByKey || want.Kind == path[i].Kind && want.Key == path[i].Key || !sameItem(u.Live, path[:i+1], want) && !sameItem(u.Next, path[:i+1], want) {
 			return false
 		}
 	}
@@ -94,26 +94,40 @@ func (u *upgrade) covers(pattern, path manifest.Path) bool {
 }
 
 func sameItem(tree any, path manifest.Path, other manifest.Segment) bool {
-	for i, item := range manifest.List(valueAt(tree, path[:len(path)-1])) {
-		if path[len(path)-1].MatchesItem(i, item) {
-			return other.MatchesItem(i, item)
-		}
+	items := manifest.List(valueAt(tree, path[:len(path)-1]))
+	if other.Kind == manifest.ByIndex {
+		return other.Index < len(items) && path[len(path)-1].MatchesItem(other.Index, items[other.Index])
 	}
-	return false
+	at := indexIn(items, path[len(path)-1])
+	return at >= 0 && other.MatchesItem(at, items[at])
 }
 
 func valueAt(tree any, path manifest.Path) any {
 	for _, segment := range path {
 		items := manifest.List(tree)
-		tree = manifest.Get(tree, segment.Key)
-		for i, item := range items {
-			if segment.MatchesItem(i, item) {
-				tree = item
-				break
-			}
+		if at := indexIn(items, segment); at >= 0 {
+			tree = items[at]
+		} else {
+			tree = manifest.Get(tree, segment.Key)
 		}
 	}
 	return tree
+}
+
+// indexIn returns the place of the first item that a segment chooses, or -1.
+func indexIn(items []any, segment manifest.Segment) int {
+	if segment.Kind == manifest.ByIndex {
+		if segment.Index >= len(items) {
+			return -1
+		}
+		return segment.Index
+	}
+	for i, item := range items {
+		if segment.MatchesItem(i, item) {
+			return i
+		}
+	}
+	return -1
 }
 
 // under reports whether a path starts with the keys.

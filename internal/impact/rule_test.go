@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/goldpin/goldpin/internal/diff"
 	"github.com/goldpin/goldpin/internal/impact/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
@@ -22,7 +23,7 @@ func TestEveryRuleWinsAMeasuredCase(t *testing.T) {
 			}
 			u := &upgrade{comparison: compared, pair: objects}
 			u.apply(kind, kind)
-			for _, difference := range kind.Diff(u.Live, u.Next) {
+			for _, difference := range kind.Diff(u.Live, u.Next, diff.ByPosition) {
 				won[u.firstMatch(builtinRules()[objects.now.id.Kind], difference)] = true
 			}
 		}

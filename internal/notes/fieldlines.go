@@ -6,10 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
+	"github.com/goldpin/goldpin/internal/diff"
 	"github.com/goldpin/goldpin/internal/impact"
-	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 // PlanLine is one line of a plan, free of control characters. The terminal and Markdown lay out the same lines.
@@ -38,8 +36,14 @@ func (r PlanRole) Sign() string { return [...]string{"~", "+", "-", "#", "+", "-
 // FieldLines shows each field of a change, and gives each reason once.
 func FieldLines(change impact.Change) []PlanLine {
 	var lines []PlanLine
-	lastNote := ""
+	lastNote, lastPermissions := "", ""
 	for _, field := range change.Fields {
+		if field.Permissions != "" && isOwn(field) {
+			if field.Permissions == lastPermissions {
+				continue
+			}
+			field.Path, lastPermissions = "rules", field.Permissions
+		}
 		head, body := fieldValue(field)
 		head.Text = field.Path + ":" + head.Text
 		if note := fieldNote(field); note != lastNote {
@@ -52,6 +56,8 @@ func FieldLines(change impact.Change) []PlanLine {
 	}
 	return lines
 }
+
+func isOwn(field impact.Field) bool { return !field.CausedByVersion && !field.Recurring }
 
 func fieldNote(field impact.Field) string {
 	if field.Action == impact.Update && field.Why == "" {
@@ -68,6 +74,8 @@ func fieldValue(field impact.Field) (head PlanLine, body []PlanLine) {
 		return PlanLine{Changed, " (changes with every version)"}, nil
 	case field.Recurring:
 		return PlanLine{Changed, " (changes with every upgrade)"}, nil
+	case field.Permissions != "":
+		return PlanLine{Role: Changed}, planLines(diff.PermissionLines(field.Permissions))
 	case field.Old == nil && field.New != nil:
 		head = PlanLine{Added, " " + next}
 	case field.New == nil && field.Old != nil:
@@ -78,7 +86,7 @@ func fieldValue(field impact.Field) (head PlanLine, body []PlanLine) {
 	if oldFits && newFits {
 		return head, nil
 	}
-	return PlanLine{Role: head.Role}, lineDiff(block(field.Old), block(field.New))
+	return PlanLine{Role: head.Role}, planLines(diff.Values(field.Old, field.New))
 }
 
 // inline gives a value on one line, and whether it reads well there.
@@ -88,7 +96,10 @@ func inline(field impact.Field, value any) (string, bool) {
 		return impact.Mask, true
 	}
 	if text, ok := value.(string); ok {
-		return strconv.Quote(text), !strings.Contains(strings.TrimSuffix(text, "\n"), "\n")
+		if !diff.FitsLine(text) {
+			return "", false
+		}
+		return strconv.Quote(text), true
 	}
 	var line strings.Builder
 	encoder := json.NewEncoder(&line)
@@ -97,30 +108,11 @@ func inline(field impact.Field, value any) (string, bool) {
 	return strings.TrimSuffix(line.String(), "\n"), line.Len() <= widestCollection
 }
 
-func block(value any) string {
-	if text, ok := value.(string); ok || value == nil {
-		return text
+func planLines(lines []diff.Line) []PlanLine {
+	roles := map[diff.Sign]PlanRole{diff.Added: AddedLine, diff.Removed: RemovedLine, diff.Kept: KeptLine}
+	planned := make([]PlanLine, len(lines))
+	for i, line := range lines {
+		planned[i] = PlanLine{roles[line.Sign], line.Text}
 	}
-	return string(manifest.AppendYAML(nil, value))
-}
-
-func lineDiff(old, next string) []PlanLine {
-	const context = 2
-	diff, _ := udiff.ToUnifiedDiff("", "", old, udiff.Lines(old, next), context) // edits made from old always apply to it
-	roles := map[udiff.OpKind]PlanRole{udiff.Insert: AddedLine, udiff.Delete: RemovedLine, udiff.Equal: KeptLine}
-	onlyOneEndsLine := old != "" && next != "" && strings.HasSuffix(old, "\n") != strings.HasSuffix(next, "\n")
-	var lines []PlanLine
-	for _, hunk := range diff.Hunks {
-		if hunk.FromLine > 1 {
-			lines = append(lines, PlanLine{KeptLine, "..."})
-		}
-		for _, line := range hunk.Lines {
-			text, ended := strings.CutSuffix(line.Content, "\n")
-			if !ended && onlyOneEndsLine {
-				text += "  (no final newline)"
-			}
-			lines = append(lines, PlanLine{roles[line.Kind], text})
-		}
-	}
-	return lines
+	return planned
 }

@@ -108,6 +108,9 @@ var checksum = regexp.MustCompile(`^[0-9a-f]{32,}$`)
 // short is the field with only the start of such a checksum, since nobody reads more.
 func fieldKey(field impact.Field) (key string, short impact.Field) {
 	const shown = 8
+	if field.Permissions != "" && isOwn(field) {
+		return fmt.Sprint(field.Action, field.Why, "\x00", field.Permissions), field
+	}
 	key = fmt.Sprint(field.Path, "\x00", field.Action, field.Why, "\x00")
 	old, _ := field.Old.(string)
 	next, _ := field.New.(string)

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/goldpin/goldpin/golden"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/notes"
@@ -149,28 +147,7 @@ func (p *Printer) difference(d golden.Difference) string {
 		d.At.File = file
 		return fmt.Sprintf("the golden of %s cannot be read: %s: %s\n", cmp.Or(d.Object, "this target"), d.At, d.Damage)
 	}
-	text := fmt.Sprintf("%s differs from %s\n", d.Object, file)
-	for _, field := range d.Fields {
-		text += changedField(field)
-	}
-	return text
-}
-
-func changedField(field golden.Field) string {
-	name := cmp.Or(field.Path, "(document)")
-	if !strings.Contains(field.Old+field.New, "\n") {
-		return fmt.Sprintf("    %s: %s -> %s\n", name, cmp.Or(field.Old, "(absent)"), cmp.Or(field.New, "(absent)"))
-	}
-	text := "    " + name + ":\n"
-	unified := udiff.Unified("old", "new", strings.TrimPrefix(field.Old+"\n", "\n"), strings.TrimPrefix(field.New+"\n", "\n"))
-	for _, line := range slices.Collect(strings.Lines(unified))[2:] {
-		if !strings.HasPrefix(line, "@@") {
-			text += line[:1] + "     " + line[1:]
-		} else if strings.Count(text, "\n") > 1 {
-			text += "      …\n"
-		}
-	}
-	return text
+	return fmt.Sprintf("%s differs from %s\n", d.Object, file) + changedFields(d.Fields)
 }
 
 func count(n int, noun string) string {

@@ -1,9 +1,9 @@
 package kube
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/goldpin/goldpin/internal/diff"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -14,9 +14,12 @@ type Difference struct {
 	Respelled bool // the same quantity in other units: stored anew, yet equal for validation
 }
 
+// Pairing pairs the items of two lists that have no names.
+type Pairing func(old, next []any) []diff.Pair
+
 // Diff lists the differences between two stored objects, in order of path.
-func (t *Type) Diff(old, next any) []Difference {
-	var d differ
+func (t *Type) Diff(old, next any, pairing Pairing) []Difference {
+	d := differ{pairing: pairing}
 	if t == nil {
 		d.values(nil, old, next)
 	} else {
@@ -26,8 +29,9 @@ func (t *Type) Diff(old, next any) []Difference {
 }
 
 type differ struct {
-	path  manifest.Path
-	found []Difference
+	pairing Pairing
+	path    manifest.Path
+	found   []Difference
 }
 
 func (d *differ) add(old, next any, respelled bool) {
@@ -82,69 +86,31 @@ func (d *differ) items(s *shape, old, next []any) {
 			key = s.keys[0]
 		}
 	}
-	oldNames, oldAt := names(old, key)
-	newNames, newAt := names(next, key)
-	if oldAt == nil || newAt == nil {
-		d.itemsByIndex(item, old, next)
-		return
-	}
-	named := func(name string) manifest.Segment {
-		return manifest.Segment{Kind: manifest.ByField, Key: key, Value: name}
-	}
-	var oldOrder, newOrder []any
-	for i, name := range oldNames {
-		if _, stays := newAt[name]; stays {
-			oldOrder = append(oldOrder, name)
-		} else {
-			d.under(named(name), func() { d.add(old[i], nil, false) })
-		}
-	}
-	for i, name := range newNames {
-		if at, existed := oldAt[name]; existed {
-			newOrder = append(newOrder, name)
-			d.under(named(name), func() { d.values(item, old[at], next[i]) })
-		} else {
-			d.under(named(name), func() { d.add(nil, next[i], false) })
-		}
-	}
-	if !slices.Equal(oldOrder, newOrder) {
-		d.add(oldOrder, newOrder, false)
-	}
-}
-
-// itemsByIndex sets aside the items that both lists end with, so that one added in front is one difference.
-func (d *differ) itemsByIndex(s *shape, old, next []any) {
-	for len(old) > 0 && len(next) > 0 && manifest.Equal(old[len(old)-1], next[len(next)-1]) {
-		old, next = old[:len(old)-1], next[:len(next)-1]
-	}
-	for i := range max(len(old), len(next)) {
-		d.under(manifest.Segment{Kind: manifest.ByIndex, Index: i}, func() {
+	compare := func(segment manifest.Segment, pair diff.Pair) {
+		d.under(segment, func() {
 			switch {
-			case i >= len(old):
-				d.add(nil, next[i], false)
-			case i >= len(next):
-				d.add(old[i], nil, false)
+			case pair.Old == diff.Absent:
+				d.add(nil, next[pair.New], false)
+			case pair.New == diff.Absent:
+				d.add(old[pair.Old], nil, false)
 			default:
-				d.values(s, old[i], next[i])
+				d.values(item, old[pair.Old], next[pair.New])
 			}
 		})
 	}
-}
-
-// names returns each item's value under key, and where each is. Both are nil unless all items have one of their own.
-func names(items []any, key string) ([]string, map[string]int) {
-	found, at := make([]string, len(items)), make(map[string]int, len(items))
-	for i, item := range items {
-		switch value := manifest.Get(item, key).(type) {
-		case string, int64:
-			found[i] = fmt.Sprint(value)
-			at[found[i]] = i
+	named, haveNames := diff.ByName(old, next, key)
+	if !haveNames {
+		for _, pair := range d.pairing(old, next) {
+			compare(manifest.Segment{Kind: manifest.ByIndex, Index: pair.Index()}, pair)
 		}
+		return
 	}
-	if len(at) != len(items) {
-		return nil, nil
+	for _, pair := range named.Pairs {
+		compare(manifest.Segment{Kind: manifest.ByField, Key: key, Value: named.Name(pair)}, pair)
 	}
-	return found, at
+	if named.NewOrder != nil {
+		d.add(named.OldOrder, named.NewOrder, false)
+	}
 }
 
 func holdsMappings(old, next []any) bool {

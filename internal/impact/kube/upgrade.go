@@ -120,9 +120,9 @@ func (t *Type) created(d *decoder, config fields, given Given) fields {
 }
 
 // Unchecked compares two documents of a kind that is not known. Only their metadata is understood.
-func Unchecked(was, now manifest.Object) []Difference {
+func Unchecked(was, now manifest.Object, pairing Pairing) []Difference {
 	if !was.Named() || !now.Named() {
-		return (*Type)(nil).Diff(was.Tree, now.Tree)
+		return (*Type)(nil).Diff(was.Tree, now.Tree, pairing)
 	}
 	loose := &Type{shape: &shape{form: object, literal: true, fields: map[string]*shape{"metadata": metadataShape()}}}
 	stored := func(written manifest.Object) fields {
@@ -130,7 +130,7 @@ func Unchecked(was, now manifest.Object) []Difference {
 		object["apiVersion"] = written.Map()["apiVersion"]
 		return object
 	}
-	return loose.Diff(stored(was), stored(now))
+	return loose.Diff(stored(was), stored(now), pairing)
 }
 
 // child returns the mapping under the keys, which it makes if need be.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/diff"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -110,7 +111,7 @@ func (v *leftoverWalk) visitItems(s *shape, path manifest.Path, next, fresh []an
 		return
 	}
 	freshAt, _ := s.index(fresh)
-	values, _ := names(next, s.keys[0])
+	values, _ := diff.Names(next, s.keys[0])
 	for i, item := range next {
 		itemPath := path.Index(i)
 		if values != nil {
