@@ -5,6 +5,7 @@ package impact
 import (
 	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -122,5 +123,63 @@ func BenchmarkDiffScaling(b *testing.B) {
 			b.ReportMetric(float64(cpu.Microseconds())/float64(b.N*objects), "cpu-µs/object")
 			b.ReportMetric(float64(peakKiB)/1024, "peak-MiB")
 		})
+	}
+}
+
+// BenchmarkLargeDifferences reports the CPU time of diff and of check for each line or item of one object, on inputs
+// that are hard for a diff. It must not grow with their number.
+func BenchmarkLargeDifferences(b *testing.B) {
+	const (
+		text     = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: |\n    "
+		policy   = "apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: a}\nspec:\n  ingress:\n"
+		role     = "apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {name: a}\nrules:\n"
+		resource = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\nitems:\n"
+	)
+	scrambled := func(i, side int) uint32 { return rand.New(rand.NewPCG(uint64(i), uint64(side))).Uint32() }
+	for _, input := range []struct {
+		name, head string
+		item       func(i, side int) string
+	}{
+		{"all-lines", text, func(i, side int) string { return fmt.Sprint(i, side, "\n    ") }},
+		{"few-distinct-lines", text, func(i, side int) string { return fmt.Sprint(scrambled(i, side)%5, "\n    ") }},
+		{"one-line", text, func(i, side int) string { return fmt.Sprintf(`{"id":%d,"on":%d},`, i, scrambled(i, side)%2) }},
+		{"shifted-items", policy, func(i, side int) string { return fmt.Sprintf("  - ports: [{port: p%d}]\n", i+side) }},
+		{"shifted-and-edited-items", resource, func(i, side int) string { return fmt.Sprintf("- {id: %d, v: %d}\n", i+side, side) }},
+		{"shuffled-items", resource, func(i, side int) string { return fmt.Sprintf("- {id: %d}\n", scrambled(i, side)%5000) }},
+		{"all-permissions", role, func(i, side int) string {
+			return fmt.Sprintf("- {apiGroups: [''], resources: [r%d-%d], verbs: [get]}\n", i, side)
+		}},
+	} {
+		for _, count := range []int{5_000, 50_000} {
+			b.Run(fmt.Sprint(input.name, "/", count), func(b *testing.B) {
+				goldpin, dir := testtool.Binary(b), b.TempDir()
+				write := func(name, content string) string {
+					if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+						b.Fatal(err)
+					}
+					return filepath.Join(dir, name)
+				}
+				var sides [2]strings.Builder
+				for side := range sides {
+					sides[side].WriteString(input.head)
+					for i := range count {
+						sides[side].WriteString(input.item(i, side))
+					}
+				}
+				write("goldpin.yaml", "targets: {app: {files: app.yaml}}")
+				write("app.yaml", sides[0].String())
+				timed(b, 0, goldpin, "-C", dir, "update")
+				old, next := write("old.yaml", sides[0].String()), write("app.yaml", sides[1].String())
+				var inDiff, inCheck time.Duration
+				for b.Loop() {
+					_, state := timed(b, 1, goldpin, "diff", "--fail-on", "update", old, next)
+					inDiff += state.UserTime() + state.SystemTime()
+					_, state = timed(b, 1, goldpin, "-C", dir, "check")
+					inCheck += state.UserTime() + state.SystemTime()
+				}
+				b.ReportMetric(float64(inDiff.Microseconds())/float64(b.N*count), "diff-cpu-µs/item")
+				b.ReportMetric(float64(inCheck.Microseconds())/float64(b.N*count), "check-cpu-µs/item")
+			})
+		}
 	}
 }

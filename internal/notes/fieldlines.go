@@ -36,14 +36,8 @@ func (r PlanRole) Sign() string { return [...]string{"~", "+", "-", "#", "+", "-
 // FieldLines shows each field of a change, and gives each reason once.
 func FieldLines(change impact.Change) []PlanLine {
 	var lines []PlanLine
-	lastNote, lastPermissions := "", ""
-	for _, field := range change.Fields {
-		if field.Permissions != "" && isOwn(field) {
-			if field.Permissions == lastPermissions {
-				continue
-			}
-			field.Path, lastPermissions = "rules", field.Permissions
-		}
+	lastNote := ""
+	for _, field := range withRulesAsOne(change.Fields) {
 		head, body := fieldValue(field)
 		head.Text = field.Path + ":" + head.Text
 		if note := fieldNote(field); note != lastNote {
@@ -57,7 +51,22 @@ func FieldLines(change impact.Change) []PlanLine {
 	return lines
 }
 
-func isOwn(field impact.Field) bool { return !field.CausedByVersion && !field.Recurring }
+// withRulesAsOne leaves one field for all those in a role's rules, since each holds the whole change of its permissions.
+func withRulesAsOne(fields []impact.Field) []impact.Field {
+	kept, last := make([]impact.Field, 0, len(fields)), ""
+	for _, field := range fields {
+		switch {
+		case field.Permissions == "" || field.CausedByVersion || field.Recurring:
+			field.Permissions = ""
+		case field.Permissions == last:
+			continue
+		default:
+			field.Path, field.Old, field.New, last = "rules", nil, nil, field.Permissions
+		}
+		kept = append(kept, field)
+	}
+	return kept
+}
 
 func fieldNote(field impact.Field) string {
 	if field.Action == impact.Update && field.Why == "" {

@@ -83,7 +83,7 @@ func byObject(changes []impact.Change) (objects []*object) {
 		}
 		o, targets := known[key], Targets{change.Target}
 		o.targets = append(o.targets, change.Target)
-		for _, field := range change.Fields {
+		for _, field := range withRulesAsOne(change.Fields) {
 			key, short := fieldKey(field)
 			o.add(detail{key: key, field: &short, targets: targets})
 		}
@@ -108,10 +108,7 @@ var checksum = regexp.MustCompile(`^[0-9a-f]{32,}$`)
 // short is the field with only the start of such a checksum, since nobody reads more.
 func fieldKey(field impact.Field) (key string, short impact.Field) {
 	const shown = 8
-	if field.Permissions != "" && isOwn(field) {
-		return fmt.Sprint(field.Action, field.Why, "\x00", field.Permissions), field
-	}
-	key = fmt.Sprint(field.Path, "\x00", field.Action, field.Why, "\x00")
+	key = fmt.Sprint(field.Path, "\x00", field.Action, field.Why, "\x00", field.Permissions)
 	old, _ := field.Old.(string)
 	next, _ := field.New.(string)
 	if strings.Contains(field.Path, "metadata.") && checksum.MatchString(old) && checksum.MatchString(next) && old[:shown] != next[:shown] {
