@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/goldpin/goldpin/internal/ballast"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/release"
 )
@@ -44,15 +45,12 @@ func init() {
 }
 
 func main() {
-	// Rendering makes much garbage and keeps little, so Go would collect every few megabytes. The collector counts
-	// this block as live; being never touched, it takes no memory itself.
-	ballast := make([]byte, 24<<20)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends a run that does not heed the first.
 	context.AfterFunc(ctx, stop)
 	code := newApp(os.Getenv, os.Stdout, os.Stderr).run(ctx, os.Args[1:])
 	stop()
-	runtime.KeepAlive(ballast)
+	runtime.KeepAlive(ballast.Block)
 	os.Exit(code)
 }
 

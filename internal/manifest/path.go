@@ -37,7 +37,6 @@ const (
 )
 
 var (
-	bareKey        = regexp.MustCompile(`^` + bareWord + `$`)
 	dottedSegment  = regexp.MustCompile(`^\.(\*|` + bareWord + `)`)
 	bracketSegment = regexp.MustCompile(`^\[(?:(\*)|(\d{1,9})|(` + quotedWord + `)|(` + bareWord + `)=(` + quotedWord + `|[^\s\[\]"']+))\]`)
 )
@@ -106,11 +105,11 @@ func (p Path) String() string {
 			text.WriteString("[*]")
 		case segment.Kind == ByIndex:
 			fmt.Fprintf(&text, "[%d]", segment.Index)
-		case segment.Kind == ByField && bareKey.MatchString(segment.Value):
+		case segment.Kind == ByField && isBare(segment.Value):
 			fmt.Fprintf(&text, "[%s=%s]", segment.Key, segment.Value)
 		case segment.Kind == ByField:
 			fmt.Fprintf(&text, "[%s=%q]", segment.Key, segment.Value)
-		case bareKey.MatchString(segment.Key):
+		case isBare(segment.Key):
 			text.WriteString("." + segment.Key)
 		default:
 			fmt.Fprintf(&text, "[%q]", segment.Key)
@@ -118,6 +117,9 @@ func (p Path) String() string {
 	}
 	return strings.TrimPrefix(text.String(), ".")
 }
+
+// isBare reports whether all of a word matches bareWord.
+func isBare(word string) bool { return word != "" && !strings.ContainsAny(word, " \t\n\f\r.[]\"'=*") }
 
 // Key returns a new path, one key further.
 func (p Path) Key(key string) Path { return append(slices.Clip(p), Segment{Key: key}) }
