@@ -23,8 +23,8 @@ func changedParts(old, next string) (lines []Line) {
 	var parts []gap // in bytes
 	for _, edit := range editsOf(was, now) {
 		part := trimmed(old, next, gap{Pair{oldAt[edit.from.Old], newAt[edit.from.New]}, Pair{oldAt[edit.to.Old], newAt[edit.to.New]}})
-		if last := len(parts) - 1; last >= 0 && part.from.Old-parts[last].to.Old < around {
-			if joined := (gap{parts[last].from, part.to}); max(joined.size().Old, joined.size().New) <= around {
+		if last := len(parts) - 1; last >= 0 && part.from.Old-parts[last].to.Old < 2*around {
+			if joined := (gap{parts[last].from, part.to}); max(joined.size().Old, joined.size().New) <= 3*around {
 				parts[last] = joined
 				continue
 			}
@@ -100,10 +100,10 @@ func excerpt(line string, start, end int) string {
 	return text
 }
 
-// wrapped spreads a long line over several, ending each after a word if it can.
+// wrapped spreads a very long line over several, ending each after a word if it can.
 func wrapped(sign Sign, line string) (lines []Line) {
-	if len(line) > widest {
-		line = withoutEncodedData(line)
+	if line = withoutEncodedData(line); len(line) <= 2*widest {
+		return []Line{{sign, line}}
 	}
 	lead := ""
 	for len(line) > widest {
@@ -120,6 +120,9 @@ func wrapped(sign Sign, line string) (lines []Line) {
 // withoutEncodedData counts the middle of each long run of base64 or hex, which nobody can read.
 func withoutEncodedData(line string) string {
 	const shortestRun, kept = 2 * widest, around + 16
+	if len(line) < shortestRun {
+		return line
+	}
 	var out strings.Builder
 	for line != "" {
 		run := strings.IndexFunc(line, func(r rune) bool { return !isBase64(r) })

@@ -23,7 +23,7 @@ const (
 	Added   Sign = '+'
 )
 
-// widest is the most bytes of a value that are shown on one line.
+// widest is the most bytes in which a reader finds a change unaided.
 const widest = 160
 
 // FitsLine reports whether a text reads well on one line.

@@ -58,7 +58,7 @@ func TestValues(t *testing.T) {
 			"-…" + blob[1960:2040] + "…\n+…" + blob[1960:2000] + "?" + blob[2000:2040] + "…\n" +
 			"-…" + blob[2960:3040] + "…\n+…" + blob[2960:3000] + "#" + blob[3000:3040] + "…\n"},
 		{"other encoded data", blob, other, "-" + blob[:56] + "…(3888 more)…" + blob[3944:] + "\n+" + other[:56] + "…(3888 more)…" + other[3944:] + "\n"},
-		{"a new long line", nil, strings.Repeat("word ", 40), "+" + strings.Repeat("word ", 32) + "…\n+…" + strings.Repeat("word ", 8) + "\n"},
+		{"a new long line", nil, strings.Repeat("word ", 72), "+" + strings.Repeat(strings.Repeat("word ", 32)+"…\n+…", 2) + strings.Repeat("word ", 8) + "\n"},
 	} {
 		if diff := cmp.Diff(c.want, shown(Values(c.old, c.next))); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", c.name, diff)
@@ -80,7 +80,7 @@ func TestEveryEditOfALongLineShowsOnAShortOne(t *testing.T) {
 		}
 		edits := 0
 		for _, line := range Values(string(old), string(next)) {
-			if !utf8.ValidString(line.Text) || len(line.Text) > widest+2*len(ellipsis) {
+			if !utf8.ValidString(line.Text) || len(line.Text) > 2*widest {
 				t.Fatalf("unreadable: %q", line.Text)
 			}
 			if line.Sign == Added {
