@@ -39,9 +39,9 @@ func Compare(inputs []Input, rules []schema.ImpactRule) Plan {
 	past, future := c.repetitions(inputs)
 	matched.pairRenamedEachTime(past, future)
 	changes := map[*entry]*Change{}
-	for _, pair := range matched.pairs {
-		if change := c.judgeAsDeployed(pair); change.Action != None || len(change.Warnings) > 0 {
-			changes[pair.now] = &change
+	for i, change := range inParallel(matched.pairs, c.judgeAsDeployed) {
+		if change.Action != None || len(change.Warnings) > 0 {
+			changes[matched.pairs[i].now] = &change
 		}
 	}
 	for _, object := range matched.created {

@@ -52,9 +52,9 @@ const (
 // inventory holds one side of the comparison, over all targets.
 type inventory struct {
 	entries []*entry
-	indexes map[*index]map[indexKey][]*entry
-	types   map[crdVersion]*kube.Type
-	sameCRD map[pair]bool
+	indexes cache[*index, map[indexKey][]*entry]
+	types   cache[crdVersion, *kube.Type]
+	sameCRD cache[pair, bool]
 }
 
 // index files objects under keys. Each is built at its first use.
@@ -73,7 +73,7 @@ type crdVersion struct {
 }
 
 func newInventory(inputs []Input, side func(Input) []manifest.Object) *inventory {
-	inv := &inventory{indexes: map[*index]map[indexKey][]*entry{}, types: map[crdVersion]*kube.Type{}, sameCRD: map[pair]bool{}}
+	inv := &inventory{}
 	for _, input := range inputs {
 		for _, object := range side(input) {
 			inv.entries = append(inv.entries, &entry{Object: object, target: input.Target, id: object.ID(), release: input.Release})
@@ -89,9 +89,10 @@ func newInventory(inputs []Input, side func(Input) []manifest.Object) *inventory
 }
 
 func (inv *inventory) filed(by *index) map[indexKey][]*entry {
-	if filed, built := inv.indexes[by]; built {
-		return filed
-	}
+	return inv.indexes.get(by, inv.file)
+}
+
+func (inv *inventory) file(by *index) map[indexKey][]*entry {
 	filed := map[indexKey][]*entry{}
 	for _, object := range inv.entries {
 		for _, key := range by.keys(object) {
@@ -102,7 +103,6 @@ func (inv *inventory) filed(by *index) map[indexKey][]*entry {
 			}
 		}
 	}
-	inv.indexes[by] = filed
 	return filed
 }
 
@@ -142,16 +142,11 @@ func (inv *inventory) crd(of *entry) *entry {
 }
 
 func (inv *inventory) customType(crd *entry, version string) *kube.Type {
-	key := crdVersion{crd, version}
-	if _, built := inv.types[key]; !built {
-		inv.types[key] = kube.Custom(crd.Tree, version)
-	}
-	return inv.types[key]
+	return inv.types.get(crdVersion{crd, version}, func(key crdVersion) *kube.Type { return kube.Custom(key.crd.Tree, key.version) })
 }
 
 func (inv *inventory) sameDefinition(crds pair) bool {
-	if _, known := inv.sameCRD[crds]; !known {
-		inv.sameCRD[crds] = manifest.Equal(manifest.Get(crds.was.Tree, "spec"), manifest.Get(crds.now.Tree, "spec"))
-	}
-	return inv.sameCRD[crds]
+	return inv.sameCRD.get(crds, func(crds pair) bool {
+		return manifest.Equal(manifest.Get(crds.was.Tree, "spec"), manifest.Get(crds.now.Tree, "spec"))
+	})
 }
