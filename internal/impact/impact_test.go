@@ -311,3 +311,22 @@ func TestFieldsOfAChange(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+// With enough objects for several goroutines, which share the indexes and a CRD's type.
+func TestManyObjectsAreJudgedAsEachAlone(t *testing.T) {
+	crd := widgetCRD("Namespaced", ruled("self == oldSelf"))
+	all, alone := scenario{old: crd, new: crd}, Plan{}
+	for i := range 40 {
+		name := fmt.Sprint("app", i)
+		one := scenario{}.edited(widget(name, "size: before")+configMap(name, "a: before")+deployment(name, "image: before, "+
+			"env: [{name: A, valueFrom: {configMapKeyRef: {name: "+name+", key: a}}}], ports: [{name: "+strings.Repeat("before", 2)+", containerPort: 80}]"),
+			"before", "afterwards")
+		all.old, all.new = all.old+one.old, all.new+one.new
+		alone = Join(alone, scenario{old: crd + one.old, new: crd + one.new}.plan(t))
+	}
+	got, _ := json.Marshal(all.plan(t))
+	want, _ := json.Marshal(alone)
+	if diff := cmp.Diff(string(want), string(got)); diff != "" || len(alone.Changes) != 120 || len(alone.Findings) != 40 {
+		t.Errorf("%d changes and %d findings (-alone +together):\n%s", len(alone.Changes), len(alone.Findings), diff)
+	}
+}
