@@ -56,14 +56,18 @@ func (c *comparison) audit(inputs []Input, matched matching, cluster *inventory)
 		objects = append(objects, pair{renamedFrom[object], object})
 	}
 	servers, inCluster := serversOf(inputs), comparison{before: c.before, after: cluster}
-	var found audit
-	for _, object := range objects {
-		found.add(c.invalid(object, servers[object.now.target]))
+	auditOne := func(object pair) audit {
+		found := c.invalid(object, servers[object.now.target])
 		found.add(audit{harms: inCluster.dangling(object)})
 		if object.was != nil {
 			found.add(tightened(object))
 			found.add(lostPermissions(object))
 		}
+		return found
+	}
+	var found audit
+	for _, one := range inParallel(objects, auditOne) {
+		found.add(one)
 	}
 	return found
 }

@@ -81,15 +81,23 @@ func withoutKnown(faults, old []kube.Fault) []kube.Fault {
 		kube.Fault.String,
 		func(fault kube.Fault) string { return listPlace.ReplaceAllString(fault.String(), "[]") },
 	} {
-		faults = slices.DeleteFunc(faults, func(fault kube.Fault) bool {
-			at := slices.IndexFunc(old, func(other kube.Fault) bool { return place(other) == place(fault) })
-			if at >= 0 {
-				old = slices.Delete(old, at, at+1)
-			}
-			return at >= 0
-		})
+		faults, old = without(faults, old, place), without(old, faults, place)
 	}
 	return faults
+}
+
+// without returns faults less one for each of others that has its place.
+func without(faults, others []kube.Fault, place func(kube.Fault) string) (left []kube.Fault) {
+	counts := map[string]int{}
+	for _, other := range others {
+		counts[place(other)]++
+	}
+	for _, fault := range faults {
+		if counts[place(fault)]--; counts[place(fault)] < 0 {
+			left = append(left, fault)
+		}
+	}
+	return left
 }
 
 // reachesServerAsWritten is false for what is decrypted first, never applied, or meant as a patch to a live object.

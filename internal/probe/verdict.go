@@ -83,8 +83,13 @@ func notShown(change impact.Change, shown []impact.Change) (_ impact.Change, isN
 		if change.Action < impact.Replace {
 			change.Warnings = slices.DeleteFunc(slices.Clone(change.Warnings), func(warning string) bool { return slices.Contains(other.Warnings, warning) })
 		}
+		worst := map[string]impact.Action{}
+		for _, field := range other.Fields {
+			worst[field.Path] = max(worst[field.Path], field.Action)
+		}
 		change.Fields = slices.DeleteFunc(change.Fields, func(field impact.Field) bool {
-			return slices.ContainsFunc(other.Fields, func(seen impact.Field) bool { return seen.Path == field.Path && seen.Action >= field.Action })
+			action, seen := worst[field.Path]
+			return seen && action >= field.Action
 		})
 	}
 	if change.Action == impact.Create || change.Action == impact.Delete {
