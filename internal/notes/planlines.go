@@ -50,7 +50,7 @@ func verdict(change impact.Change) string {
 // Printable spells out what could move a terminal's cursor, start a line or reorder text.
 func Printable(text string) string {
 	hidden := func(r rune) bool {
-		return r != '\t' && (unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp))
+		return r != '\t' && (unicode.IsControl(r) || r > unicode.MaxASCII && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp))
 	}
 	if !strings.ContainsFunc(text, hidden) {
 		return text

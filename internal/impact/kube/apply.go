@@ -116,6 +116,11 @@ func (s *shape) itemKey(item any) string {
 	if !ok || s.set {
 		return fmt.Sprint(item)
 	}
+	if len(s.keys) == 1 {
+		if name, isText := written[s.keys[0]].(string); isText {
+			return name
+		}
+	}
 	parts := make([]string, len(s.keys))
 	for i, key := range s.keys {
 		value := written[key]
