@@ -15,6 +15,7 @@ type upgrade struct {
 	*comparison
 	pair
 	kube.Outcome
+	answers cache[*condition, bool]
 }
 
 func (c *comparison) judge(objects pair) Change {

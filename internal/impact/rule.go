@@ -151,6 +151,13 @@ func all(conditions ...condition) condition {
 	}
 }
 
+// once asks a condition about a whole list one time, however many of its items change.
+func once(holds condition) condition {
+	return func(u *upgrade, changed kube.Difference) bool {
+		return u.answers.get(&holds, func(*condition) bool { return holds(u, changed) })
+	}
+}
+
 func not(holds condition) condition {
 	return func(u *upgrade, changed kube.Difference) bool { return !holds(u, changed) }
 }
@@ -159,12 +166,11 @@ func added(_ *upgrade, changed kube.Difference) bool { return changed.Old == nil
 
 // includes reports whether a list has every item of another.
 func includes(items, others []any) bool {
-	for _, other := range others {
-		if !slices.ContainsFunc(items, func(item any) bool { return manifest.Equal(item, other) }) {
-			return false
-		}
+	has := make(map[string]bool, len(items))
+	for _, item := range items {
+		has[string(manifest.AppendYAML(nil, item))] = true
 	}
-	return true
+	return !slices.ContainsFunc(others, func(other any) bool { return !has[string(manifest.AppendYAML(nil, other))] })
 }
 
 func number(tree any, keys ...string) int64 {

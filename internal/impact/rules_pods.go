@@ -16,10 +16,10 @@ var podRules = []rule{
 	{kinds: "Pod", under: "metadata.annotations", when: appArmorAnnotation, action: Replace, why: "AppArmor annotations are immutable"},
 	{kinds: "Pod", under: "spec.containers[*].image spec.initContainers[*].image", action: Update, why: "the container restarts within the same pod"},
 	{kinds: "Pod", under: "spec.activeDeadlineSeconds", when: shortensDeadline, action: Update, why: "a deadline can be added or shortened"},
-	{kinds: "Pod", under: "spec.tolerations", when: keepsTolerations, action: Update, why: "tolerations can be added"},
-	{kinds: "Pod", under: "spec.schedulingGates", when: onlyLiftsGates, action: Update, why: "scheduling gates can be removed"},
+	{kinds: "Pod", under: "spec.tolerations", when: once(keepsTolerations), action: Update, why: "tolerations can be added"},
+	{kinds: "Pod", under: "spec.schedulingGates", when: once(onlyLiftsGates), action: Update, why: "scheduling gates can be removed"},
 	{kinds: "Pod", under: "spec.nodeSelector", when: all(gated, added), action: Update, why: narrowsGatedPod},
-	{kinds: "Pod", under: "spec.affinity.nodeAffinity", when: all(gated, narrowsNodeAffinity), action: Update, why: narrowsGatedPod},
+	{kinds: "Pod", under: "spec.affinity.nodeAffinity", when: all(gated, once(narrowsNodeAffinity)), action: Update, why: narrowsGatedPod},
 	{kinds: "Pod", under: "spec", action: Replace, why: "a Pod's spec is immutable but for images, tolerations and its deadline"},
 }
 
