@@ -190,6 +190,11 @@ func (p *prober) try(ctx context.Context, way settings, side int, g goal) error 
 	return err
 }
 
+// couldHave reports whether a user of this version, on the modelled server, could have all of the settings.
+func (s start) couldHave(set settings) bool {
+	return len(s.known(set)) == len(set) && !slices.ContainsFunc(set.apiVersions(), isBuiltIn)
+}
+
 // trial is both versions, rendered for one probe.
 type trial struct {
 	// forOld and forNew are the probe's settings with what each version asks for besides; sameValues has only the old one's.
@@ -202,7 +207,7 @@ type trial struct {
 func (s starts) render(ctx context.Context, way settings) (t trial) {
 	// The old version gets only what it knows: with a strict schema it would refuse the rest.
 	known := s.old.known(way)
-	t.known, t.forOld = len(known) == len(way), s.old.complete(ctx, known)
+	t.known, t.forOld = s.old.couldHave(way), s.old.complete(ctx, known)
 	t.sameValues = way.with(t.forOld[len(known):]...)
 	t.forNew = s.next.complete(ctx, t.sameValues)
 	t.before, t.after = s.old.visit(ctx, t.forOld, false), s.next.visit(ctx, t.forNew, false)
@@ -236,7 +241,7 @@ func (p *prober) tryRefusal(ctx context.Context, g goal, way settings) bool {
 		return test.Test == templates.Equals && slices.ContainsFunc(way, func(one setting) bool { return one.madeUp && one.key == test.Key })
 	})
 	byMadeUpValue := checksMadeUp || way.madeUp() && guard.Has(templates.Unknown) || guard.Has(templates.IsKind)
-	if before.fault == nil && len(p.old.known(way)) == len(way) && !byMadeUpValue && !p.old.spoils(ctx, before) {
+	if before.fault == nil && p.old.couldHave(way) && !byMadeUpValue && !p.old.spoils(ctx, before) {
 		p.plan.Findings = append(p.plan.Findings, p.refusal(way, *after.fault))
 	}
 	return true
