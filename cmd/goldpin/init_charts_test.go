@@ -1,10 +1,13 @@
 package main
 
 import (
+	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/goldpin/goldpin/internal/render/rendertest"
@@ -36,20 +39,39 @@ func TestAfterInitAReleaseMovesTheBadgeInAChartsReadme(t *testing.T) {
 }
 
 func TestInitKeepsAComponentsConfigOutOfItsPackage(t *testing.T) {
-	files := "-- told/.helmignore --\n*.bak\n-- covered/.helmignore --\ngoldpin.*\n"
-	var tags []string
-	for _, dir := range []string{"bare", "told", "covered"} {
-		files, tags = files+initChart(dir, "acme-"+dir, false), append(tags, "acme-"+dir+"-1.2.0")
+	ignores := map[string]struct{ before, after string }{
+		"bare":    {"", "/.helmignore\n/goldpin.yaml\n"},
+		"unix":    {"*.bak\n", "*.bak\n/goldpin.yaml\n"},
+		"windows": {"\ufeff*.bak\r\n*.tmp", "\ufeff*.bak\r\n*.tmp\r\n/goldpin.yaml\r\n"},
+		"covered": {"goldpin.*\n", "goldpin.*\n"},
 	}
-	p := newInitProject(t, files, tags...)
-	out := p.adopt()
-	p.wantIn(out, "skipped told/.helmignore: it exists; add /goldpin.yaml to it", "wrote bare/goldpin.yaml", "wrote covered/goldpin.yaml")
-	wantSame(t, strings.Count(out, "skipped"), 1)
-	chart, err := loader.Load(p.dir + "/bare")
-	if err != nil || len(chart.Files) > 0 {
-		t.Errorf("the package holds %v: %v", chart, err)
+	p := newInitProject(t, "-- shared --\n*.bak\n"+initChart("linked", "acme-linked", false))
+	if err := os.Symlink("../shared", p.dir+"/linked/.helmignore"); err != nil {
+		t.Fatal(err)
 	}
-	p.wantIn(p.goldpin(0, "release", "--dry-run"), "no release is due")
+	for dir, ignore := range ignores {
+		for name, text := range filesOf(initChart(dir, "acme-"+dir, false)) {
+			rendertest.Write(t, p.dir, name, text)
+		}
+		if ignore.before != "" {
+			rendertest.Write(t, p.dir, dir+"/.helmignore", ignore.before)
+		}
+	}
+	rendertest.Run(t, p.dir, "git", "add", ".")
+	rendertest.Run(t, p.dir, "git", "commit", "-qm", "second")
+	for _, dir := range slices.AppendSeq([]string{"linked"}, maps.Keys(ignores)) {
+		rendertest.Run(t, p.dir, "git", "tag", "acme-"+dir+"-1.2.0")
+	}
+	p.wantIn(p.goldpin(0, "init", "--dry-run"), "would add /goldpin.yaml to unix/.helmignore\n")
+	p.wantIn(p.goldpin(0, "init"), "added /goldpin.yaml to unix/.helmignore\n", "skipped linked/.helmignore: it exists; add /goldpin.yaml to it")
+	for dir, ignore := range ignores {
+		wantSame(t, rendertest.Read(t, p.dir, dir+"/.helmignore"), ignore.after)
+		chart, err := loader.Load(p.dir + "/" + dir)
+		if err != nil || slices.ContainsFunc(chart.Files, func(file *common.File) bool { return file.Name != ".helmignore" }) {
+			t.Errorf("the package of %s holds %v: %v", dir, chart, err)
+		}
+		p.wantIn(p.goldpin(0, "release", "--dry-run", "--component", dir), "no release is due")
+	}
 
 	top := newInitProject(t, initChart(".", "web", false)+"-- .helmignore --\n.git/\n")
 	top.wantIn(top.adopt(), "skipped .helmignore: it exists; add /goldpin.yaml to it")

@@ -26,11 +26,15 @@ func (p *Printer) Init(result Init) error {
 	for _, skip := range result.Skipped {
 		fmt.Fprintf(&skipped, "skipped %s: %s\n", p.Path(skip.Name), skip.Reason)
 	}
-	verb := "wrote"
+	verb, addVerb := "wrote", "added"
 	if result.DryRun {
-		verb = "would write"
+		verb, addVerb = "would write", "would add"
 	}
 	for _, file := range result.Files {
+		if file.AddedLine != "" {
+			fmt.Fprintf(&written, "%s %s to %s\n", addVerb, file.AddedLine, p.Path(file.Name))
+			continue
+		}
 		fmt.Fprintf(&written, "%s %s\n", verb, p.Path(file.Name))
 		if result.DryRun {
 			for line := range strings.Lines(file.Text) {

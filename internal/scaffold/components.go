@@ -3,11 +3,8 @@ package scaffold
 import (
 	"path"
 
-	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/schema"
 )
-
-const helmIgnore = ".helmignore"
 
 // addComponentConfigs gives a config to each component that has tags of its own or, if goldpin writes its version, a badge.
 func (p *Plan) addComponentConfigs(repo *repository, components []chart, tags tagPatterns, releases bool) {
@@ -22,18 +19,7 @@ func (p *Plan) addComponentConfigs(repo *repository, components []chart, tags ta
 		if text == "" || repo.exists(file) {
 			continue
 		}
-		p.Files = append(p.Files, File{file, text})
-		if ignore := path.Join(component.dir, helmIgnore); !repo.exists(ignore) {
-			p.Files = append(p.Files, File{ignore, "/" + helmIgnore + "\n/" + schema.ConfigFile + "\n"})
-		}
-		p.adviseIfPackaged(repo, component.dir, schema.ConfigFile)
-	}
-}
-
-// adviseIfPackaged tells of a config that a chart's .helmignore, which init does not edit, lets into the package.
-func (p *Plan) adviseIfPackaged(repo *repository, dir, config string) {
-	ignore := path.Join(dir, helmIgnore)
-	if leftOut := helm.Unpackaged(repo.Tree, dir); leftOut != nil && repo.exists(ignore) && !leftOut(config) {
-		p.skip(ignore, "it exists; add /"+config+" to it, or `helm package` will put that file into the chart")
+		p.Files = append(p.Files, File{Name: file, Text: text})
+		p.hideConfig(repo, component.dir)
 	}
 }

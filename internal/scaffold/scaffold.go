@@ -25,10 +25,12 @@ type Plan struct {
 	dir, top string
 }
 
-// File is a file that does not exist yet. Its name is a slash path from the config's folder.
+// File is a file as init writes it. Its name is a slash path from the config's folder.
 type File struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
+	// AddedLine is set if the file exists, and Text is that file with this line appended.
+	AddedLine string `json:"-"`
 }
 
 // Skip is a file or folder that init found and did nothing with.
@@ -88,14 +90,14 @@ func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings,
 	if p.FullGoldens, err = measureGoldens(ctx, configFile, configText(chosen, goldenDir, Goldens{}, tags.shared, releaser), progress); err != nil {
 		return err
 	}
-	p.Files = append(p.Files, File{name, configText(chosen, goldenDir, p.FullGoldens, tags.shared, releaser)})
+	p.Files = append(p.Files, File{Name: name, Text: configText(chosen, goldenDir, p.FullGoldens, tags.shared, releaser)})
 	if needsIgnore {
-		p.Files = append(p.Files, File{".helmignore", "/" + goldenDir + "/\n/" + name + "\n/.git/\n/.github/\n" + otherWorkflowFolders(repo)})
+		p.Files = append(p.Files, File{Name: ".helmignore", Text: "/" + goldenDir + "/\n/" + name + "\n/.git/\n/.github/\n" + otherWorkflowFolders(repo)})
 	}
 	if found.fluxScans() && repo.exists(sourceIgnore) {
 		p.skip(sourceIgnore, "it exists; add /"+name+" to it, or Flux will take that file for a manifest")
 	} else if found.fluxScans() {
-		p.Files = append(p.Files, File{sourceIgnore, "# Flux must not apply these.\n/" + goldenDir + "/\n/" + name + "\n"})
+		p.Files = append(p.Files, File{Name: sourceIgnore, Text: "# Flux must not apply these.\n/" + goldenDir + "/\n/" + name + "\n"})
 	}
 	if releaser == "" {
 		p.Files[0].Text += badgeRules(repo, chosen.rootChart, ".")
@@ -116,7 +118,7 @@ func (p *Plan) Apply() error {
 		if err != nil {
 			return err
 		}
-		if _, err := os.Lstat(diskPath); err != nil {
+		if _, err := os.Lstat(diskPath); err != nil || file.AddedLine != "" {
 			files[filepath.ToSlash(fromTop)] = []byte(file.Text)
 		}
 	}

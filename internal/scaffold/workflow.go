@@ -60,7 +60,7 @@ func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *finding
 	if err := layout.Execute(&text, w); err != nil {
 		return err
 	}
-	p.Files = append(p.Files, File{name, text.String()})
+	p.Files = append(p.Files, File{Name: name, Text: text.String()})
 	return nil
 }
 
