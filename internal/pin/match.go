@@ -72,6 +72,9 @@ func (s *search) addMatch(at span, matchStart int) {
 	found.span = span{at.start, at.start + len(found.text)}
 	start, end := s.lineAround(at.start)
 	before, after := s.data[start:at.start], s.data[min(at.end, end):end]
+	if found.version != nil && endsInBadge(before) {
+		found.version = found.version.asBadge()
+	}
 	found.unquotable = isYAML(s.name) && found.after == "" && endsInKey(before) && endOfScalar.Match(after[:min(len(after), 2)])
 	switch {
 	case s.isMarked(s.text, s.line(at.start)):

@@ -33,6 +33,7 @@ type spelling struct {
 	v        string
 	parts    int
 	least    *semver.Version
+	inBadge  bool // it writes each dash twice
 }
 
 // parseSpelling returns nil unless all of text is a version. plus is how the text writes a +.
@@ -56,7 +57,7 @@ func parseSpelling(text, plus string) *spelling {
 			return nil
 		}
 	}
-	return &spelling{found[1], found[2], len(parts), semver.New(numbers[0], numbers[1], numbers[2], found[4], found[5])}
+	return &spelling{operator: found[1], v: found[2], parts: len(parts), least: semver.New(numbers[0], numbers[1], numbers[2], found[4], found[5])}
 }
 
 // cut returns a version at this pin's precision.
@@ -75,6 +76,9 @@ func (s spelling) spell(version *semver.Version, plus string) string {
 	text := version.String()
 	if s.parts < fullParts {
 		text = strings.Join(strings.Split(text, ".")[:s.parts], ".")
+	}
+	if s.inBadge {
+		text = strings.ReplaceAll(text, "-", "--")
 	}
 	return s.operator + s.v + strings.Replace(text, "+", plus, 1)
 }
