@@ -24,9 +24,14 @@ var (
 	// usualType tells a listed commit from an item of prose such as "note: …".
 	usualType = regexp.MustCompile(`^(feat|fix|build|chore|ci|docs|perf|refactor|revert|style|test)$`)
 
-	revertedID    = regexp.MustCompile(`(?mi)^This reverts commit ([0-9a-f]{7,64})\b`)
-	referredIDs   = regexp.MustCompile(`(?m)^Refs: ([0-9a-f]{7,64}(?:, *[0-9a-f]{7,64})*)$`)
-	revertedTitle = regexp.MustCompile(`(?i)^(?:(?:revert|reapply) "(.+)"|revert(?:\([^()]*\))?!?: "?(.+?)"?)$`)
+	revertedID  = regexp.MustCompile(`(?mi)^This reverts commit ([0-9a-f]{7,64})\b`)
+	referredIDs = regexp.MustCompile(`(?m)^Refs: ([0-9a-f]{7,64}(?:, *[0-9a-f]{7,64})*)$`)
+	// revertedTitle admits what a repository's rules for titles put before git's own: "fix(api): " or "[api] ".
+	revertedTitle = regexp.MustCompile(`(?i)^(?:revert(?:\([^()]*\))?!?: "?(.+?)"?|(?:\w+(?:\([^()]*\))?!?: |\[[^\]]*\] )?revert "(.+)")$`)
+	// reapplied is git's title for the revert of a revert.
+	reapplied = regexp.MustCompile(`^Reapply (".+")$`)
+	// partly matches the words of someone who has kept some of the commit. Those in a quoted title are not theirs.
+	partly = regexp.MustCompile(`(?im)^[^"\n]*\b(?:part(?:ial(?:ly)?|ly) revert|reverts? (?:parts?|some|most) of|reverts commit \w+,? \(?(?:part(?:ial)?ly|in part|except))`)
 )
 
 // ParseParts reads a message as a commit followed by those that it lists, oldest first. A footer belongs to the one above it.
@@ -72,7 +77,12 @@ func isSubject(text string) bool {
 
 func newPart(sha, subject, body string) Part {
 	part := Part{Commit: parse(sha, subject, body)}
-	if found := revertedTitle.FindStringSubmatch(Title(part.Subject)); found != nil {
+	if partly.MatchString(subject + "\n" + body) {
+		return part
+	}
+	if found := reapplied.FindStringSubmatch(Title(part.Subject)); found != nil {
+		part.RevertsTitle = "Revert " + found[1]
+	} else if found := revertedTitle.FindStringSubmatch(Title(part.Subject)); found != nil {
 		part.RevertsTitle = Title(found[1] + found[2])
 	}
 	for _, found := range revertedID.FindAllStringSubmatch(body, -1) {

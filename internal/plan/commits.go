@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -37,23 +38,36 @@ func (f Files) ReadCommitsBeyond(ctx context.Context, history *git.History, base
 	log := f.readLog(entries)
 	undone, err := f.findUndone(ctx, history, head, log, told)
 	var commits []conventional.Commit
-	// asked holds the step that each title has asked for. Merges and squashes repeat the titles of their commits.
-	asked, askedHere := map[string]impact.Bump{}, map[string]impact.Bump{}
+	// asked holds the step that each title has asked for, since a merge repeats the title of one of its commits.
+	asked := map[string]impact.Bump{}
+	// inSquash tells where in commits each title of the present entry is, since a squash repeats titles too.
+	inSquash := map[string]int{}
 	for i, item := range log {
 		if !item.Listed {
-			clear(askedHere)
+			clear(inSquash)
 		}
 		commit, title := f.withOwnStep(item), conventional.Title(item.Subject)
-		repeats := item.entry.Merge && commit.Bump() <= asked[title] || item.Listed && commit.Bump() <= askedHere[title]
+		repeats := item.entry.Merge && commit.Bump() <= asked[title] || item.Listed && commit.Bump() == impact.NoBump
 		if !item.entry.Merge {
 			asked[title] = commit.Bump()
 		}
-		if !undone[i] && (!repeats || commit.ReleaseAs != "") {
-			commits, askedHere[title] = append(commits, commit), max(askedHere[title], commit.Bump())
+		switch at, isListedAgain := inSquash[title]; {
+		case undone[i] || repeats && commit.ReleaseAs == "":
+		case isListedAgain:
+			commits[at] = withFootersOf(commits[at], commit)
+		default:
+			inSquash[title], commits = len(commits), append(commits, commit)
 		}
 	}
 	slices.Reverse(commits)
 	return commits, err
+}
+
+// withFootersOf adds to a commit what a later one of the same title asks for.
+func withFootersOf(commit, later conventional.Commit) conventional.Commit {
+	commit.Breaking = commit.Breaking || later.Breaking
+	commit.BreakingNote, commit.ReleaseAs = cmp.Or(later.BreakingNote, commit.BreakingNote), cmp.Or(later.ReleaseAs, commit.ReleaseAs)
+	return commit
 }
 
 // readLog takes entries, newest first, and returns what those that concern the unit say, oldest first.

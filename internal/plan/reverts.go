@@ -27,8 +27,9 @@ func (f Files) findUndone(ctx context.Context, history *git.History, head string
 			continue
 		}
 		targets, complete := f.findTargets(ctx, history, head, revert, log[:i], undone)
+		var reverted []string
 		for _, target := range targets {
-			undone[target] = true
+			undone[target], reverted = true, append(reverted, log[target].entry.Files...)
 			if log[target].Listed {
 				continue
 			}
@@ -40,8 +41,9 @@ func (f Files) findUndone(ctx context.Context, history *git.History, head string
 				undone[j] = undone[j] || slices.Contains(commits, item.SHA)
 			}
 		}
-		// A feature that takes the place of what it reverts is still a feature.
-		saysMore := revert.ReleaseAs != "" || revert.Bump() > impact.Patch && revert.Type != "revert"
+		// A feature that takes the place of what it reverts is still a feature, and a commit that changes more is still news.
+		saysMore := revert.ReleaseAs != "" || revert.Bump() > impact.Patch && revert.Type != "revert" ||
+			revert.RevertsTitle == "" && !f.touchesAllOf(reverted, revert.entry)
 		undone[i] = complete && !saysMore
 	}
 	return undone, nil
@@ -55,7 +57,7 @@ func (l logged) isRepeatedBy(other logged) bool {
 func (f Files) findTargets(ctx context.Context, history *git.History, head string, revert logged, earlier []logged, undone []bool) (targets []int, complete bool) {
 	newest := func(fits func(logged) bool) {
 		for i, item := range slices.Backward(earlier) {
-			if !undone[i] && fits(item) && f.touchesAllOf(revert.entry, item.entry) {
+			if !undone[i] && fits(item) && f.touchesAllOf(revert.entry.Files, item.entry) {
 				targets = append(targets, i)
 				return
 			}
@@ -73,8 +75,14 @@ func (f Files) findTargets(ctx context.Context, history *git.History, head strin
 		return commit != "" && history.Contains(ctx, head, commit)
 	}
 	newest(func(item logged) bool {
-		isOwnTitle := item.entry == revert.entry && !item.Listed
-		return conventional.Title(item.Subject) == revert.RevertsTitle && !isOwnTitle
+		switch {
+		case conventional.Title(item.Subject) != revert.RevertsTitle:
+			return false
+		case item.entry == revert.entry:
+			return item.Listed
+		}
+		// Where a squash has the title of a commit that it lists, the whole squash is meant.
+		return !item.Listed || conventional.Title(parse(item.entry).Subject) != revert.RevertsTitle
 	})
 	if len(targets) == 0 || slices.ContainsFunc(revert.RevertsIDs, onBranch) {
 		return nil, false
@@ -82,10 +90,10 @@ func (f Files) findTargets(ctx context.Context, history *git.History, head strin
 	return targets, true
 }
 
-// touchesAllOf tells a whole revert from one that leaves some of the unit's files as the commit made them.
-func (f Files) touchesAllOf(revert, commit *git.Commit) bool {
+// touchesAllOf reports whether files include each of the unit's that a commit changes, as those of a whole revert do.
+func (f Files) touchesAllOf(files []string, commit *git.Commit) bool {
 	return !slices.ContainsFunc(commit.Files, func(file string) bool {
-		return f.covers(file) && !f.goldens.Covers(file) && !slices.Contains(revert.Files, file)
+		return f.covers(file) && !f.goldens.Covers(file) && !slices.Contains(files, file)
 	})
 }
 
