@@ -1,7 +1,6 @@
 package release
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"path"
@@ -80,14 +79,12 @@ func mayLackCharts(ctx context.Context, request Request, repo repository, unit *
 
 // namesRegistry reports whether the config had today's release.publish at a commit.
 func namesRegistry(ctx context.Context, root *schema.Config, repo repository, unit *schema.Config, commit string) bool {
-	configs, _ := repo.checkout.Files(ctx, commit, // a commit that is not here names none
-		repo.checkout.FromTop(root.At("").File), repo.checkout.FromTop(path.Join(unit.Folder, schema.ConfigFile)))
-	for _, text := range configs {
-		if bytes.Contains(text, []byte(unit.Release.Publish)) {
-			return true
-		}
+	ofRoot, ofUnit := repo.checkout.FromTop(root.At("").File), repo.checkout.FromTop(path.Join(unit.Folder, schema.ConfigFile))
+	configs, _ := repo.checkout.Files(ctx, commit, ofRoot, ofUnit) // a commit that is not here names none
+	if unit.Folder == "" {
+		ofUnit = ofRoot
 	}
-	return false
+	return chartpush.RegistryIn(configs[ofRoot], configs[ofUnit]) == unit.Release.Publish
 }
 
 // pushCharts adds a step for each package that the registry lacks. With an error come the pushes made before it.

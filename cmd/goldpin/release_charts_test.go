@@ -195,6 +195,24 @@ func TestNoConsumerMovesToAVersionThatTheRegistryLacks(t *testing.T) {
 	w.holds(w.runIn(w.checkout("main"), exitDone, "bump"), "unchanged acme/fleet#1")
 }
 
+func TestAReleaseFromBeforePublishIsPushedBeforeItsFollowUps(t *testing.T) {
+	t.Parallel()
+	for name, before := range map[string]string{"a comment": `# release: {publish: "REGISTRY"}`, "a longer address": `release: {publish: "REGISTRY-test"}`} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRegistry(t)
+			before, now := strings.Replace(before, "REGISTRY", r.address, 1), `release: {publish: "`+r.address+`"}`
+			w := newWorld(t, filesOf(strings.Replace(chartFiles, `release: {publish: "REGISTRY"}`, before, 1)))
+			w.server.AddRepo("acme/fleet", githubtest.Files{"README.md": "a"})
+			w.release()
+			w.merge()
+			w.holds(w.release(), "published the release")
+			w.edit("main", "Publish the chart", "goldpin.yaml", before, now)
+			w.holds(w.release(), "pushed "+r.address+"/app:1.0.0")
+		})
+	}
+}
+
 func TestAChartThatLacksADependencyIsRefusedBeforeItsTag(t *testing.T) {
 	t.Parallel()
 	r := newRegistry(t)

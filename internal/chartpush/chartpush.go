@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/goldpin/goldpin/internal/chartfile"
 	"github.com/goldpin/goldpin/internal/publish"
@@ -22,6 +23,17 @@ const Action publish.Action = "push-chart"
 
 // Publishes reports whether a unit has charts to push, and a registry for them.
 func Publishes(unit *schema.Config) bool { return unit.Release.Publish != "" && len(folders(unit)) > 0 }
+
+// RegistryIn returns the release.publish of an earlier commit's config files, the later one of which overrides.
+func RegistryIn(configs ...[]byte) string {
+	var settings struct{ Release struct{ Publish string } }
+	for _, config := range configs {
+		if yaml.Unmarshal(config, &settings) != nil {
+			return ""
+		}
+	}
+	return settings.Release.Publish
+}
 
 // folders are a component's own chart, or else the charts whose version the unit writes.
 func folders(unit *schema.Config) []string {
