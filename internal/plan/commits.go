@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -40,34 +39,18 @@ func (f Files) ReadCommitsBeyond(ctx context.Context, history *git.History, base
 	var commits []conventional.Commit
 	// asked holds the step that each title has asked for, since a merge repeats the title of one of its commits.
 	asked := map[string]impact.Bump{}
-	// inSquash tells where in commits each title of the present entry is, since a squash repeats titles too.
-	inSquash := map[string]int{}
-	for i, item := range log {
-		if !item.Listed {
-			clear(inSquash)
-		}
+	for i, item := range joinRepeats(log, undone) {
 		commit, title := f.withOwnStep(item), conventional.Title(item.Subject)
-		repeats := item.entry.Merge && commit.Bump() <= asked[title] || item.Listed && commit.Bump() == impact.NoBump
+		addsNothing := item.entry.Merge && commit.Bump() <= asked[title] || item.Listed && commit.Bump() == impact.NoBump
 		if !item.entry.Merge {
 			asked[title] = commit.Bump()
 		}
-		switch at, isListedAgain := inSquash[title]; {
-		case undone[i] || repeats && commit.ReleaseAs == "":
-		case isListedAgain:
-			commits[at] = withFootersOf(commits[at], commit)
-		default:
-			inSquash[title], commits = len(commits), append(commits, commit)
+		if !undone[i] && (!addsNothing || commit.ReleaseAs != "") {
+			commits = append(commits, commit)
 		}
 	}
 	slices.Reverse(commits)
 	return commits, err
-}
-
-// withFootersOf adds to a commit what a later one of the same title asks for.
-func withFootersOf(commit, later conventional.Commit) conventional.Commit {
-	commit.Breaking = commit.Breaking || later.Breaking
-	commit.BreakingNote, commit.ReleaseAs = cmp.Or(later.BreakingNote, commit.BreakingNote), cmp.Or(later.ReleaseAs, commit.ReleaseAs)
-	return commit
 }
 
 // readLog takes entries, newest first, and returns what those that concern the unit say, oldest first.

@@ -40,6 +40,8 @@ func TestWhatCommitsAskFor(t *testing.T) {
 		"a revert in a squash":      {`c web/a 'Rework (#1)' '* feat!: a' '* fix: b' '* Revert "feat!: a"' 'This reverts commit 0123456789.'`, "none Rework (#1); patch fix: b"},
 		"a squash":                  {`c web/a 'fix: a (#1)' '* fix: a' '* docs: b' '* feat!: c'`, "patch fix: a (#1); major feat!: c"},
 		"a squash's footer":         {`c web/a 'feat: a (#1)' '* feat: a' 'BREAKING CHANGE: b' '* fix: c'`, "major feat: a (#1); patch fix: c"},
+		"a squash reworded":         {`c web/a 'feat(web): Add a (#1)' '* feat: add a'; c web/a 'Add b (#2)' '* feat: add b' '* fix(x): c' '* fix(y): c'`, "minor feat(web): Add a (#1); minor feat: add b; patch fix(x): c; patch fix(y): c"},
+		"a sibling's squash":        {`c 'api/a web/a' 'feat(api): a (#1)' '* feat: a' 'BREAKING CHANGE: b'`, "none feat(api): a (#1)"},
 		"a squash by its title":     {`c web/a 'feat!: a (#1)' '* feat!: a' '* feat: b'; c web/a 'Revert "feat!: a" (#2)' 'Reverts acme/app#1'`, ""},
 		"a rebased reapply":         {`c web/a 'feat!: a'; c web/a 'Revert "feat!: a"' 'This reverts commit 0123456.'; c web/a 'Reapply "feat!: a"' 'This reverts commit 0123457.'`, "major feat!: a"},
 		"a revert with a prefix":    {`c web/a 'feat!: a'; c web/b 'feat: b'; c web/a 'fix(web): Revert "feat!: a" (#3)'; c web/b '[web] Revert "feat: b"'`, ""},
