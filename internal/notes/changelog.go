@@ -77,6 +77,14 @@ var entryHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?((?:#{1,2} +(?:\S+ )?|#
 // olderHeading matches the entries of a changelog kept by hand in another style: by date, by short version, or underlined.
 var olderHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?(#{1,2} +(?:\S+ )?\[?v?\d+[.-]\d|(?:\S+ )?v?\d+[.-]\d.*\n(?:-{3,}|={3,})\r?$)`)
 
+// literal matches a comment or a code block that starts a line. What looks like a heading in there is none.
+var literal = regexp.MustCompile("(?ms)^(?:\\x{feff})? *(?:<!--.*?-->|```[^`\n]*\n.*?^ *```|~~~[^~\n]*\n.*?^ *~~~)")
+
+// withoutLiterals blanks each byte of those, so that offsets hold for the text too.
+func withoutLiterals(text string) string {
+	return literal.ReplaceAllStringFunc(text, func(found string) string { return strings.Repeat(" ", len(found)) })
+}
+
 // WithEntry adds a version's entry above the newest one, in the file's own line ends. An entry that is there already stays.
 // The notes under "Unreleased" move to the top of a stable version's entry: most consumers skip a prerelease.
 func WithEntry(changelog []byte, version, notes string) []byte {
@@ -87,9 +95,10 @@ func WithEntry(changelog []byte, version, notes string) []byte {
 	if bytes.Contains(changelog, []byte("\r\n")) {
 		newline = "\r\n"
 	}
-	newest := entryHeading.FindSubmatchIndex(changelog)
+	outline := withoutLiterals(string(changelog))
+	newest := entryHeading.FindStringSubmatchIndex(outline)
 	if newest == nil {
-		newest = olderHeading.FindSubmatchIndex(changelog)
+		newest = olderHeading.FindStringSubmatchIndex(outline)
 	}
 	head, older := string(changelog), ""
 	if newest != nil {
@@ -113,7 +122,7 @@ func WithEntry(changelog []byte, version, notes string) []byte {
 
 // Retitled gives a version's entry to another version, and keeps the rest of its heading.
 func Retitled(changelog []byte, version, to string) []byte {
-	for _, heading := range entryHeading.FindAllSubmatchIndex(changelog, -1) {
+	for _, heading := range entryHeading.FindAllStringSubmatchIndex(withoutLiterals(string(changelog)), -1) {
 		if string(changelog[heading[4]:heading[5]]) == version {
 			return slices.Concat(changelog[:heading[4]], []byte(to), changelog[heading[5]:])
 		}
@@ -123,7 +132,7 @@ func Retitled(changelog []byte, version, to string) []byte {
 
 // Entry returns the text under a version's heading.
 func Entry(changelog []byte, version string) (notes string, found bool) {
-	headings := entryHeading.FindAllSubmatchIndex(changelog, -1)
+	headings := entryHeading.FindAllStringSubmatchIndex(withoutLiterals(string(changelog)), -1)
 	for i, heading := range headings {
 		if string(changelog[heading[4]:heading[5]]) != version {
 			continue
@@ -133,7 +142,7 @@ func Entry(changelog []byte, version string) (notes string, found bool) {
 			end = headings[i+1][0]
 		}
 		_, body, _ := strings.Cut(string(changelog[heading[1]:end]), "\n")
-		if older := olderHeading.FindStringIndex(body); older != nil {
+		if older := olderHeading.FindStringIndex(withoutLiterals(body)); older != nil {
 			body = body[:older[0]]
 		}
 		return strings.TrimSpace(strings.ReplaceAll(body, "\r\n", "\n")), true

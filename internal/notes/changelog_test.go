@@ -1,6 +1,7 @@
 package notes_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/goldpin/goldpin/internal/notes"
@@ -47,5 +48,27 @@ func TestNotesUnderUnreleasedMoveIntoTheEntry(t *testing.T) {
 	const waiting = "## Unreleased\n\n- a\n\n"
 	if got := string(notes.WithEntry([]byte(waiting), "2.0.0-rc.1", "new\n")); got != waiting+"## 2.0.0-rc.1\n\nnew\n" {
 		t.Errorf("a prerelease gives %q", got)
+	}
+}
+
+func TestOnlyRealHeadingsPartAChangelog(t *testing.T) {
+	const (
+		template = "<!--\n## [UNRELEASED]\n### Added - For new features.\n## 0.0.0\n-->\n\n"
+		code     = "```sh\n# 1.2.0 users\n```\n\n"
+		entry    = "## 1.3.0\n\n- a\n\nnew\n"
+	)
+	for before, after := range map[string]string{
+		template + "## [UNRELEASED]\n\n- a\n\n## 1.2.0\n":                  template + "## [UNRELEASED]\n\n" + entry + "\n## 1.2.0\n",
+		"## Unreleased\n\n" + template + "## 1.2.0\n":                      "## Unreleased\n\n" + template + "## 1.3.0\n\nnew\n\n## 1.2.0\n",
+		"## Unreleased\n\n" + code + "## 1.2.0\n":                          "## Unreleased\n\n## 1.3.0\n\n" + code + "new\n\n## 1.2.0\n",
+		"## Unreleased\n\n_Nothing yet._\n\n### Added\n\n- \n\n## 1.2.0\n": "## Unreleased\n\n_Nothing yet._\n\n### Added\n\n- \n\n## 1.3.0\n\nnew\n\n## 1.2.0\n",
+		"### Unreleased\n\n- a\n\n### 2024-01-01\n\n- old\n":               "### Unreleased\n\n### 2024-01-01\n\n- old\n\n" + entry,
+		"Unreleased\n---\n\n- a\n\nFirst\n---\n\n- old\n":                  "Unreleased\n---\n\nFirst\n---\n\n- old\n\n" + entry,
+		"## [Unreleased]\n\n- a\n\n[Unreleased]: /compare\n":               "## [Unreleased]\n\n[Unreleased]: /compare\n\n" + entry,
+	} {
+		got := notes.WithEntry([]byte(before), "1.3.0", "new\n")
+		if text, _ := notes.Entry(got, "1.3.0"); string(got) != after || !strings.HasSuffix(text, "new") {
+			t.Errorf("%q\ngives %q\nwant  %q\nentry %q", before, got, after, text)
+		}
 	}
 }

@@ -8,15 +8,17 @@ import (
 var (
 	unreleasedHeading = regexp.MustCompile(`(?mi)^(?:\x{feff})?(?:(#{1,3}) +(?:[^\w\s]+ )?[\[(*_]*unreleased\b.*|\[?unreleased\b.*\n(?:-{3,}|={3,})\r?)\n`)
 	atxHeading        = regexp.MustCompile(`^(#{1,6}) `)
-	codeFence         = regexp.MustCompile("^ *(```|~~~)")
-	// noNote matches what a changelog's template leaves under "Unreleased": comments, link targets and rules.
-	noNote = regexp.MustCompile(`(?m)<!--(?s:.*?)-->|^\[[^\]]+\]: .*|^-{3,}\s*$`)
+	// pastUnreleased matches what is no part of that section at any level: a heading that is a date or a version, an
+	// underlined heading, and the link targets at the foot of the file.
+	pastUnreleased = regexp.MustCompile(`(?mi)^(?:#+ +\[?v?\d+(?:[.-]\d+)+\]?(?: +[-(].*)?\s*$|\w.*\n(?:-{3,}|={3,})\r?$|\[unreleased\]: )`)
+	// noNote matches what a changelog's template leaves under "Unreleased": comments, link targets, rules and placeholders.
+	noNote = regexp.MustCompile(`(?mi)<!--(?s:.*?)-->|^\[[^\]]+\]: .*|^[-*_. ]*(?:(?:nothing|none|no changes|n/a|tbd)(?: yet)?[*_. ]*)?\r?$`)
 )
 
 // cutUnreleased takes the notes under "Unreleased" out of the text above a changelog's entries. The heading stays, and so
 // do subheadings with nothing under them. The notes have Unix line ends, and end in a blank line unless there are none.
 func cutUnreleased(head string) (rest, notes string) {
-	found := unreleasedHeading.FindStringSubmatchIndex(head)
+	found := unreleasedHeading.FindStringSubmatchIndex(withoutLiterals(head))
 	if found == nil {
 		return head, ""
 	}
@@ -45,10 +47,13 @@ func cutUnreleased(head string) (rest, notes string) {
 
 // splitSections cuts text at each subheading, until a heading of this level or a higher one. The first section has no heading.
 func splitSections(text string, level int) (sections []string, after string) {
-	start, end, inCode := 0, 0, false
-	for line := range strings.Lines(text) {
-		inCode = inCode != codeFence.MatchString(line)
-		if heading := atxHeading.FindStringSubmatch(line); heading != nil && !inCode {
+	outline := withoutLiterals(text)
+	if past := pastUnreleased.FindStringIndex(outline); past != nil {
+		outline = outline[:past[0]]
+	}
+	start, end := 0, 0
+	for line := range strings.Lines(outline) {
+		if heading := atxHeading.FindStringSubmatch(line); heading != nil {
 			if len(heading[1]) <= level {
 				break
 			}
