@@ -77,14 +77,6 @@ var entryHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?((?:#{1,2} +(?:\S+ )?|#
 // olderHeading matches the entries of a changelog kept by hand in another style: by date, by short version, or underlined.
 var olderHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?(#{1,2} +(?:\S+ )?\[?v?\d+[.-]\d|(?:\S+ )?v?\d+[.-]\d.*\n(?:-{3,}|={3,})\r?$)`)
 
-// literal matches a comment or a code block that starts a line. What looks like a heading in there is none.
-var literal = regexp.MustCompile("(?ms)^(?:\\x{feff})? *(?:<!--.*?-->|```[^`\n]*\n.*?^ *```|~~~[^~\n]*\n.*?^ *~~~)")
-
-// withoutLiterals blanks each byte of those, so that offsets hold for the text too.
-func withoutLiterals(text string) string {
-	return literal.ReplaceAllStringFunc(text, func(found string) string { return strings.Repeat(" ", len(found)) })
-}
-
 // WithEntry adds a version's entry above the newest one, in the file's own line ends. An entry that is there already stays.
 // The notes under "Unreleased" move to the top of a stable version's entry: most consumers skip a prerelease.
 func WithEntry(changelog []byte, version, notes string) []byte {

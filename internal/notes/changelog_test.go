@@ -64,6 +64,8 @@ func TestOnlyRealHeadingsPartAChangelog(t *testing.T) {
 		"## Unreleased\n\n_Nothing yet._\n\n### Added\n\n- \n\n## 1.2.0\n": "## Unreleased\n\n_Nothing yet._\n\n### Added\n\n- \n\n## 1.3.0\n\nnew\n\n## 1.2.0\n",
 		"### Unreleased\n\n- a\n\n### 2024-01-01\n\n- old\n":               "### Unreleased\n\n### 2024-01-01\n\n- old\n\n" + entry,
 		"Unreleased\n---\n\n- a\n\nFirst\n---\n\n- old\n":                  "Unreleased\n---\n\nFirst\n---\n\n- old\n\n" + entry,
+		"```sh\nleft open\n\n## 1.2.0\n\n" + code:                          "```sh\nleft open\n\n## 1.3.0\n\nnew\n\n## 1.2.0\n\n" + code,
+		"````md\n```\n# 1.0.0\n````\n\n## 1.2.0\n":                         "````md\n```\n# 1.0.0\n````\n\n## 1.3.0\n\nnew\n\n## 1.2.0\n",
 		"## [Unreleased]\n\n- a\n\n[Unreleased]: /compare\n":               "## [Unreleased]\n\n[Unreleased]: /compare\n\n" + entry,
 	} {
 		got := notes.WithEntry([]byte(before), "1.3.0", "new\n")
