@@ -37,19 +37,16 @@ func (f Files) ReadCommitsBeyond(ctx context.Context, history *git.History, base
 	log := f.readLog(entries)
 	undone, err := f.findUndone(ctx, history, head, log, told)
 	var commits []conventional.Commit
-	// asked holds the step that each title has asked for. Merges and squashes repeat the titles of their commits.
-	asked, askedHere := map[string]impact.Bump{}, map[string]impact.Bump{}
-	for i, item := range log {
-		if !item.Listed {
-			clear(askedHere)
-		}
+	// asked holds the step that each title has asked for, since a merge repeats the title of one of its commits.
+	asked := map[string]impact.Bump{}
+	for i, item := range joinRepeats(log, undone) {
 		commit, title := f.withOwnStep(item), conventional.Title(item.Subject)
-		repeats := item.entry.Merge && commit.Bump() <= asked[title] || item.Listed && commit.Bump() <= askedHere[title]
+		addsNothing := item.entry.Merge && commit.Bump() <= asked[title] || item.Listed && commit.Bump() == impact.NoBump
 		if !item.entry.Merge {
 			asked[title] = commit.Bump()
 		}
-		if !undone[i] && (!repeats || commit.ReleaseAs != "") {
-			commits, askedHere[title] = append(commits, commit), max(askedHere[title], commit.Bump())
+		if !undone[i] && (!addsNothing || commit.ReleaseAs != "") {
+			commits = append(commits, commit)
 		}
 	}
 	slices.Reverse(commits)
