@@ -24,6 +24,8 @@ type mergedRelease struct {
 	// version is the one in its files, and proposed the one in its title if that differs.
 	version, proposed *semver.Version
 	commit, body      string
+	// pull is nil if the release is known only from the history.
+	pull *forge.Pull
 }
 
 // findMerged returns the unit's last merged release, or nil.
@@ -31,11 +33,14 @@ func findMerged(ctx context.Context, repo repository, unit unitState) (*mergedRe
 	if repo.offline {
 		return findMergedInHistory(ctx, repo, unit)
 	}
+	if tag := unit.released; tag != nil {
+		return &mergedRelease{version: tag.Version, commit: tag.Commit}, nil
+	}
 	pull := unit.lastMergedPull(repo.branch)
 	if pull == nil {
 		return nil, nil
 	}
-	merged := &mergedRelease{version: unit.id.InPull(*pull), commit: pull.MergeCommit, body: proposal.Unmarked(pull.Body)}
+	merged := &mergedRelease{version: unit.id.InPull(*pull), commit: pull.MergeCommit, body: proposal.Unmarked(taggedLine.ReplaceAllString(pull.Body, "")), pull: pull}
 	if tag, err := unit.tags.Find(merged.version); err != nil || tag != nil && tag.Commit == merged.commit {
 		return merged, err
 	}

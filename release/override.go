@@ -27,22 +27,22 @@ func markerFor(override plan.Override, next *semver.Version) string {
 
 // readOverride returns the version that a person wrote on the open pull request's branch, or else the one in its marker.
 func readOverride(ctx context.Context, repo repository, unit unitState) (plan.Override, error) {
-	for _, pull := range unit.pulls {
-		if pull.State != forge.Open || unit.id.InPull(pull) == nil {
-			continue
-		}
-		if written, err := readHandWrittenVersion(ctx, repo, unit, pull); err != nil || written != nil {
-			return plan.Override{Version: written, By: byCommit, Soft: true}, err
-		}
-		if found := overrideMarker.FindStringSubmatch(pull.Body); found != nil {
-			version, _ := semver.StrictNewVersion(found[1]) // one that somebody garbled asks for nothing
-			if found[2] != "" {
-				return plan.Override{Version: version, By: byCommit, Soft: true}, nil
-			}
-			return plan.Override{Version: version, By: plan.ByFlag, Soft: true}, nil
-		}
+	pull := unit.openPull()
+	if pull == nil {
+		return plan.Override{}, nil
 	}
-	return plan.Override{}, nil
+	if written, err := readHandWrittenVersion(ctx, repo, unit, *pull); err != nil || written != nil {
+		return plan.Override{Version: written, By: byCommit, Soft: true}, err
+	}
+	found := overrideMarker.FindStringSubmatch(pull.Body)
+	if found == nil {
+		return plan.Override{}, nil
+	}
+	version, _ := semver.StrictNewVersion(found[1]) // one that somebody garbled asks for nothing
+	if found[2] != "" {
+		return plan.Override{Version: version, By: byCommit, Soft: true}, nil
+	}
+	return plan.Override{Version: version, By: plan.ByFlag, Soft: true}, nil
 }
 
 // readHandWrittenVersion returns the version in the branch's files, if it is above the proposed one and goldpin did not write it.

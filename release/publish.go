@@ -1,14 +1,17 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/goldpin/goldpin/internal/conventional"
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/notes"
 	"github.com/goldpin/goldpin/internal/publish"
 	"github.com/goldpin/goldpin/internal/versiontag"
@@ -27,6 +30,8 @@ type Publication struct {
 	chartErr error
 	// ownRelease is set if an earlier run made the release.
 	ownRelease bool
+	// deletedAt is the commit that the tag was at, if a person has deleted it.
+	deletedAt string
 }
 
 // Applied reports whether the steps are facts, from the forge's replies, and not a dry run's forecast.
@@ -43,6 +48,12 @@ func publishMerged(ctx context.Context, request Request, repo repository, unit u
 		return nil, err
 	}
 	wanted := publishRequest(repo, unit, merged.version, merged.commit)
+	if deleted, err := wasDeleted(ctx, repo, *merged, wanted.Tag); err != nil {
+		return nil, err
+	} else if deleted {
+		waiting := publish.Summary{Waiting: "the tag " + wanted.Tag + " was deleted, so its number is spent"}
+		return &Publication{Version: merged.version, Tag: wanted.Tag, Summary: waiting, applied: !request.DryRun, deletedAt: merged.commit}, nil
+	}
 	var late []conventional.Commit
 	wanted.Notes = sync.OnceValues(func() (string, error) {
 		entry, err := readNotes(ctx, repo, unit, *merged)
@@ -53,7 +64,7 @@ func publishMerged(ctx context.Context, request Request, repo repository, unit u
 	})
 	var state publish.State
 	if !repo.offline {
-		if state, err = publish.Read(ctx, repo.forge, wanted); err != nil {
+		if state, err = publish.Read(ctx, listedForge{repo}, wanted); err != nil {
 			return nil, err
 		}
 	}
@@ -65,15 +76,38 @@ func publishMerged(ctx context.Context, request Request, repo repository, unit u
 	if request.DryRun {
 		publication.Summary, err = prepared.Plan()
 	} else {
-		var applied publish.Applied
-		applied, err = prepared.Apply(ctx, repo.forge)
-		publication.Summary = applied.Report()
+		*publication, err = applyPublication(ctx, repo, *merged, prepared, *publication)
 	}
 	if err == nil && !repo.offline && len(publication.Steps) > 0 && publication.Steps[0].Tag == wanted.Tag {
 		_, err = wanted.Notes() // finds the late commits, also where no release is created
 	}
-	publication.Warnings = lateWarning(wanted.Tag, late)
+	publication.Warnings = append(publication.Warnings, lateWarning(wanted.Tag, late)...)
 	return publication, err
+}
+
+// applyPublication makes the writes, and marks the pull request once the tag exists. What the release can do without only warns.
+func applyPublication(ctx context.Context, repo repository, merged mergedRelease, prepared publish.Prepared, p Publication) (Publication, error) {
+	warn := func(code string, refusal error, otherwise string) {
+		problem, remedy := forge.SplitRemedy(refusal.Error())
+		p.Warnings.Add(diag.Position{}, code, problem, cmp.Or(remedy, otherwise))
+	}
+	applied, err := prepared.Apply(ctx, repo.forge)
+	p.Summary = applied.Report()
+	for _, refusal := range applied.Refusals() {
+		warn("floating-tag", refusal.Err, "point "+refusal.Step.Tag+" at "+p.Tag+" yourself")
+		p.floatingTags = slices.DeleteFunc(slices.Clone(p.floatingTags), func(name string) bool { return name == refusal.Step.Tag })
+	}
+	if p.Commit == "" {
+		return p, err
+	}
+	unmarked := markTagged(ctx, repo, merged)
+	if !forge.IsRefusal(unmarked) {
+		return p, cmp.Or(err, unmarked)
+	}
+	if len(p.Steps) > 0 {
+		warn("pull-request", fmt.Errorf("if %s is deleted, it will be made again: %w", p.Tag, unmarked), "add the line "+taggedMarker+" to that pull request")
+	}
+	return p, err
 }
 
 func lateWarning(tag string, late []conventional.Commit) (warnings diag.List) {
@@ -114,14 +148,13 @@ func publishRequest(repo repository, unit unitState, version *semver.Version, co
 }
 
 // findExternalRelease returns the latest release that another tool has published, or nil. Offline, every tag counts as one.
-func findExternalRelease(repo repository, unit unitState) (*Publication, error) {
+func findExternalRelease(ctx context.Context, repo repository, unit unitState) (*Publication, error) {
 	names := unit.tags.Names()
 	if !repo.offline {
-		published, err := repo.readReleases()
-		if err != nil {
+		var err error
+		if names, err = versiontag.ReadPublished(ctx, repo.forge, repo.name, repo.listed.releases, unit.config); err != nil {
 			return nil, err
 		}
-		names = versiontag.Published(published, unit.config)
 	}
 	versions := versiontag.Versions(unit.config, names)
 	if len(versions) == 0 {

@@ -2,12 +2,11 @@ package release
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/Masterminds/semver/v3"
 
 	"github.com/goldpin/goldpin/internal/conventional"
 	"github.com/goldpin/goldpin/internal/diag"
@@ -33,6 +32,13 @@ func (p Proposal) Applied() bool { return p.applied }
 
 // notesDivider parts a pull request's own words from the release's notes.
 const notesDivider = "\n\n---\n\n"
+
+// errMovedOn stops the writes to a release pull request whose base has a commit that this run has not planned.
+var errMovedOn = errors.New("the branch has moved on")
+
+func movedOn(repo repository) string {
+	return repo.branch + " has moved on, and the run for its newest commit keeps it"
+}
 
 // planNext plans the unit's changes since its last release. merged is what this run has found or made of that release.
 func planNext(ctx context.Context, request Request, repo repository, unit unitState, merged *Publication) (nextRelease, error) {
@@ -66,7 +72,7 @@ func withdraw(ctx context.Context, request Request, repo repository, unit unitSt
 	if err != nil {
 		return nil, err
 	}
-	return reconcile(ctx, repo, base, proposal.Request{ID: unit.id, Withdraw: true}, request.DryRun)
+	return reconcile(ctx, repo, unit, base, proposal.Request{ID: unit.id, Withdraw: true}, request.DryRun)
 }
 
 // propose opens or updates the release pull request. Where the forge lacks what is checked out, it can only show a new one.
@@ -88,14 +94,12 @@ func propose(ctx context.Context, request Request, repo repository, unit unitSta
 	if err != nil {
 		return nil, err
 	}
-	title := pullRequestTitle(unit.config, version)
+	title := titlePrefix(unit.config) + version.String()
 	wanted := proposal.Request{
 		ID: unit.id, Version: version, Title: title, Message: conventional.SignedOff(title, unit.config.Release, request.Signer),
 		Body: markerFor(next.Override, version) + pullRequestBody(unit.config.Release, next.Plan),
 		Edit: edit.apply, Generated: edit.generated(), Restate: edit.restate,
-	}
-	if last := unit.lastMergedPull(repo.branch); last != nil {
-		wanted.DealtWith = last.Number
+		DealtWith: func(pull forge.Pull) bool { return unit.hasDealtWith(ctx, repo, pull) },
 	}
 	if !repo.upToDate {
 		preview := proposal.Plan{Summary: proposal.Summary{Outcome: proposal.Created}, Title: title, Body: wanted.Body}
@@ -108,11 +112,19 @@ func propose(ctx context.Context, request Request, repo repository, unit unitSta
 	if err != nil {
 		return nil, err
 	}
-	return reconcile(ctx, repo, base, wanted, request.DryRun)
+	return reconcile(ctx, repo, unit, base, wanted, request.DryRun)
 }
 
 // reconcile brings the pull request on the forge in line with what is wanted or, in a dry run, tells what that would take.
-func reconcile(ctx context.Context, repo repository, base *proposal.Base, wanted proposal.Request, dryRun bool) (*Proposal, error) {
+func reconcile(ctx context.Context, repo repository, unit unitState, base *proposal.Base, wanted proposal.Request, dryRun bool) (*Proposal, error) {
+	var err error
+	if wanted.Overview, err = repo.listed.readOverview(); err != nil {
+		return nil, err
+	}
+	if unit.openPull() != nil {
+		// Planning takes a while, and the pull request may have been merged meanwhile, whatever the forge says of it.
+		wanted.BeforeWriting = func() error { return checkHead(ctx, repo) }
+	}
 	done, applied, err := proposal.ReconcileOrPreview(ctx, repo.forge, base, wanted, dryRun)
 	switch {
 	case err != nil && !applied:
@@ -123,11 +135,20 @@ func reconcile(ctx context.Context, repo repository, base *proposal.Base, wanted
 	return &Proposal{Repo: repo.name, Plan: done, applied: applied}, err
 }
 
-func pullRequestTitle(unit *schema.Config, version *semver.Version) string {
-	if unit.Name == "" {
-		return "chore: release " + version.String()
+func checkHead(ctx context.Context, repo repository) error {
+	head, err := repo.forge.Branch(ctx, repo.name, repo.branch)
+	if err == nil && head.SHA != repo.head.SHA {
+		return errMovedOn
 	}
-	return fmt.Sprintf("chore(%s): release %[1]s %s", unit.Name, version)
+	return err
+}
+
+// titlePrefix is what comes before the version in a release pull request's title.
+func titlePrefix(unit *schema.Config) string {
+	if unit.Name == "" {
+		return "chore: release "
+	}
+	return fmt.Sprintf("chore(%s): release %[1]s ", unit.Name)
 }
 
 func pullRequestBody(settings schema.Release, next Plan) string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/forge/local"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/pin"
@@ -35,11 +36,11 @@ type repository struct {
 	head     forge.Commit
 	upToDate bool
 
+	listed *listings
+
 	// Each of these reads when it is first called, and once for all units.
-	readLocalTags   func() (map[string]string, error)
-	readReleases    func() ([]forge.Release, error)
-	readRecentPulls func() ([]forge.Pull, error)
-	readEmptyBase   func() (*proposal.Base, error)
+	readLocalTags func() (map[string]string, error)
+	readEmptyBase func() (*proposal.Base, error)
 }
 
 // readRepository refuses a checkout that holds anything which the forge does not, unless the run is a dry one.
@@ -68,7 +69,7 @@ func readRepository(ctx context.Context, request Request) (repository, error) {
 	if repo.upToDate = clean && repo.head.SHA == repo.history.Head; repo.upToDate || request.DryRun {
 		return repo, nil
 	}
-	if _, err = repo.forge.Commit(ctx, repo.name, repo.history.Head); errors.Is(err, forge.ErrNotFound) {
+	if _, err = request.Home.Commit(ctx, repo.name, repo.history.Head); errors.Is(err, forge.ErrNotFound) {
 		return repo, diag.New(diag.Position{}, "unpushed", fmt.Sprintf("%s does not have the commit that is checked out", repo.name), "push it first, or pass --dry-run")
 	}
 	return repo, err
@@ -92,7 +93,7 @@ func withForge(ctx context.Context, request Request, repo repository) (repositor
 	if err != nil {
 		return repo, err
 	}
-	repo.forge, repo.name = request.Home, found.Repo
+	repo.forge, repo.name = local.WithCheckout(request.Home, found.Repo, repo.checkout), found.Repo
 	repo.branch, repo.defaultBranch = cmp.Or(request.Branch, found.DefaultBranch), found.DefaultBranch
 	if settings := request.Config.Release; repo.branch != repo.defaultBranch && !glob.Covers(settings.Branches, repo.branch) {
 		if !request.DryRun {
@@ -102,8 +103,7 @@ func withForge(ctx context.Context, request Request, repo repository) (repositor
 		repo.branch = repo.defaultBranch
 	}
 	repo.head, err = repo.forge.Branch(ctx, repo.name, repo.branch)
-	repo.readReleases = sync.OnceValues(func() ([]forge.Release, error) { return repo.forge.Releases(ctx, repo.name) })
-	repo.readRecentPulls = sync.OnceValues(func() ([]forge.Pull, error) { return repo.forge.RecentPulls(ctx, repo.name) })
+	repo.listed = newListings(ctx, request, repo)
 	repo.readEmptyBase = sync.OnceValues(func() (*proposal.Base, error) { return repo.readBase(ctx, nil) })
 	return repo, err
 }

@@ -32,7 +32,7 @@ func Run(ctx context.Context, request Request) (Result, error) {
 	}
 
 	// 3. Move the consumers' pins to what is published.
-	if result.FollowUps, err = followUp(ctx, request, result.Units); err != nil {
+	if result.FollowUps, err = followUp(ctx, request, repo, result.Units); err != nil {
 		result.Units[0].Err = errors.Join(result.Units[0].Err, err)
 	}
 	return result, nil
@@ -50,11 +50,14 @@ func releaseUnit(ctx context.Context, request Request, repo repository, config *
 		return outcome, err
 	}
 	if config.Release.By == schema.ByExternal {
-		latest, err := findExternalRelease(repo, unit)
+		latest, err := findExternalRelease(ctx, repo, unit)
 		return Outcome{Merged: latest, Skipped: ReleasedElsewhere}, err
 	}
 
 	// b. Give the last merged pull request its tag, its charts in the registry, and its release.
+	if err := checkStillOpen(ctx, repo, unit); err != nil {
+		return outcome, err
+	}
 	if outcome.Merged, err = publishWithCharts(ctx, request, repo, unit); err != nil {
 		return outcome, err
 	}
@@ -73,9 +76,13 @@ func releaseUnit(ctx context.Context, request Request, repo repository, config *
 	// d. Open or update the release pull request, or close it if nothing is due.
 	if !next.Plan.Due {
 		outcome.Proposal, err = withdraw(ctx, request, repo, unit)
-		return outcome, err
+	} else {
+		outcome.Proposal, err = propose(ctx, request, repo, unit, next)
 	}
-	if outcome.Proposal, err = propose(ctx, request, repo, unit, next); err != nil {
+	if errors.Is(err, errMovedOn) {
+		return Outcome{Merged: outcome.Merged, Skipped: movedOn(repo)}, nil
+	}
+	if err != nil || !next.Plan.Due {
 		return outcome, err
 	}
 
@@ -95,16 +102,16 @@ func isIdle(request Request, unit *schema.Config) bool {
 // reasonToWait says why the next release cannot be proposed by this run, or returns "".
 func reasonToWait(request Request, repo repository, merged *Publication) string {
 	switch {
-	case merged != nil && merged.Commit == "":
+	case merged != nil && merged.Commit == "" && merged.deletedAt == "":
 		return "the last one has no tag yet"
 	case !repo.upToDate && !request.DryRun:
-		return repo.branch + " has moved on, and the run for its newest commit keeps it"
+		return movedOn(repo)
 	}
 	return ""
 }
 
 // followUp carries each unit's published release to its consumers. outcomes are in the order of the request's units.
-func followUp(ctx context.Context, request Request, outcomes []Outcome) (FollowUps, error) {
+func followUp(ctx context.Context, request Request, repo repository, outcomes []Outcome) (FollowUps, error) {
 	var releases []Released
 	preview := followup.Preview{Offline: request.Offline, Notes: map[*schema.Config]string{}}
 	for i, unit := range request.Units {
@@ -118,6 +125,9 @@ func followUp(ctx context.Context, request Request, outcomes []Outcome) (FollowU
 	}
 	if len(releases) == 0 || !request.HasConsumers(request.Units) {
 		return FollowUps{DryRun: request.DryRun}, nil
+	}
+	if !repo.offline {
+		request.Home = repo.forge // components that pin each other are then read from the checkout
 	}
 	return followup.Run(ctx, FollowUpRequest{Audience: request.Audience, Releases: releases, DryRun: request.DryRun, Checkout: request.Checkout}, preview)
 }

@@ -1,11 +1,13 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"path"
 
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/proposal"
+	"github.com/goldpin/goldpin/internal/publish"
 	"github.com/goldpin/goldpin/internal/versiontag"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -17,6 +19,8 @@ type unitState struct {
 	id    proposal.ID
 	pulls []forge.Pull
 	tags  versiontag.List
+	// released is the last tag, if it is at the merge of a pull request that is too old to be among pulls.
+	released *versiontag.Tag
 }
 
 func readUnit(ctx context.Context, request Request, repo repository, config *schema.Config) (unit unitState, err error) {
@@ -26,39 +30,109 @@ func readUnit(ctx context.Context, request Request, repo repository, config *sch
 		unit.tags = versiontag.Local(config, local)
 		return unit, err
 	}
-	// Pull requests come first: a tag that another run makes for one of them meanwhile is then seen, never the reverse.
-	if config.Release.By != schema.ByExternal {
-		if unit.id, unit.pulls, err = readPulls(ctx, repo, path.Join(request.Folder, config.Name)); err != nil {
-			return unit, err
-		}
+	if config.Release.By == schema.ByExternal {
+		unit.tags, err = repo.readTagsOf(ctx, config)
+		return unit, err
 	}
-	unit.tags, err = versiontag.Read(ctx, repo.forge, repo.name, config)
-	return unit, err
+	unit.id = releaseID(request, repo, config)
+	if unit.tags, err = repo.readTagsOf(ctx, config); err != nil {
+		return unit, err
+	}
+	overview, err := repo.listed.readOverview()
+	if err != nil {
+		return unit, err
+	}
+	if overview != nil && repo.branch == repo.defaultBranch { // a backport's history also has the releases of another branch
+		return unit.withListedPulls(ctx, repo, overview)
+	}
+	return unit.withAllPulls(ctx, repo)
 }
 
-// readPulls finds a unit's release pull requests, by its config's folder joined with its name.
-// Those of a repository that was renamed carry its former name.
-func readPulls(ctx context.Context, repo repository, componentPath string) (proposal.ID, []forge.Pull, error) {
-	id := proposal.ID{Purpose: proposal.Release, Producer: repo.name.String(), Component: componentPath}
+func releaseID(request Request, repo repository, unit *schema.Config) proposal.ID {
+	id := proposal.ID{Purpose: proposal.Release, Producer: repo.name.String(), Component: path.Join(request.Folder, unit.Name)}
 	if repo.branch != repo.defaultBranch {
 		id.Base = repo.branch
 	}
-	pulls, err := repo.forge.Pulls(ctx, repo.name, id.Branch())
-	if err != nil || len(pulls) > 0 {
-		return id, pulls, err
-	}
-	recent, err := repo.readRecentPulls()
-	if former, found := id.Renamed(recent); found {
-		id = former
-		pulls, err = repo.forge.Pulls(ctx, repo.name, id.Branch())
-	}
-	return id, pulls, err
+	return id
 }
 
-// withTagOf adds the tag that a publication has made, or would make.
+// withAllPulls adds the unit's release pull requests. Those of a repository that was renamed carry its former name.
+func (u unitState) withAllPulls(ctx context.Context, repo repository) (_ unitState, err error) {
+	if u.pulls, err = repo.forge.Pulls(ctx, repo.name, u.id.Branch()); err != nil || len(u.pulls) > 0 {
+		return u, err
+	}
+	recent, err := repo.forge.RecentPulls(ctx, repo.name)
+	if former, found := u.id.Renamed(recent); found {
+		u.id = former
+		u.pulls, err = repo.forge.Pulls(ctx, repo.name, u.id.Branch())
+	}
+	return u, err
+}
+
+// withListedPulls takes the unit's pull requests from the overview, unless one that it lacks may have work left.
+func (u unitState) withListedPulls(ctx context.Context, repo repository, overview *proposal.Overview) (_ unitState, err error) {
+	if former, found := overview.Renamed(u.id); found {
+		u.id = former
+	}
+	var current bool
+	u.pulls, current = overview.Pulls(u.id)
+	last, since, err := readSinceLastTag(ctx, repo, u.tags)
+	if err != nil {
+		return u, err
+	}
+	incomplete, err := mayHaveMerged(repo, u, last, since)
+	if err != nil {
+		return u, err
+	}
+	if current && !incomplete && last != nil && !isAtOrAfter(ctx, repo, u.lastMergedPull(repo.branch), *last) {
+		release, err := listedForge{repo}.Release(ctx, repo.name, last.Name)
+		if ignoreNotFound(err) != nil {
+			return u, err
+		}
+		if publish.Owns(release.Body) || mergesRelease(ctx, repo, u, *last) {
+			u.released, incomplete = last, err != nil && makesReleases(u.config)
+		}
+	}
+	if incomplete || !current {
+		u.released = nil
+		u.pulls, err = repo.forge.Pulls(ctx, repo.name, u.id.Branch())
+	}
+	return u, err
+}
+
+// makesReleases reports whether goldpin creates a unit's releases, if only as drafts.
+func makesReleases(unit *schema.Config) bool {
+	return unit.Release.StopAfter != schema.StopAfterPR && unit.Release.StopAfter != schema.StopAfterTag
+}
+
+// isAtOrAfter reports whether there is a merged pull request, and it is no older than a tag.
+func isAtOrAfter(ctx context.Context, repo repository, merged *forge.Pull, tag versiontag.Tag) bool {
+	return merged != nil && (merged.MergeCommit == tag.Commit || !repo.history.Contains(ctx, tag.Commit, merged.MergeCommit))
+}
+
+// hasDealtWith reports whether a pull request was merged before this run looked for a release to publish.
+func (u unitState) hasDealtWith(ctx context.Context, repo repository, pull forge.Pull) bool {
+	if last := u.lastMergedPull(repo.branch); last != nil && pull.Number <= last.Number {
+		return true
+	}
+	open := u.openPull()
+	return (open == nil || pull.Number < open.Number) && repo.history.Contains(ctx, repo.history.Head, pull.MergeCommit)
+}
+
+// openPull returns the open release pull request, or nil.
+func (u unitState) openPull() *forge.Pull {
+	for _, pull := range u.pulls {
+		if pull.State == forge.Open && u.id.InPull(pull) != nil {
+			return &pull
+		}
+	}
+	return nil
+}
+
+// withTagOf adds the tag that a publication has made or would make, or had until a person deleted it.
 func (u unitState) withTagOf(published *Publication) unitState {
 	if published != nil {
-		u.tags = u.tags.With(versiontag.Tag{Name: published.Tag, Version: published.Version, Commit: published.Commit})
+		u.tags = u.tags.With(versiontag.Tag{Name: published.Tag, Version: published.Version, Commit: cmp.Or(published.Commit, published.deletedAt)})
 	}
 	return u
 }

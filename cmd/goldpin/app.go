@@ -134,6 +134,10 @@ func (a *app) start() error {
 		return err
 	}
 	git.UnsetLocation()
+	// In a container job the workspace belongs to another user, and git would refuse it.
+	if workspace := a.getenv("GITHUB_WORKSPACE"); workspace != "" && a.getenv("GITHUB_ACTIONS") == "true" {
+		git.Trust(workspace, filepath.Dir(a.common.config))
+	}
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/versiontag"
 	"github.com/goldpin/goldpin/release"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -71,11 +72,11 @@ func noConsumers(config *schema.Config) error {
 	return diag.New(config.At("downstream"), "no-consumers", "the config lists no consumers", "add them under downstream, or pass --local DIR")
 }
 
-// releaseTags lists the tags of the producer's published releases.
-func releaseTags(ctx context.Context, audience release.Audience) ([]string, error) {
-	releases, err := audience.Home.Releases(ctx, audience.Producer)
+// releaseTags lists the tags of the units' published releases.
+func releaseTags(ctx context.Context, audience release.Audience, units []*schema.Config) ([]string, error) {
+	tags, err := versiontag.ReadPublished(ctx, audience.Home, audience.Producer, forge.NewReleaseList(audience.Home, audience.Producer), units...)
 	if errors.Is(err, forge.ErrNotFound) {
 		return nil, fmt.Errorf("%w\n  fix: check GITHUB_REPOSITORY, and that GITHUB_TOKEN can read it", err)
 	}
-	return release.PublishedTags(releases, audience.Config.Units()...), err
+	return tags, err
 }

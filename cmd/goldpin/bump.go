@@ -169,7 +169,11 @@ func (a *app) takeLatest(ctx context.Context, audience release.Audience, release
 	if audience.Producer == (forge.Repo{}) {
 		return usageError("nothing says which version to move to", "pass --to VERSION, or set GITHUB_REPOSITORY to take its latest release")
 	}
-	tags, err := releaseTags(ctx, audience)
+	units := make([]*schema.Config, len(releases))
+	for i, released := range releases {
+		units[i] = released.Unit
+	}
+	tags, err := releaseTags(ctx, audience, units)
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func (a *app) status(ctx context.Context, f audienceFlags) error {
 // knownReleases stays offline if the consumers are folders: the checkout's tags, if any, stand for the releases.
 func knownReleases(ctx context.Context, audience release.Audience, units []*schema.Config) ([]string, error) {
 	if audience.NeedsForge(units) {
-		return releaseTags(ctx, audience)
+		return releaseTags(ctx, audience, units)
 	}
 	repo, notACheckout := git.Open(ctx, audience.Config.Dir)
 	if notACheckout != nil {

@@ -78,7 +78,7 @@ func (b *bumper) release(at *contents, t task) upgrade.Release {
 }
 
 func (b *bumper) propose(ctx context.Context, at *contents, request proposal.Request, c Consumer) (_ Consumer, err error) {
-	request.Turn = &b.writing
+	request.Turn, request.Overview = &b.writing, at.overview
 	c.Plan, c.applied, err = proposal.ReconcileOrPreview(ctx, at.forge, at.base, request, b.dryRun)
 	return c.orNoPins(), err
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/goldpin/goldpin/internal/proposal"
 )
 
+// fewTasks is how many tasks read their own branch and pull requests for no more than an overview costs.
+const fewTasks = 2
+
 // contents is a destination with its files read.
 type contents struct {
 	destination
@@ -20,6 +23,8 @@ type contents struct {
 	files pin.Files
 	// scanned holds the files of a folder that are needed only for their possible pins.
 	scanned pin.Files
+	// overview is nil unless there are enough tasks for it to save requests.
+	overview *proposal.Overview
 }
 
 // wants reports whether any of the destination's tasks looks in a file.
@@ -52,7 +57,10 @@ func read(ctx context.Context, d *destination) (at *contents, err error) {
 		return at, err
 	}
 	at.files, at.paths = at.base.Files, at.base.Paths()
-	return at, nil
+	if len(d.tasks) > fewTasks {
+		at.overview, err = proposal.ReadOverview(ctx, d.forge, at.repository.Repo, proposal.FollowUp)
+	}
+	return at, err
 }
 
 // bump runs rules on the files. It also reads the others that those lead to, such as the base of an overlay.

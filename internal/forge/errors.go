@@ -3,6 +3,7 @@ package forge
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -22,7 +23,9 @@ var (
 	ErrExists         = errors.New("already exists")
 	// ErrInvalid means that the forge understood a request and will never accept it.
 	ErrInvalid = errors.New("refused as invalid")
-	// ErrTruncated means that the forge will not list all of a tree, even folder by folder.
+	// ErrRule is the ErrInvalid of a write that the repository's rules for branches or tags forbid.
+	ErrRule = fmt.Errorf("%w by a rule", ErrInvalid)
+	// ErrTruncated means that the forge will not list all of a tree, even folder by folder, or all releases.
 	ErrTruncated = errors.New("the file listing is incomplete")
 	// ErrCannotMerge means that the forge has no way to make the merge that a Change asks for.
 	ErrCannotMerge = errors.New("the forge cannot make this merge")
@@ -40,7 +43,18 @@ func (e *Error) Error() string {
 	if e.Remedy == "" {
 		return e.Problem
 	}
-	return e.Problem + "\n  fix: " + e.Remedy
+	return e.Problem + remedyPrefix + e.Remedy
+}
+
+const remedyPrefix = "\n  fix: "
+
+// SplitRemedy takes the text of an Error apart again, and puts a forge's message of several lines on one.
+func SplitRemedy(text string) (problem, remedy string) {
+	problem, remedy, _ = strings.Cut(text, remedyPrefix)
+	return strings.Join(strings.Fields(problem), " "), remedy
 }
 
 func (e *Error) Unwrap() error { return e.Kind }
+
+// IsRefusal reports whether the forge would refuse the same request again, until a person changes a token or a setting.
+func IsRefusal(err error) bool { return errors.Is(err, ErrPermission) || errors.Is(err, ErrInvalid) }

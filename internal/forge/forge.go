@@ -10,6 +10,7 @@ type Forge interface {
 	Repositories
 	Contents
 	History
+	Refs
 	Pulls
 	Comments
 	Tags
@@ -50,12 +51,20 @@ type History interface {
 	DeleteBranch(ctx context.Context, repo Repo, name, head string) error
 }
 
+// Refs lists branches and tags in bulk.
+type Refs interface {
+	// Refs lists the refs that start with prefix, such as "heads/goldpin/" or "tags/", in one request.
+	Refs(ctx context.Context, repo Repo, prefix string) ([]Ref, error)
+}
+
 // Pulls manages pull requests.
 type Pulls interface {
 	// Pulls lists the pull requests from a branch of the repository itself, in every state, newest first.
 	Pulls(ctx context.Context, repo Repo, branch string) ([]Pull, error)
 	// RecentPulls lists one page of the pull requests from any of the repository's own branches, last updated first.
 	RecentPulls(ctx context.Context, repo Repo) ([]Pull, error)
+	// OpenPulls lists the open pull requests from any of the repository's own branches.
+	OpenPulls(ctx context.Context, repo Repo) ([]Pull, error)
 	// CreatePull fails with ErrExists if the branch already has an open pull request.
 	CreatePull(ctx context.Context, repo Repo, pull NewPull) (Pull, error)
 	// EditPull applies the whole edit in one write.
@@ -93,9 +102,13 @@ type Tags interface {
 type Releases interface {
 	// Release finds the release of a tag, a draft included, or fails with ErrNotFound.
 	Release(ctx context.Context, repo Repo, tag string) (Release, error)
-	// Releases lists the published releases, newest first.
+	// PublishedRelease is Release without the search for a draft, so it takes one request.
+	PublishedRelease(ctx context.Context, repo Repo, tag string) (Release, error)
+	// Releases lists the published releases among the newest MaxListedReleases, newest first.
 	Releases(ctx context.Context, repo Repo) ([]Release, error)
-	// CreateRelease fails with ErrExists if the tag has a published release. GitHub allows several drafts.
+	// ReleasePage lists releases and drafts, newest first. Pages count from 1, and one past the forge's limit is ErrTruncated.
+	ReleasePage(ctx context.Context, repo Repo, number int) (releases []Release, more bool, err error)
+	// CreateRelease fails with ErrExists if the tag has a published release. GitHub allows several drafts, so a draft is sent only once.
 	CreateRelease(ctx context.Context, repo Repo, release NewRelease) (Release, error)
 	// PublishRelease publishes a draft.
 	PublishRelease(ctx context.Context, repo Repo, id int64, latest bool) (Release, error)

@@ -33,6 +33,8 @@ type Pull struct {
 	Head         string // the branch's commit; for one that is not open, as it was at the close
 	MergeCommit  string // the base's new head after a merge, squash or rebase; empty unless Merged
 	Triage       Triage // present labels and pending reviews
+	// ClosedByForge tells that no person closed it: Gitea did, for the deletion of an earlier branch of that name.
+	ClosedByForge bool
 }
 
 // NewPull is a pull request to open.
@@ -44,8 +46,8 @@ type NewPull struct {
 
 // PullEdit is a pull request's new text.
 type PullEdit struct {
-	Title, Body string
-	Close       bool
+	Title, Body   string
+	Close, Reopen bool
 }
 
 // Triage is labels and reviewers. A reviewer is a login, or ORG/TEAM.

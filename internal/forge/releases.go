@@ -3,6 +3,13 @@ package forge
 // Tag is a tag and the commit it leads to, through any tag objects.
 type Tag struct{ Name, Commit string }
 
+// Ref is a branch or a tag.
+type Ref struct {
+	Name      string // without "refs/"
+	Object    string // a commit or, if the tag is Annotated, a tag object
+	Annotated bool
+}
+
 // Release is a release or a draft of one.
 type Release struct {
 	ID                int64

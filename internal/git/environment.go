@@ -55,14 +55,20 @@ func FolderOf(dir string) string {
 }
 
 func folderInCheckout(dir string) (folder string, found bool) {
+	top, folder := findCheckout(dir)
+	return folder, top != ""
+}
+
+// findCheckout returns the top of the checkout that holds dir, or "", and the slash path from there to dir.
+func findCheckout(dir string) (top, folder string) {
 	dir, _ = filepath.Abs(dir)          // on failure there is no checkout to find
 	dir, _ = filepath.EvalSymlinks(dir) // likewise
 	for ; dir != "" && dir != filepath.Dir(dir); dir, folder = filepath.Dir(dir), path.Join(filepath.Base(dir), folder) {
 		if IsCheckout(dir) {
-			return folder, true
+			return dir, folder
 		}
 	}
-	return "", false
+	return "", ""
 }
 
 // IsCheckout reports whether dir is the top of a checkout or of a submodule.

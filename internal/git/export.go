@@ -105,7 +105,7 @@ var oneFetch sync.Mutex
 func (r *Repo) submoduleWith(ctx context.Context, commit string, entry Entry, fetch bool) *Repo {
 	var candidates []*Repo
 	if top := filepath.Join(r.Top, entry.Path); IsCheckout(top) {
-		candidates = append(candidates, &Repo{Top: top, Prefix: ".", Credential: r.Credential})
+		candidates = append(candidates, &Repo{Top: top, Prefix: ".", Credential: r.Credential, submodule: true})
 	}
 	if common, err := r.text(ctx, "rev-parse", "--git-common-dir"); err == nil {
 		if !filepath.IsAbs(common) {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"os"
-	"strconv"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
@@ -84,13 +82,13 @@ func (r *Repo) DefaultBranch(ctx context.Context) string {
 func (r *Repo) fetch(ctx context.Context, options []string, wanted ...string) error {
 	args := append([]string{"fetch", "--quiet", "--no-recurse-submodules", "--no-auto-gc"}, options...)
 	command := r.command(ctx, append(append(args, "--end-of-options", r.remote(ctx)), wanted...)...)
-	command.Env = append(command.Env, r.authorization(ctx)...)
+	command.Env = append(command.Env, r.authorization(ctx, command.Env)...)
 	_, err := output(command)
 	return err
 }
 
 // authorization passes the token through the environment, unless the checkout kept credentials of its own.
-func (r *Repo) authorization(ctx context.Context) []string {
+func (r *Repo) authorization(ctx context.Context, environment []string) []string {
 	server := strings.TrimSuffix(r.Credential.Server, "/") + "/"
 	if r.Credential.Token == "" || server == "/" {
 		return nil
@@ -98,14 +96,8 @@ func (r *Repo) authorization(ctx context.Context) []string {
 	if kept, _ := r.text(ctx, "config", "--get-urlmatch", "http.extraheader", server); kept != "" {
 		return nil
 	}
-	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-	return []string{
-		fmt.Sprintf("GIT_CONFIG_COUNT=%d", n+2),
-		fmt.Sprintf("GIT_CONFIG_KEY_%d=http.%s.extraheader", n, server),
-		fmt.Sprintf("GIT_CONFIG_VALUE_%d=Authorization: Basic %s", n, base64.StdEncoding.EncodeToString([]byte("x-access-token:"+r.Credential.Token))),
-		fmt.Sprintf("GIT_CONFIG_KEY_%d=http.followRedirects", n+1),
-		fmt.Sprintf("GIT_CONFIG_VALUE_%d=false", n+1),
-	}
+	basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + r.Credential.Token))
+	return configVariables(environment, [2]string{"http." + server + ".extraheader", "Authorization: Basic " + basic}, [2]string{"http.followRedirects", "false"})
 }
 
 // ForkPoint returns the commit at which HEAD's history leaves that of a revision, fetching what is needed to know it.

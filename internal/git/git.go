@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -24,8 +25,9 @@ type Repo struct {
 	// Credential, if set, is offered to its server when history must be fetched.
 	Credential Credential
 
-	answers *sync.Map // nil unless Remember was called
-	bare    bool      // Top is a submodule's folder under .git, whose working tree may be gone
+	answers   *sync.Map // nil unless Remember was called
+	submodule bool      // Top is the folder of a submodule that is checked out
+	bare      bool      // Top is a submodule's folder under .git, whose working tree may be gone
 }
 
 // Open finds the checkout that holds dir. With none, the error is a diag.List.
@@ -89,6 +91,9 @@ func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "git", args...)
 	command.Dir = r.Top
 	command.Env = append(environment(r.Top), "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "LC_ALL=C")
+	if r.submodule { // it has the owner of its checkout, which git has accepted
+		command.Env = append(command.Env, configVariables(command.Env, [2]string{trustSetting, filepath.ToSlash(r.Top)})...)
+	}
 	if r.bare {
 		command.Env = append(command.Env, "GIT_DIR=.", "GIT_WORK_TREE=.")
 	}

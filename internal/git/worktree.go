@@ -68,7 +68,7 @@ func IgnoredAtAnyDepth(ctx context.Context, r *Repo) ([]string, error) {
 	}
 	for _, submodule := range r.submodules(ctx, "--file", ".gitmodules") {
 		if top := filepath.Join(r.Top, submodule.path); IsCheckout(top) {
-			inside, err := IgnoredAtAnyDepth(ctx, &Repo{Top: top, Prefix: "."})
+			inside, err := IgnoredAtAnyDepth(ctx, &Repo{Top: top, Prefix: ".", submodule: true})
 			if err != nil {
 				return nil, err
 			}

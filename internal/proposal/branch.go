@@ -88,7 +88,7 @@ func (h *history) read(ctx context.Context) (err error) {
 	}
 	b.landed = len(h.comparison.Ahead) == 0
 	b.owned = b.owned || slices.ContainsFunc(h.comparison.Ahead, func(c forge.Commit) bool { return h.request.ID.InCommit(c.Message) != nil })
-	if b.spent || !b.owned {
+	if b.spent && !h.request.keepBranch || !b.owned {
 		return nil
 	}
 	if b.tree, err = h.treeOf(ctx, b.head.SHA); err != nil {
@@ -96,6 +96,9 @@ func (h *history) read(ctx context.Context) (err error) {
 	}
 	if b.fork, err = h.treeOf(ctx, h.comparison.MergeBase.SHA); err != nil {
 		return err
+	}
+	if b.spent {
+		return nil
 	}
 	if err := h.visit(ctx, b.head.SHA); err != nil || len(h.paths) == 0 {
 		return err

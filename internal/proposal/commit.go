@@ -17,7 +17,9 @@ func (s *state) prepareCommit(w *work) error {
 	switch {
 	case b == nil || b.spent:
 		w.change = s.change(s.base.Commit, s.base.tree, s.goal, s.base.tree)
-		if b != nil && b.landed {
+		if b != nil && s.request.keepBranch {
+			w.catchUp = s.catchUp()
+		} else if b != nil && b.landed {
 			w.change.Head = b.head.SHA
 		} else if b != nil {
 			// After a squash or rebase, its commits would show again in every later pull request.
@@ -29,6 +31,23 @@ func (s *state) prepareCommit(w *work) error {
 		return s.prepareOnFork(w)
 	}
 	return nil
+}
+
+// catchUp is a merge that gives a spent branch the base's files, where it cannot be deleted and made anew.
+func (s *state) catchUp() *forge.Change {
+	b, id := s.branch, s.request.ID
+	mark := func(subject string, next tree) string {
+		return id.markMessage(subject+conventional.Trailers(s.request.Message), marker{version: s.request.Version, tree: next.digest(), from: next.digestOf(nil), undo: true})
+	}
+	change := &forge.Change{
+		Branch: id.Branch(), Base: s.base.Branch, Head: b.head.SHA, Parent: b.head, Merge: &s.base.Commit,
+		Message: mark("Start again from "+s.base.Branch, s.base.tree),
+	}
+	if _, conflicts := s.base.mergeTrees(b.fork, s.base.tree, b.tree); len(conflicts) > 0 {
+		undone := b.tree.with(b.fork, conflicts)
+		change.Undo = forge.Undo{Message: mark("Take back what "+s.base.Branch+" has changed since", undone), Files: s.base.changes(b.tree, undone)}
+	}
+	return change
 }
 
 // prepareOnFork handles a branch that people have changed, or whose files the base has.

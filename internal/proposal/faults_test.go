@@ -154,9 +154,9 @@ func TestAPushDuringTheRunIsNotLost(t *testing.T) {
 func TestAReviewerWithoutAccessIsAWarning(t *testing.T) {
 	w, request := newWorld(t), bump("1.1.0")
 	request.Triage.Reviewers = []string{githubtest.Outsider}
-	for _, want := range []Outcome{Created, Unchanged} {
+	for i, want := range []Outcome{Created, Unchanged} {
 		report, err := w.try(request)
-		if err != nil || report.Outcome != want || len(report.Warnings) != 1 {
+		if err != nil || report.Outcome != want || len(report.Warnings) != 1-i {
 			t.Errorf("got %+v, %v", report, err)
 		}
 	}

@@ -33,6 +33,9 @@ type ID struct {
 	Base      string // set it only for a base other than the default branch
 }
 
+// branchFolder starts the name of every proposal's branch.
+const branchFolder = "goldpin"
+
 var unsafeInRef = regexp.MustCompile(`[^\w./-]|\.\.+|/\.|\.lock\b|\.$`)
 
 // Branch is the proposal's branch. No such name is a folder of another, which git would refuse.
@@ -43,7 +46,7 @@ func (id ID) Branch() string {
 			name += part.prefix + strings.ReplaceAll(part.text, "/", "-")
 		}
 	}
-	return "goldpin/" + string(id.Purpose) + "/" + unsafeInRef.ReplaceAllStringFunc(name, func(found string) string {
+	return branchFolder + "/" + string(id.Purpose) + "/" + unsafeInRef.ReplaceAllStringFunc(name, func(found string) string {
 		return strings.Map(func(r rune) rune {
 			if r == '/' || 'a' <= r && r <= 'z' {
 				return r
@@ -90,9 +93,11 @@ type marker struct {
 	version *semver.Version
 
 	// In a pull request:
-	text      string // a digest of the title and body as we wrote them, so that people's edits can stay
-	gaps      int    // see Request.Detail
-	withdrawn bool   // we closed it, so it is no refusal
+	text        string // a digest of the title and body as we wrote them, so that people's edits can stay
+	gaps        int    // see Request.Detail
+	withdrawn   bool   // we closed it, so it is no refusal
+	refused     string // a digest of the labels and reviewers, if the forge refused any of them
+	branchStays bool   // the forge refused to delete its branch
 
 	// In a commit:
 	tree  string   // a digest of all its files, which no amended commit matches
@@ -116,7 +121,7 @@ func (id ID) find(pattern *regexp.Regexp, text string) marker {
 			return marker{
 				version: version, text: fields["text"], gaps: gaps, withdrawn: fields["closed"] == "goldpin",
 				tree: fields["tree"], edit: fields["edit"], from: fields["from"], wrote: strings.Split(fields["wrote"], ","),
-				undo: fields["step"] == "undo",
+				undo: fields["step"] == "undo", refused: fields["refused"], branchStays: fields["branch"] == "stays",
 			}
 		}
 	}
@@ -144,6 +149,16 @@ func (id ID) fields(m marker) string {
 
 func (id ID) markBody(body string, m marker) string {
 	return fmt.Sprintf("%s\n\n<!-- goldpin-proposal v1 %s -->", Unmarked(body), id.fields(m))
+}
+
+// withField adds KEY=VALUE to a body's marker, where a later field wins, and leaves all else as it is.
+func withField(body, field string) string {
+	all := pullMarker.FindAllStringSubmatchIndex(body, -1)
+	if len(all) == 0 {
+		return body
+	}
+	end := all[len(all)-1][3]
+	return body[:end] + " " + field + body[end:]
 }
 
 // Unmarked returns a pull request's body without its marker.

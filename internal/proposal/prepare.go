@@ -36,12 +36,17 @@ type work struct {
 	repo    forge.Repo
 	request Request
 
-	close  *forge.PullEdit
-	remove string // the head at which to delete the branch
-	change *forge.Change
-	create *forge.NewPull
-	edit   *forge.PullEdit
-	triage forge.Triage
+	reopen  bool
+	close   *forge.PullEdit
+	remove  string        // the head at which to delete the branch
+	catchUp *forge.Change // comes before change, which then builds on it
+	change  *forge.Change
+	create  *forge.NewPull
+	edit    *forge.PullEdit
+	triage  forge.Triage
+
+	// ended is the closed or merged pull request at whose head the branch is, if there is one.
+	ended forge.Pull
 }
 
 // Plan is what would happen.
@@ -97,14 +102,14 @@ func (s *state) preparePull(w *work) {
 	body := notes.Cut(s.body, forge.MaxBody-markerRoom, cutNote)
 	m := marker{version: s.request.Version, text: s.request.digest(), gaps: s.gaps}
 	marked := s.request.ID.markBody(body, m)
-	w.triage, w.Outcome = s.triage, Updated
+	w.triage, w.Outcome, w.reopen = s.triage, Updated, s.open != nil && s.open.ClosedByForge
 	switch open := s.open; {
 	case open == nil:
 		w.Outcome = Created
 		w.create = &forge.NewPull{Branch: w.Branch, Base: w.Base, Title: title, Body: marked, Draft: s.request.Draft}
 	case !s.openIsCurrent() || s.gaps < open.gaps:
 		w.edit = &forge.PullEdit{Title: title, Body: marked}
-	case w.change == nil && w.triage.Empty():
+	case w.change == nil && w.triage.Empty() && !w.reopen:
 		w.Outcome = Unchanged
 		return
 	}
@@ -118,7 +123,7 @@ func (s *state) preparePull(w *work) {
 func (s *state) prepareWithdrawal(w *work) {
 	b := s.branch
 	w.Outcome = UpToDate
-	if b == nil || !b.owned || !s.mayRemove() {
+	if b == nil || !b.owned || !s.mayRemove() || b.ended != nil && b.ended.branchStays {
 		return
 	}
 	if reason := s.reasonToKeep(); reason != "" {
@@ -128,6 +133,9 @@ func (s *state) prepareWithdrawal(w *work) {
 		return
 	}
 	w.Outcome, w.remove, w.Reason = Withdrawn, b.head.SHA, "it is no longer needed"
+	if b.ended != nil {
+		w.ended = b.ended.Pull
+	}
 	if open := s.open; open != nil {
 		// The marker goes in with the close, in one write, so that no run can take it for a refusal.
 		body := "goldpin closed this: it is no longer needed.\n\n" + notes.Cut(Unmarked(open.Body), forge.MaxBody-markerRoom, "")

@@ -19,6 +19,7 @@ import (
 type Forge interface {
 	forge.Contents
 	forge.History
+	forge.Refs
 	forge.Pulls
 }
 
@@ -53,15 +54,22 @@ type Request struct {
 	Restate func(content []byte, earlier *semver.Version) []byte
 	// NeverLower leaves alone a proposal of a higher version, and one of a stable version if this is a prerelease.
 	NeverLower bool
-	// DealtWith is the number of the last merged pull request that the caller has seen to. Its version, and those before it,
-	// may be proposed again: people can change the version on a pull request.
-	DealtWith int
+	// DealtWith, if set, tells the merged pull requests that the caller has seen to. Their versions may be proposed again:
+	// people can change the version on a pull request.
+	DealtWith func(forge.Pull) bool
+	// Overview, if set, may show without a request that there is nothing to write.
+	Overview *Overview
+	// BeforeWriting, if set, can stop a pass that is about to write, with its error.
+	BeforeWriting func() error
 	// Unsure says that an Edit without changes does not prove an open pull request needless.
 	Unsure bool
 	// Withdraw asks to close the pull request and remove the branch. Only ID is then needed.
 	Withdraw bool
 	// Turn, if set, is held while Apply writes, so that proposals which share a budget finish one by one.
 	Turn sync.Locker
+
+	// keepBranch is set once the forge has refused to delete a spent branch.
+	keepBranch bool
 }
 
 // Outcome is what a pass does, or why it does nothing.
@@ -103,20 +111,40 @@ const maxPasses = 5
 // Reconcile reads, prepares and applies. If another run or a person gets in between, it starts again.
 // As with Apply, an error can come with a result.
 func Reconcile(ctx context.Context, f Forge, base *Base, request Request) (Applied, error) {
+	var warnings []string
 	for pass := 1; ; pass++ {
 		var applied Applied
 		prepared, err := Preview(ctx, f, base, request)
 		if err == nil {
 			applied, err = prepared.Apply(ctx, f)
 		}
-		if raced := errors.Is(err, forge.ErrNotFastForward) || errors.Is(err, forge.ErrExists); !raced || pass == maxPasses {
+		raced := errors.Is(err, forge.ErrNotFastForward) || errors.Is(err, forge.ErrExists)
+		switch _, stays := errors.AsType[branchStays](err); {
+		case stays && !request.keepBranch:
+			request.keepBranch, warnings = true, []string{err.Error()}
+		case raced && pass < maxPasses:
+		case applied.report != nil:
+			applied.report.Warnings = append(warnings, applied.report.Warnings...)
 			return applied, err
+		default:
+			return applied, prepared.explain(ctx, f, err)
 		}
+		request.Overview = nil
 	}
 }
 
 // Preview reads and prepares, as a dry run does.
 func Preview(ctx context.Context, f Forge, base *Base, request Request) (Prepared, error) {
+	if listed, ok := request.Overview.forgeFor(f, request.ID); ok {
+		// An overview is as old as the run, so no write goes by it.
+		if prepared, err := readAndPrepare(ctx, listed, base, request); err == nil && !prepared.work.Outcome.Writes() {
+			return prepared, nil
+		}
+	}
+	return readAndPrepare(ctx, f, base, request)
+}
+
+func readAndPrepare(ctx context.Context, f Forge, base *Base, request Request) (Prepared, error) {
 	state, err := Read(ctx, f, base, request)
 	if err != nil {
 		return Prepared{}, err

@@ -85,10 +85,10 @@ func (r Request) digest() string { return digest(r.Title, r.Body, r.Inputs) }
 
 func (s *state) readPulls(ctx context.Context, f Forge) error {
 	pulls, err := f.Pulls(ctx, s.base.Repo, s.request.ID.Branch())
-	for _, pull := range pulls {
+	for i, pull := range pulls {
 		own := ownPull{pull, s.request.ID.find(pullMarker, pull.Body)}
 		switch {
-		case own.ours() && pull.State == forge.Open:
+		case own.ours() && (pull.State == forge.Open || i == 0 && pull.ClosedByForge && !own.withdrawn):
 			s.open = &own
 		case own.ours():
 			s.pulls = append(s.pulls, own)
@@ -104,6 +104,9 @@ func (s *state) readTriage(ctx context.Context, f Forge) error {
 	s.triage = s.request.Triage
 	if s.open == nil || len(s.paths) == 0 {
 		return nil
+	}
+	if s.openIsCurrent() && s.open.refused == digestOfTriage(s.triage) {
+		s.triage = forge.Triage{}
 	}
 	if s.triage = s.triage.Without(s.open.Triage); s.triage.Empty() {
 		return nil
@@ -128,9 +131,9 @@ func (s *state) settledByPulls() (Summary, bool) {
 		return Summary{}, false
 	}
 	for _, pull := range s.pulls {
-		refused := pull.State == forge.Closed && !pull.withdrawn
+		refused := pull.State == forge.Closed && !pull.withdrawn && !pull.ClosedByForge
 		switch same := pull.version.Equal(s.request.Version); {
-		case same && pull.State == forge.Merged && pull.Number > s.request.DealtWith:
+		case same && pull.State == forge.Merged && (s.request.DealtWith == nil || !s.request.DealtWith(pull.Pull)):
 			return Summary{Outcome: Merged, Pull: pull.Pull, Reason: "it was merged for this version, which is not proposed twice"}, true
 		case same && refused:
 			return Summary{Outcome: Declined, Pull: pull.Pull, Reason: "a person closed it for this version; reopen it to go on"}, true

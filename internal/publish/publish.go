@@ -27,6 +27,12 @@ type Forge interface {
 	forge.Releases
 }
 
+// Reader is the part of a forge that Read uses.
+type Reader interface {
+	Tag(ctx context.Context, repo forge.Repo, name string) (forge.Tag, error)
+	Release(ctx context.Context, repo forge.Repo, tag string) (forge.Release, error)
+}
+
 // Request is a release to bring about.
 type Request struct {
 	Repo        forge.Repo
@@ -50,7 +56,7 @@ type State struct {
 func (s State) HasOwnRelease() bool { return s.release != nil && Owns(s.release.Body) }
 
 // Read finds out what exists. It writes nothing.
-func Read(ctx context.Context, f Forge, request Request) (state State, err error) {
+func Read(ctx context.Context, f Reader, request Request) (state State, err error) {
 	if state.tag, err = optional(f.Tag(ctx, request.Repo, request.Tag)); err != nil {
 		return state, err
 	}
@@ -180,7 +186,19 @@ func (p Prepared) Plan() (Summary, error) {
 }
 
 // Applied holds the writes that the forge confirmed. Only Apply fills one.
-type Applied struct{ summary Summary }
+type Applied struct {
+	summary Summary
+	refused []Refusal
+}
+
+// Refusal is a write to a floating tag that the forge would not make. The release stands without it.
+type Refusal struct {
+	Step Step
+	Err  error
+}
+
+// Refusals lists the floating tags that were left as they were.
+func (a Applied) Refusals() []Refusal { return a.refused }
 
 // Report tells what was done.
 func (a Applied) Report() Summary { return a.summary }
@@ -190,21 +208,27 @@ func (p Prepared) Apply(ctx context.Context, f Forge) (Applied, error) {
 	if p.summary == nil {
 		return Applied{}, ErrNotPrepared
 	}
-	var done []Step
+	var applied Applied
+	if p.state.tag != nil {
+		applied.summary.Commit = p.summary.Commit
+	}
 	for _, step := range p.summary.Steps {
 		confirmed, err := p.take(ctx, f, step)
-		if errors.Is(err, forge.ErrExists) {
+		switch {
+		case err == nil:
+			applied.summary.Steps = append(applied.summary.Steps, confirmed)
+		case errors.Is(err, forge.ErrExists):
 			err = p.acceptExisting(ctx, f, step, err)
-		} else if err == nil {
-			done = append(done, confirmed)
+		case forge.IsRefusal(err) && (step.Action == CreateFloating || step.Action == MoveFloating):
+			applied.refused, err = append(applied.refused, Refusal{step, err}), nil
 		}
 		if err != nil {
-			return Applied{Summary{Steps: done}}, err
+			return applied, err
 		}
+		applied.summary.Commit = p.summary.Commit
 	}
-	summary := *p.summary
-	summary.Steps = done
-	return Applied{summary}, nil
+	applied.summary.Published, applied.summary.Waiting = p.summary.Published, p.summary.Waiting
+	return applied, nil
 }
 
 func (p Prepared) take(ctx context.Context, f Forge, step Step) (Step, error) {
@@ -235,9 +259,13 @@ func (p Prepared) createRelease(ctx context.Context, f Forge, step Step) (forge.
 		Tag: r.Tag, Name: r.Tag, Commit: step.Commit, Draft: step.Action == CreateDraft, Prerelease: r.Prerelease, Latest: r.Latest,
 		Body: notes.Cut(body, notes.MaxReleaseBody-100, "The rest is in the changelog.") + "\n\n" + marker,
 	}
+	// Naming a commit whose workflows are not the default branch's takes a further permission, for a draft also when it is
+	// published. The tag exists, so it need not be named.
+	if wanted.Draft {
+		wanted.Commit = ""
+	}
 	release, err := f.CreateRelease(ctx, r.Repo, wanted)
-	if errors.Is(err, forge.ErrPermission) {
-		// Naming a commit whose workflows are not the default branch's takes a further permission. The tag exists, so it need not be named.
+	if errors.Is(err, forge.ErrPermission) && wanted.Commit != "" {
 		wanted.Commit = ""
 		return f.CreateRelease(ctx, r.Repo, wanted)
 	}

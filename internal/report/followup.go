@@ -241,7 +241,8 @@ func consumerWarnings(c release.Consumer, unpinned bool) diag.List {
 		warn("conflict", "someone else's change to "+strings.Join(c.Conflicts, ", ")+" conflicts with the base branch", "resolve the conflict on the pull request")
 	}
 	for _, warning := range c.Warnings {
-		warn("pull-request", warning, "check the pull request, and the config's followUps")
+		problem, remedy := forge.SplitRemedy(warning)
+		warn("pull-request", problem, cmp.Or(remedy, "check the pull request, and the config's followUps"))
 	}
 	return warnings
 }

@@ -91,7 +91,8 @@ func (p *Printer) proposalOutputs(pr *release.Proposal) {
 		p.AddPullRequest(pr.Repo.String(), pr.Pull, pr.Outcome)
 	}
 	for _, warning := range pr.Warnings {
-		p.Warn(diag.Diagnostic{Code: "pull-request", Problem: warning, Remedy: "look at the release pull request before merging it"})
+		problem, remedy := forge.SplitRemedy(warning)
+		p.Warn(diag.Diagnostic{Code: "pull-request", Problem: problem, Remedy: cmp.Or(remedy, "look at the release pull request before merging it")})
 	}
 	for _, file := range pr.Conflicts {
 		p.Warn(diag.Diagnostic{Code: "conflict", Problem: "someone's change to " + file + " on the release pull request conflicts with its base", Remedy: "resolve it there"})

@@ -11,7 +11,6 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -54,13 +53,9 @@ func Local(unit *schema.Config, commits map[string]string) List {
 	return newList(unit, maps.Keys(commits), func(name string) (string, error) { return commits[name], nil })
 }
 
-// Read asks the forge, which knows tags that the checkout lacks.
-func Read(ctx context.Context, f forge.Tags, repo forge.Repo, unit *schema.Config) (List, error) {
-	names, err := f.TagNames(ctx, repo, unit.Release.TagPrefix())
-	return newList(unit, slices.Values(names), func(name string) (string, error) {
-		tag, err := f.Tag(ctx, repo, name)
-		return tag.Commit, err
-	}), err
+// Named picks a unit's tags from names. commitOf is asked only when a tag's commit is needed.
+func Named(unit *schema.Config, names []string, commitOf func(name string) (string, error)) List {
+	return newList(unit, slices.Values(names), commitOf)
 }
 
 // With returns the list with one more tag.

@@ -222,6 +222,11 @@ func (p *giteaPerson) Mode(at, path string) forge.Mode {
 	return forge.Mode(mode)
 }
 
+func (p *giteaPerson) DeleteRelease(tag string) {
+	api("DELETE", p.path("/releases/tags/"+tag), nil)
+	p.push(":refs/tags/" + tag)
+}
+
 func (p *giteaPerson) ClosePull(number int) {
 	api("PATCH", p.path(fmt.Sprint("/pulls/", number)), object{"state": "closed"})
 }

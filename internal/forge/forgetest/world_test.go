@@ -37,6 +37,7 @@ type person interface {
 	Commit(branch, message string, changes files) string
 	Chmod(branch, path string, mode forge.Mode) string
 	AnnotatedTag(name, at string)
+	DeleteRelease(tag string)
 	ClosePull(number int)
 	MergePull(number int, method githubtest.MergeMethod) string
 	Rename(name string)

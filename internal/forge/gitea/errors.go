@@ -20,9 +20,11 @@ const (
 	tokenRemedy = "use an access token with the scopes write:repository and write:issue (and, to discover consumers, read:organization " +
 		"and read:user), of an account that may write to %s. Pass it as GITHUB_TOKEN or, for consumers only, as GOLDPIN_DOWNSTREAM_TOKEN " +
 		"(in the action, token and downstream-token)"
-	rerunRemedy = "run again"
-	localRemedy = "check the repository out and run goldpin bump --local on it"
-	mergeRemedy = "merge the base into the branch by hand, then run again"
+	reviewerRemedy = "name an account or a team that has permission to read the repository, other than the token's own account"
+	ruleRemedy     = "a protection rule forbids this: under Settings > Branches or Tags, allow the token's account, or leave this name out of the rule"
+	rerunRemedy    = "run again"
+	localRemedy    = "check the repository out and run goldpin bump --local on it"
+	mergeRemedy    = "merge the base into the branch by hand, then run again"
 )
 
 func reply(status int, message string) rest.Reply {
@@ -37,6 +39,8 @@ func explain(r rest.Refusal, op rest.Operation) (remedy string, kind error) {
 	switch {
 	case r.Status == http.StatusLocked:
 		return "", forge.ErrArchived
+	case r.Says("protected") && op.Needs != "":
+		return ruleRemedy, forge.ErrRule
 	case r.Says("sha does not match", "file already exists", "file does not exist", "object does not exist", "branch does not exist") && op.Needs != "":
 		return rerunRemedy, forge.ErrNotFastForward
 	case r.Status == http.StatusConflict && r.Says("because of conflict"):

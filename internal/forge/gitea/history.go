@@ -2,7 +2,6 @@ package gitea
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -98,26 +97,6 @@ func (c *Client) File(ctx context.Context, repo forge.Repo, sha, path string) ([
 	return read(ctx, c, rest.Reading(repo, path), func(api *sdk.Client) ([]byte, *sdk.Response, error) {
 		return api.GetFile(repo.Owner, repo.Name, sha, path)
 	})
-}
-
-// DeleteBranch implements forge.History. Gitea has no conditional delete, so it looks just before.
-func (c *Client) DeleteBranch(ctx context.Context, repo forge.Repo, name, head string) error {
-	gone := func() (nothing, bool, error) {
-		present, exists, err := rest.Found(c.head(ctx, repo, name))
-		if exists && present != head {
-			err = failure(forge.ErrNotFastForward, repo, "", "branch %s has new commits, so it stays", name)
-		}
-		return nothing{}, !exists, err
-	}
-	if _, isGone, err := gone(); isGone || err != nil {
-		return err
-	}
-	op := rest.Operation{Repo: repo, What: "delete branch " + name, Needs: needsRepository}
-	_, err := rest.Send(ctx, c.conn, op, direct[nothing](c, http.MethodDelete, repo, "branches/"+rest.EscapePath(name), nil), gone)
-	if errors.Is(err, forge.ErrNotFastForward) { // also how Gitea says that someone else was quicker
-		_, _, err = gone()
-	}
-	return err
 }
 
 func toCommit(got *sdk.Commit) forge.Commit {

@@ -20,18 +20,23 @@ var draftPrefixes = regexp.MustCompile(`(?i)^(WIP:|\[WIP\])\s*`)
 
 // Pulls implements forge.Pulls. Gitea cannot filter by branch, so it goes through them all.
 func (c *Client) Pulls(ctx context.Context, repo forge.Repo, branch string) ([]forge.Pull, error) {
-	all, err := list(ctx, c, rest.Reading(repo, "the pull requests"), func(api *sdk.Client, page sdk.ListOptions) ([]forge.Pull, *sdk.Response, error) {
+	all, err := list(ctx, c, rest.Reading(repo, "the pull requests"), func(api *sdk.Client, page sdk.ListOptions) ([]*sdk.PullRequest, *sdk.Response, error) {
 		// Oldest first, so that one which is opened meanwhile shifts no page.
 		got, response, err := api.ListRepoPullRequests(repo.Owner, repo.Name, sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateAll, Sort: "oldest"})
-		return rest.Convert(slices.DeleteFunc(got, func(pull *sdk.PullRequest) bool {
-			return fromFork(pull) || pull.Head.Name != branch
-		}), toPull), response, err
+		return slices.DeleteFunc(got, func(pull *sdk.PullRequest) bool { return fromFork(pull) || pull.Head.Name != branch }), response, err
 	})
-	if errors.Is(err, forge.ErrNotFound) {
-		err = &forge.Error{Kind: forge.ErrNotFound, Problem: err.Error(), Remedy: "turn on pull requests in the repository's settings; a mirror has none"}
+	if err != nil {
+		return nil, withPullsRemedy(err)
 	}
-	slices.SortFunc(all, func(a, b forge.Pull) int { return b.Number - a.Number })
-	return all, err
+	slices.SortFunc(all, func(a, b *sdk.PullRequest) int { return int(b.Index - a.Index) })
+	return c.asTheyEnded(ctx, repo, all)
+}
+
+func withPullsRemedy(err error) error {
+	if errors.Is(err, forge.ErrNotFound) {
+		return &forge.Error{Kind: forge.ErrNotFound, Problem: err.Error(), Remedy: "turn on pull requests in the repository's settings; a mirror has none"}
+	}
+	return err
 }
 
 func fromFork(pull *sdk.PullRequest) bool {
@@ -40,11 +45,19 @@ func fromFork(pull *sdk.PullRequest) bool {
 
 // RecentPulls implements forge.Pulls.
 func (c *Client) RecentPulls(ctx context.Context, repo forge.Repo) ([]forge.Pull, error) {
+	page, err := read(ctx, c, rest.Reading(repo, "the pull requests"), func(api *sdk.Client) ([]*sdk.PullRequest, *sdk.Response, error) {
+		return api.ListRepoPullRequests(repo.Owner, repo.Name, sdk.ListPullRequestsOptions{ListOptions: sdk.ListOptions{PageSize: pageSize}, State: sdk.StateAll, Sort: "recentupdate"})
+	})
+	if err != nil {
+		return nil, withPullsRemedy(err)
+	}
+	return c.asTheyEnded(ctx, repo, slices.DeleteFunc(page, fromFork))
+}
+
+// OpenPulls implements forge.Pulls.
+func (c *Client) OpenPulls(ctx context.Context, repo forge.Repo) ([]forge.Pull, error) {
 	return list(ctx, c, rest.Reading(repo, "the pull requests"), func(api *sdk.Client, page sdk.ListOptions) ([]forge.Pull, *sdk.Response, error) {
-		got, response, err := api.ListRepoPullRequests(repo.Owner, repo.Name, sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateAll, Sort: "recentupdate"})
-		if response != nil {
-			response.NextPage = 0
-		}
+		got, response, err := api.ListRepoPullRequests(repo.Owner, repo.Name, sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateOpen, Sort: "oldest"})
 		return rest.Convert(slices.DeleteFunc(got, fromFork), toPull), response, err
 	})
 }
@@ -75,13 +88,15 @@ func (c *Client) EditPull(ctx context.Context, repo forge.Repo, number int, edit
 	update := sdk.EditPullRequestOption{Title: draftPrefixes.FindString(before.Title) + draftPrefixes.ReplaceAllString(edit.Title, ""), Body: &edit.Body}
 	if edit.Close {
 		update.State = new(sdk.StateClosed)
+	} else if edit.Reopen {
+		update.State = new(sdk.StateOpen)
 	}
 	op := rest.Operation{Repo: repo, What: fmt.Sprintf("update pull request #%d", number), Needs: needsRepository}
 	got, err := write(ctx, c, op, func(api *sdk.Client) (*sdk.PullRequest, *sdk.Response, error) {
 		return api.EditPullRequest(repo.Owner, repo.Name, int64(number), update)
 	}, func() (*sdk.PullRequest, bool, error) {
 		got, err := look()
-		return got, err == nil && got.Title == update.Title && got.Body == edit.Body && (!edit.Close || got.State == sdk.StateClosed), err
+		return got, err == nil && got.Title == update.Title && got.Body == edit.Body && (update.State == nil || got.State == *update.State), err
 	})
 	return toPull(got), err
 }

@@ -3,7 +3,6 @@ package gitea
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	sdk "code.gitea.io/sdk/gitea"
 
@@ -19,12 +18,28 @@ func (c *Client) Release(ctx context.Context, repo forge.Repo, tag string) (forg
 	return toRelease(got), err
 }
 
+// PublishedRelease implements forge.Releases.
+func (c *Client) PublishedRelease(ctx context.Context, repo forge.Repo, tag string) (forge.Release, error) {
+	release, err := c.Release(ctx, repo, tag)
+	if release.Draft {
+		return forge.Release{}, failure(forge.ErrNotFound, repo, "", "the release of %s is a draft", tag)
+	}
+	return release, err
+}
+
 // Releases implements forge.Releases.
 func (c *Client) Releases(ctx context.Context, repo forge.Repo) ([]forge.Release, error) {
-	all, err := list(ctx, c, rest.Reading(repo, "the releases"), func(api *sdk.Client, page sdk.ListOptions) ([]*sdk.Release, *sdk.Response, error) {
-		return api.ListReleases(repo.Owner, repo.Name, sdk.ListReleasesOptions{ListOptions: page})
+	return forge.NewReleaseList(c, repo).Published(ctx)
+}
+
+// ReleasePage implements forge.Releases.
+func (c *Client) ReleasePage(ctx context.Context, repo forge.Repo, number int) (_ []forge.Release, more bool, _ error) {
+	got, err := read(ctx, c, rest.Reading(repo, "the releases"), func(api *sdk.Client) ([]*sdk.Release, *sdk.Response, error) {
+		got, response, err := api.ListReleases(repo.Owner, repo.Name, sdk.ListReleasesOptions{ListOptions: sdk.ListOptions{Page: number, PageSize: pageSize}})
+		more = err == nil && response.NextPage > number
+		return got, response, err
 	})
-	return slices.DeleteFunc(rest.Convert(all, toRelease), func(release forge.Release) bool { return release.Draft }), err
+	return rest.Convert(got, toRelease), more, err
 }
 
 // CreateRelease implements forge.Releases. Gitea decides by itself which release is the latest.

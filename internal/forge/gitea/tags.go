@@ -14,13 +14,13 @@ import (
 
 // Tags implements forge.Tags.
 func (c *Client) Tags(ctx context.Context, repo forge.Repo, prefix string) ([]forge.Tag, error) {
-	refs, err := c.tagRefs(ctx, repo, prefix)
+	refs, err := c.matchingRefs(ctx, repo, "tags/"+prefix)
 	if err != nil {
 		return nil, err
 	}
 	tags := make([]forge.Tag, len(refs))
 	for i, ref := range refs {
-		if ref.Object != nil && ref.Object.Type == "commit" {
+		if ref.Object.Type == "commit" {
 			tags[i] = forge.Tag{Name: tagName(ref), Commit: ref.Object.SHA}
 		} else if tags[i], err = c.Tag(ctx, repo, tagName(ref)); err != nil {
 			return nil, err
@@ -31,19 +31,27 @@ func (c *Client) Tags(ctx context.Context, repo forge.Repo, prefix string) ([]fo
 
 // TagNames implements forge.Tags.
 func (c *Client) TagNames(ctx context.Context, repo forge.Repo, prefix string) ([]string, error) {
-	refs, err := c.tagRefs(ctx, repo, prefix)
+	refs, err := c.matchingRefs(ctx, repo, "tags/"+prefix)
 	return rest.Convert(refs, tagName), err
 }
 
-func (c *Client) tagRefs(ctx context.Context, repo forge.Repo, prefix string) ([]*sdk.Reference, error) {
-	refs, err := read(ctx, c, rest.Reading(repo, "the tags"), func(api *sdk.Client) ([]*sdk.Reference, *sdk.Response, error) {
-		return api.GetRepoRefs(repo.Owner, repo.Name, "tags/"+prefix)
+// Refs implements forge.Refs.
+func (c *Client) Refs(ctx context.Context, repo forge.Repo, prefix string) ([]forge.Ref, error) {
+	refs, err := c.matchingRefs(ctx, repo, prefix)
+	return rest.Convert(refs, func(ref *sdk.Reference) forge.Ref {
+		return forge.Ref{Name: strings.TrimPrefix(ref.Ref, "refs/"), Object: ref.Object.SHA, Annotated: ref.Object.Type != "commit"}
+	}), err
+}
+
+func (c *Client) matchingRefs(ctx context.Context, repo forge.Repo, prefix string) ([]*sdk.Reference, error) {
+	refs, err := read(ctx, c, rest.Reading(repo, "the refs under "+prefix), func(api *sdk.Client) ([]*sdk.Reference, *sdk.Response, error) {
+		return api.GetRepoRefs(repo.Owner, repo.Name, prefix)
 	})
-	if errors.Is(err, forge.ErrNotFound) { // no such tags, or no such repository
+	if errors.Is(err, forge.ErrNotFound) { // no such refs, or no such repository
 		_, err = c.Repository(ctx, repo)
 	}
 	// Gitea drops a slash at the end of the prefix.
-	return slices.DeleteFunc(refs, func(ref *sdk.Reference) bool { return !strings.HasPrefix(ref.Ref, "refs/tags/"+prefix) }), err
+	return slices.DeleteFunc(refs, func(ref *sdk.Reference) bool { return ref.Object == nil || !strings.HasPrefix(ref.Ref, "refs/"+prefix) }), err
 }
 
 func tagName(ref *sdk.Reference) string { return strings.TrimPrefix(ref.Ref, "refs/tags/") }
@@ -82,7 +90,7 @@ func (c *Client) MoveTag(ctx context.Context, repo forge.Repo, tag forge.Tag) (f
 		return nothing{}, !exists, err
 	})
 	if errors.Is(err, forge.ErrExists) {
-		err = failure(nil, repo, "delete that release, and keep the tag", "cannot move tag %s: it has a release", tag.Name)
+		err = failure(forge.ErrInvalid, repo, "delete that release, and keep the tag", "cannot move tag %s: it has a release", tag.Name)
 	}
 	if err != nil {
 		return forge.Tag{}, err

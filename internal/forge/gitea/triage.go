@@ -38,7 +38,7 @@ func (c *Client) label(ctx context.Context, repo forge.Repo, number int, names [
 	if len(names) == 0 {
 		return nil, nil
 	}
-	op := rest.Operation{Repo: repo, What: fmt.Sprintf("label pull request #%d", number), Needs: needsIssues}
+	op := rest.Operation{Repo: repo, What: fmt.Sprintf("label pull request #%d with %s", number, strings.Join(names, ", ")), Needs: needsIssues}
 	add := direct[[]*sdk.Label](c, http.MethodPost, repo, fmt.Sprintf("issues/%d/labels", number), map[string][]string{"labels": names})
 	present, err := rest.Send(ctx, c.conn, op, add, nil)
 	return forge.Triage{Labels: names}.Without(forge.Triage{Labels: rest.Convert(present, labelName)}).Labels, err
@@ -72,7 +72,7 @@ func (c *Client) askForReviews(ctx context.Context, repo forge.Repo, number int,
 			asked.Reviewers = append(asked.Reviewers, reviewer)
 		}
 	}
-	op := rest.Operation{Repo: repo, What: fmt.Sprintf("ask for reviews of pull request #%d", number), Needs: needsRepository}
+	op := rest.Operation{Repo: repo, What: fmt.Sprintf("ask %s to review pull request #%d", strings.Join(reviewers, ", "), number), Needs: needsRepository, Remedy: reviewerRemedy}
 	_, err := write(ctx, c, op, func(api *sdk.Client) (nothing, *sdk.Response, error) {
 		response, err := api.CreateReviewRequests(repo.Owner, repo.Name, int64(number), asked)
 		return nothing{}, response, err
@@ -91,9 +91,13 @@ type event struct {
 	Team     *sdk.Team  `json:"assignee_team"`
 }
 
+func (c *Client) timeline(ctx context.Context, repo forge.Repo, number int) ([]event, error) {
+	return listUnlinked[event](ctx, c, rest.Reading(repo, "a pull request's events"), fmt.Sprintf("issues/%d/timeline", number))
+}
+
 // PastTriage implements forge.Pulls.
 func (c *Client) PastTriage(ctx context.Context, repo forge.Repo, number int) (forge.Triage, error) {
-	events, err := listUnlinked[event](ctx, c, rest.Reading(repo, "a pull request's events"), fmt.Sprintf("issues/%d/timeline", number))
+	events, err := c.timeline(ctx, repo, number)
 	var past forge.Triage
 	for _, event := range events {
 		switch asked := event.Type == "review_request"; {

@@ -23,6 +23,14 @@ const tokenRemedy = "use a GitHub App, or a fine-grained personal access token, 
 	"(a classic token needs %s). Pass it as GITHUB_TOKEN or, for consumers only, as GOLDPIN_DOWNSTREAM_TOKEN " +
 	"(in the action, token and downstream-token)"
 
+const (
+	labelRemedy    = "create the label in the repository, or give the token Issues: write, which creating one needs"
+	reviewerRemedy = "name a collaborator of the repository, other than the token's own account"
+	teamRemedy     = "give the team access to the repository, and use a token with the organisation's Members: read (a classic one needs read:org), " +
+		"which a workflow's own GITHUB_TOKEN cannot have"
+	ruleRemedy = "a ruleset or protection rule forbids this: under Settings > Rules, let the token's account or App bypass it, or leave this name out of it"
+)
+
 // replyOf turns go-github's error for an answer of the server into a rest.Reply.
 func replyOf(err error) error {
 	var reply *gh.ErrorResponse
@@ -46,6 +54,10 @@ func explain(r rest.Refusal, op rest.Operation) (remedy string, kind error) {
 		return "", forge.ErrEmpty
 	case r.Status == http.StatusForbidden && r.Says("was archived"):
 		return "", forge.ErrArchived
+	case r.Says("rule violation", "protected", "being restricted", "cannot delete this"):
+		return ruleRemedy, forge.ErrRule
+	case r.Status == http.StatusUnprocessableEntity && op.Tags && r.Says("reference update failed"): // all that GitHub may say of a rule
+		return ruleRemedy, forge.ErrRule
 	case r.Status == http.StatusUnprocessableEntity && r.Says("already exists", "already_exists"):
 		return "", forge.ErrExists
 	case r.Status == http.StatusUnprocessableEntity && r.Says("not a fast forward", "not a fast-forward", "reference does not exist"):

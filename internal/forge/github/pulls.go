@@ -42,6 +42,14 @@ func (c *Client) RecentPulls(ctx context.Context, repo forge.Repo) ([]forge.Pull
 	return rest.Convert(slices.DeleteFunc(page, func(pull *gh.PullRequest) bool { return fromFork(pull, repo) }), toPull), err
 }
 
+// OpenPulls implements forge.Pulls.
+func (c *Client) OpenPulls(ctx context.Context, repo forge.Repo) ([]forge.Pull, error) {
+	all, err := list(ctx, c, rest.Reading(repo, "the pull requests"), func(ctx context.Context, page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
+		return c.api.PullRequests.List(ctx, repo.Owner, repo.Name, &gh.PullRequestListOptions{State: "open", ListOptions: page})
+	})
+	return rest.Convert(slices.DeleteFunc(all, func(pull *gh.PullRequest) bool { return fromFork(pull, repo) }), toPull), err
+}
+
 // CreatePull implements forge.Pulls.
 func (c *Client) CreatePull(ctx context.Context, repo forge.Repo, pull forge.NewPull) (forge.Pull, error) {
 	op := rest.Operation{Repo: repo, What: "open a pull request", Needs: needsPulls}
@@ -58,12 +66,14 @@ func (c *Client) EditPull(ctx context.Context, repo forge.Repo, number int, edit
 	update := &gh.PullRequest{Title: &edit.Title, Body: &edit.Body}
 	if edit.Close {
 		update.State = new("closed")
+	} else if edit.Reopen {
+		update.State = new("open")
 	}
 	got, err := write(ctx, c, op, func(ctx context.Context) (*gh.PullRequest, *gh.Response, error) {
 		return c.api.PullRequests.Edit(ctx, repo.Owner, repo.Name, number, update)
 	}, func() (*gh.PullRequest, bool, error) {
 		got, err := get[*gh.PullRequest](ctx, c, rest.Reading(repo, "a pull request"), fmt.Sprintf("pulls/%d", number))
-		return got, got.GetTitle() == edit.Title && got.GetBody() == edit.Body && (!edit.Close || got.GetState() == "closed"), err
+		return got, got.GetTitle() == edit.Title && got.GetBody() == edit.Body && (update.State == nil || got.GetState() == *update.State), err
 	})
 	return toPull(got), err
 }
@@ -77,7 +87,7 @@ func (c *Client) Triage(ctx context.Context, repo forge.Repo, number int, triage
 		}
 	}
 	if len(triage.Labels) > 0 {
-		op := rest.Operation{Repo: repo, What: fmt.Sprintf("label pull request #%d", number), Needs: needsPulls}
+		op := rest.Operation{Repo: repo, What: fmt.Sprintf("label pull request #%d with %s", number, strings.Join(triage.Labels, ", ")), Needs: needsPulls, Remedy: labelRemedy}
 		if _, err := write(ctx, c, op, func(ctx context.Context) (struct{}, *gh.Response, error) {
 			// go-github sends a bare list, which GitHub's description does not allow.
 			request, err := c.api.NewRequest(http.MethodPost, fmt.Sprintf("repos/%s/issues/%d/labels", repo, number), map[string][]string{"labels": triage.Labels})
@@ -101,7 +111,10 @@ func (c *Client) Triage(ctx context.Context, repo forge.Repo, number int, triage
 			reviewers.Reviewers = append(reviewers.Reviewers, reviewer)
 		}
 	}
-	op := rest.Operation{Repo: repo, What: fmt.Sprintf("ask for reviews of pull request #%d", number), Needs: needsPulls}
+	op := rest.Operation{Repo: repo, What: fmt.Sprintf("ask %s to review pull request #%d", strings.Join(triage.Reviewers, ", "), number), Needs: needsPulls, Remedy: reviewerRemedy}
+	if len(reviewers.TeamReviewers) > 0 {
+		op.Remedy = teamRemedy
+	}
 	_, err := write(ctx, c, op, func(ctx context.Context) (struct{}, *gh.Response, error) {
 		_, response, err := c.api.PullRequests.RequestReviewers(ctx, repo.Owner, repo.Name, number, reviewers)
 		return struct{}{}, response, err

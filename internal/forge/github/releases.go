@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	gh "github.com/google/go-github/v62/github"
@@ -13,29 +12,33 @@ import (
 	"github.com/goldpin/goldpin/internal/forge/rest"
 )
 
-// Release implements forge.Releases.
+// Release implements forge.Releases. Drafts show only in the list.
 func (c *Client) Release(ctx context.Context, repo forge.Repo, tag string) (forge.Release, error) {
+	return forge.NewReleaseList(c, repo).FindAnywhere(ctx, tag)
+}
+
+// PublishedRelease implements forge.Releases.
+func (c *Client) PublishedRelease(ctx context.Context, repo forge.Repo, tag string) (forge.Release, error) {
 	got, err := get[*gh.RepositoryRelease](ctx, c, rest.Reading(repo, "the release of "+tag), "releases/tags/"+rest.EscapePath(tag))
-	if !errors.Is(err, forge.ErrNotFound) {
-		return toRelease(got), err
-	}
-	// Drafts show only in the list. Of several, every run must pick the same: the oldest.
-	all, listErr := c.allReleases(ctx, repo)
-	if listErr != nil {
-		return forge.Release{}, listErr
-	}
-	for _, release := range slices.Backward(all) {
-		if release.Tag == tag {
-			return release, nil
-		}
-	}
-	return forge.Release{}, err
+	return toRelease(got), err
 }
 
 // Releases implements forge.Releases.
 func (c *Client) Releases(ctx context.Context, repo forge.Repo) ([]forge.Release, error) {
-	all, err := c.allReleases(ctx, repo)
-	return slices.DeleteFunc(all, func(release forge.Release) bool { return release.Draft }), err
+	return forge.NewReleaseList(c, repo).Published(ctx)
+}
+
+// ReleasePage implements forge.Releases.
+func (c *Client) ReleasePage(ctx context.Context, repo forge.Repo, number int) (_ []forge.Release, more bool, _ error) {
+	got, err := call(ctx, c, rest.Reading(repo, "the releases"), func(ctx context.Context) ([]*gh.RepositoryRelease, *gh.Response, error) {
+		got, response, err := c.api.Repositories.ListReleases(ctx, repo.Owner, repo.Name, &gh.ListOptions{Page: number, PerPage: pageSize})
+		more = err == nil && response.NextPage > number
+		return got, response, err
+	})
+	if errors.Is(err, forge.ErrInvalid) && number > 1 {
+		err = &forge.Error{Kind: forge.ErrTruncated, Problem: err.Error()}
+	}
+	return rest.Convert(got, toRelease), more, err
 }
 
 // CreateRelease implements forge.Releases.
@@ -46,7 +49,7 @@ func (c *Client) CreateRelease(ctx context.Context, repo forge.Repo, release for
 	}
 	// GitHub's default is true, for backports too. Drafts and prereleases cannot be latest.
 	create.MakeLatest = new(strconv.FormatBool(release.Latest && !release.Draft && !release.Prerelease))
-	op := rest.Operation{Repo: repo, What: "create the release of " + release.Tag, Needs: needsContents, Tags: true}
+	op := rest.Operation{Repo: repo, What: "create the release of " + release.Tag, Needs: needsContents, Tags: true, Once: release.Draft}
 	return write(ctx, c, op, func(ctx context.Context) (forge.Release, *gh.Response, error) {
 		got, response, err := c.api.Repositories.CreateRelease(ctx, repo.Owner, repo.Name, create)
 		return toRelease(got), response, err
@@ -63,13 +66,6 @@ func (c *Client) PublishRelease(ctx context.Context, repo forge.Repo, id int64, 
 		return got, err == nil && !got.GetDraft(), err
 	})
 	return toRelease(got), err
-}
-
-func (c *Client) allReleases(ctx context.Context, repo forge.Repo) ([]forge.Release, error) {
-	return list(ctx, c, rest.Reading(repo, "the releases"), func(ctx context.Context, page gh.ListOptions) ([]forge.Release, *gh.Response, error) {
-		got, response, err := c.api.Repositories.ListReleases(ctx, repo.Owner, repo.Name, &page)
-		return rest.Convert(got, toRelease), response, err
-	})
 }
 
 func toRelease(got *gh.RepositoryRelease) forge.Release {

@@ -12,7 +12,7 @@ import (
 
 // Tags implements forge.Tags.
 func (c *Client) Tags(ctx context.Context, repo forge.Repo, prefix string) ([]forge.Tag, error) {
-	refs, err := c.tagRefs(ctx, repo, prefix)
+	refs, err := c.matchingRefs(ctx, repo, "tags/"+prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func (c *Client) Tags(ctx context.Context, repo forge.Repo, prefix string) ([]fo
 
 // TagNames implements forge.Tags.
 func (c *Client) TagNames(ctx context.Context, repo forge.Repo, prefix string) ([]string, error) {
-	refs, err := c.tagRefs(ctx, repo, prefix)
+	refs, err := c.matchingRefs(ctx, repo, "tags/"+prefix)
 	return rest.Convert(refs, tagName), err
 }
 
@@ -58,10 +58,18 @@ func (c *Client) writeTag(ctx context.Context, repo forge.Repo, verb string, how
 	return tag, nil
 }
 
-func (c *Client) tagRefs(ctx context.Context, repo forge.Repo, prefix string) ([]*gh.Reference, error) {
-	return list(ctx, c, rest.Reading(repo, "the tags"), func(ctx context.Context, page gh.ListOptions) ([]*gh.Reference, *gh.Response, error) {
+// Refs implements forge.Refs.
+func (c *Client) Refs(ctx context.Context, repo forge.Repo, prefix string) ([]forge.Ref, error) {
+	refs, err := c.matchingRefs(ctx, repo, prefix)
+	return rest.Convert(refs, func(ref *gh.Reference) forge.Ref {
+		return forge.Ref{Name: strings.TrimPrefix(ref.GetRef(), "refs/"), Object: ref.GetObject().GetSHA(), Annotated: ref.GetObject().GetType() == "tag"}
+	}), err
+}
+
+func (c *Client) matchingRefs(ctx context.Context, repo forge.Repo, prefix string) ([]*gh.Reference, error) {
+	return list(ctx, c, rest.Reading(repo, "the refs under "+prefix), func(ctx context.Context, page gh.ListOptions) ([]*gh.Reference, *gh.Response, error) {
 		page.PerPage = 0 // GitHub documents no paging here
-		return c.api.Git.ListMatchingRefs(ctx, repo.Owner, repo.Name, &gh.ReferenceListOptions{Ref: "tags/" + prefix, ListOptions: page})
+		return c.api.Git.ListMatchingRefs(ctx, repo.Owner, repo.Name, &gh.ReferenceListOptions{Ref: prefix, ListOptions: page})
 	})
 }
 

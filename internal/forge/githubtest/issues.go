@@ -2,6 +2,7 @@ package githubtest
 
 import (
 	"fmt"
+	"net/http"
 	"strconv"
 
 	"github.com/goldpin/goldpin/internal/forge"
@@ -34,8 +35,12 @@ func (c *call) getIssuePart() reply {
 }
 
 func (c *call) addLabels(body struct{ Labels []string }) reply {
+	if c.account.NoIssues && !(forge.Triage{Labels: body.Labels}).Without(forge.Triage{Labels: c.repo.labels}).Empty() {
+		return failure(http.StatusForbidden, "You do not have permission to create labels on this repository.")
+	}
 	p := c.pull()
 	for _, label := range body.Labels {
+		c.repo.labels = addOnce(c.repo.labels, label)
 		p.Triage.Labels = addOnce(p.Triage.Labels, label)
 		p.events = append(p.events, object{"event": "labeled", "label": labelJSON(label)})
 	}

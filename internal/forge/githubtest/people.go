@@ -65,7 +65,7 @@ func (r *Repo) MergePull(number int, method MergeMethod) string {
 	if err != nil {
 		r.server.tb.Fatalf("%s of %s#%d: %v", method, r.name, number, err)
 	}
-	p.State, p.MergeCommit = forge.Merged, id
+	p.State, p.MergeCommit, p.looksOpen = forge.Merged, id, r.lagging
 	r.setRef(heads+p.Base, id)
 	return id
 }

@@ -14,8 +14,9 @@ import (
 
 type pull struct {
 	forge.Pull
-	events   []object
-	comments []*forge.Comment
+	events    []object
+	comments  []*forge.Comment
+	looksOpen bool // see Repo.Lag
 }
 
 func (s *Server) pullRoutes() {
@@ -43,13 +44,14 @@ func withPull(handle func(*call) reply) func(*call) reply {
 }
 
 func (p *pull) apiState() string {
-	if p.State == forge.Open {
+	if p.shown().State == forge.Open {
 		return "open"
 	}
 	return "closed"
 }
 
 func (r *Repo) pullJSON(p *pull) object {
+	p = p.shown()
 	repo := object{"full_name": r.name.String()}
 	users, teams := []object{}, []object{}
 	for _, reviewer := range p.Triage.Reviewers {
@@ -80,7 +82,13 @@ func (c *call) listPulls() reply {
 			matches = append(matches, p)
 		}
 	}
-	return ok(page(c, matches, c.repo.pullJSON))
+	return ok(page(c, matches, func(p *pull) object {
+		rendered := c.repo.pullJSON(p)
+		if c.Header.Get("X-GitHub-Api-Version") >= "2026-03-10" {
+			delete(rendered, "merge_commit_sha")
+		}
+		return rendered
+	}))
 }
 
 type newPull struct {
@@ -154,6 +162,9 @@ const Outsider = "outsider"
 func (c *call) requestReviews(body reviewRequest) reply {
 	if slices.Contains(body.Reviewers, Outsider) {
 		return unprocessable("Reviews may only be requested from collaborators.")
+	}
+	if len(body.Teams) > 0 && c.account.NoMembers {
+		return invalidBecause("Could not resolve to a node with the global id of 'T_1'.")
 	}
 	p := c.pull()
 	for _, login := range body.Reviewers {

@@ -72,6 +72,9 @@ func (c *call) createRef(body struct{ Ref, SHA string }) reply {
 		strings.Contains(body.Ref, "/.") || strings.HasSuffix(body.Ref, ".lock") || strings.HasSuffix(body.Ref, ".") {
 		return unprocessable(body.Ref + " is not a valid ref name.")
 	}
+	if refusal, forbidden := c.repo.breach(NoCreation, body.Ref); forbidden {
+		return refusal
+	}
 	return c.pointRef(body.Ref, body.SHA, created)
 }
 
@@ -87,6 +90,12 @@ func (c *call) updateRef(body refUpdate) reply {
 	}
 	if !body.Force && !slices.Contains(c.repo.ancestry(c.repo.resolve(body.SHA)), old) {
 		return unprocessable("Update is not a fast forward")
+	}
+	if refusal, forbidden := c.repo.breach(NoUpdate, c.ref()); forbidden {
+		return refusal
+	}
+	if strings.HasPrefix(c.ref(), tags) && !c.mayMoveTag(old, body.SHA) {
+		return c.account.denied()
 	}
 	return c.pointRef(c.ref(), body.SHA, ok)
 }
@@ -105,6 +114,9 @@ func (c *call) pointRef(ref, id string, success func(any) reply) reply {
 func (c *call) deleteRef() reply {
 	if c.repo.refs[c.ref()] == "" {
 		return unprocessable("Reference does not exist")
+	}
+	if refusal, forbidden := c.repo.breach(NoDeletion, c.ref()); forbidden {
+		return refusal
 	}
 	c.repo.setRef(c.ref(), "")
 	return reply{status: http.StatusNoContent}

@@ -10,7 +10,9 @@ import (
 
 type release struct {
 	forge.Release
-	target string
+	target      string
+	targetNamed bool // by the request, so that it does not follow the default branch
+	unlisted    bool // see Repo.Lag
 }
 
 func (s *Server) releaseRoutes() {
@@ -61,7 +63,12 @@ func (c *call) release() *release {
 	return nil
 }
 
-func (c *call) listReleases() reply { return ok(page(c, c.visibleReleases(), releaseJSON)) }
+func (c *call) listReleases() reply {
+	if size, number := c.paging(); (number-1)*size >= listedReleases {
+		return tooManyReleases()
+	}
+	return ok(page(c, slices.DeleteFunc(c.visibleReleases(), func(r *release) bool { return r.unlisted }), releaseJSON))
+}
 
 type releaseBody struct {
 	Tag        string `json:"tag_name"`
@@ -86,10 +93,12 @@ func (c *call) createRelease(body releaseBody) reply {
 	case tooLong(body.Body, forge.MaxReleaseBody):
 		return bodyTooLong()
 	}
-	return created(releaseJSON(c.repo.addRelease(forge.NewRelease{
+	added := c.repo.addRelease(forge.NewRelease{
 		Tag: body.Tag, Name: body.Name, Body: body.Body, Commit: target,
 		Draft: draft, Prerelease: body.Prerelease, Latest: body.MakeLatest != "false",
-	})))
+	})
+	added.targetNamed, added.unlisted = body.Target != "", draft && c.repo.lagging
+	return created(releaseJSON(added))
 }
 
 func (r *Repo) addRelease(from forge.NewRelease) *release {
@@ -117,6 +126,9 @@ func (r *Repo) publish(draft *release, latest bool) {
 
 func (c *call) editRelease(body releaseBody) reply {
 	r := c.release()
+	if r != nil && r.Draft && r.targetNamed && !c.mayWriteWorkflows(c.repo.filesAt(r.target), []string{c.repo.defaultBranch}) {
+		return c.account.denied()
+	}
 	if r != nil && r.Draft && body.Draft != nil && !*body.Draft {
 		if c.repo.published(r.Tag) != nil {
 			return tagTaken()

@@ -25,6 +25,9 @@ type Repo struct {
 	releases          []*release
 	latest            string
 	mirror            *mirror
+	rules             map[Rule]string
+	labels            []string
+	lagging           bool
 }
 
 // Files is file contents by path.
@@ -37,7 +40,7 @@ const Deleted = "\x00deleted"
 // With no files it is empty.
 func (s *Server) AddRepo(name string, files Files) *Repo {
 	s.tb.Helper()
-	r := &Repo{server: s, defaultBranch: "main", objects: map[string]*gitObject{}, refs: map[string]string{}}
+	r := &Repo{server: s, defaultBranch: "main", objects: map[string]*gitObject{}, refs: map[string]string{}, rules: map[Rule]string{}}
 	r.Rename(name)
 	s.mu.Lock()
 	s.repos = append(s.repos, r)

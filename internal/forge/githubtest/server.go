@@ -7,6 +7,7 @@ package githubtest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -269,19 +270,21 @@ func withBody[T any](handle func(*call, T) reply) func(*call) reply {
 	}
 }
 
-// page renders the page of items that the request asks for, and links to the next.
-func page[T any](c *call, items []T, render func(T) object) []object {
-	query := c.URL.Query()
+// paging returns the size of a page, and the number of the one that the request asks for.
+func (c *call) paging() (size, current int) {
 	number := func(name string, otherwise int) int {
-		if n, err := strconv.Atoi(query.Get(name)); err == nil && n > 0 {
+		if n, err := strconv.Atoi(c.URL.Query().Get(name)); err == nil && n > 0 {
 			return n
 		}
 		return otherwise
 	}
-	size, current := min(number("per_page", 30), 100), number("page", 1)
-	if limit := c.server.options.PageLimit; limit > 0 {
-		size = min(size, limit)
-	}
+	return min(number("per_page", 30), 100, cmp.Or(c.server.options.PageLimit, 100)), number("page", 1)
+}
+
+// page renders the page of items that the request asks for, and links to the next.
+func page[T any](c *call, items []T, render func(T) object) []object {
+	query := c.URL.Query()
+	size, current := c.paging()
 	if current*size < len(items) {
 		next := *c.URL
 		query.Set("page", strconv.Itoa(current+1))

@@ -29,7 +29,9 @@ type Grant struct {
 	Scope     string // OWNER or OWNER/NAME; empty for everything. Outside it, only public repositories can be read
 	ReadOnly  bool
 	Workflows bool
-	Expires   time.Time
+	// NoIssues and NoMembers take away what creating a label needs, and asking a team for a review. A workflow's token never has the latter.
+	NoIssues, NoMembers bool
+	Expires             time.Time
 }
 
 // account is a token with what it has spent.
@@ -46,6 +48,7 @@ func (s *Server) NewToken(grant Grant) string {
 
 func (s *Server) issue(grant Grant) string {
 	grant.Workflows = grant.Workflows && grant.Kind != Actions
+	grant.NoMembers = grant.NoMembers || grant.Kind == Actions
 	token := fmt.Sprintf("%sissued%06d", grant.Kind, s.nextID())
 	s.tokens[token] = &account{Grant: grant}
 	return token

@@ -1,4 +1,4 @@
-// Package local implements forge.Contents on a folder. It needs no token, network or git repository.
+// Package local reads from disk what a forge would give: a folder's files, with no token, network or git repository, and a checkout's commits.
 package local
 
 import (

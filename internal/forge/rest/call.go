@@ -22,6 +22,10 @@ type Operation struct {
 	Needs     string // the permission that a write needs; empty for a read
 	Workflows bool   // it changes .github/workflows
 	Tags      bool   // it may create a tag
+	// Once is for a write that the forge would take twice, and may not show at once: it is read back, and never sent again.
+	Once bool
+	// Remedy, if set, is for a refusal of a token that the forge knows, in place of the usual one.
+	Remedy string
 }
 
 // Reading describes a read.
@@ -36,11 +40,12 @@ type Request[T any] func(context.Context) (T, error)
 // it tries again; only a request that is harmless to repeat may go without a check.
 func Send[T any](ctx context.Context, c *Conn, op Operation, send Request[T], check ReadBack[T]) (T, error) {
 	var zero T
+	var doubt indefinite
 	for try := 0; ; try++ {
-		result, err := sendWithinLimits(ctx, c, op, send)
-		var doubt indefinite
-		if !errors.As(err, &doubt) {
-			return result, err
+		if try == 0 || !op.Once {
+			if result, err := sendWithinLimits(ctx, c, op, send); !errors.As(err, &doubt) {
+				return result, err
+			}
 		}
 		if err := c.pacer.backOff(ctx, try); err != nil {
 			return zero, err

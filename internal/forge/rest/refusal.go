@@ -85,7 +85,9 @@ func (r Refusal) explain(op Operation, dialect Dialect) error {
 		e.Remedy = "check GITHUB_API_URL and the server's status, then run again: finished work is not repeated"
 		return indefinite{e}
 	default:
-		e.Remedy, e.Kind = dialect.Explain(r, op)
+		if e.Remedy, e.Kind = dialect.Explain(r, op); op.Remedy != "" && forge.IsRefusal(e) && r.TokenRemedy() == "" {
+			e.Remedy = op.Remedy
+		}
 	}
 	return e
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/render/source"
 )
 
@@ -55,9 +56,10 @@ func copyTree(ctx context.Context, tree *source.Tree, to string) (string, error)
 // workTree returns the top of the git work tree around dir, and its ignored folders. Where git knows nothing
 // of dir, that is dir itself.
 func workTree(ctx context.Context, dir string) (top string, ignored map[string]bool) {
+	environment := append(withoutCredentials(os.Environ()), git.TrustIn(os.Environ())...)
 	git := func(in string, args ...string) (string, error) {
 		cmd := exec.CommandContext(ctx, "git", args...)
-		cmd.Dir, cmd.Env = in, withoutCredentials(os.Environ())
+		cmd.Dir, cmd.Env = in, environment
 		out, err := cmd.Output()
 		return string(out), err
 	}
