@@ -151,10 +151,11 @@ func publishRequest(repo repository, unit unitState, version *semver.Version, co
 func findExternalRelease(ctx context.Context, repo repository, unit unitState) (*Publication, error) {
 	names := unit.tags.Names()
 	if !repo.offline {
-		var err error
-		if names, err = versiontag.ReadPublished(ctx, repo.forge, repo.name, repo.listed.releases, unit.config); err != nil {
+		published, err := versiontag.ReadPublished(ctx, repo.listed.releases, func() ([]string, error) { return names, nil }, unit.config)
+		if err != nil {
 			return nil, err
 		}
+		names = published
 	}
 	versions := versiontag.Versions(unit.config, names)
 	if len(versions) == 0 {

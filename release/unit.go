@@ -119,10 +119,10 @@ func (u unitState) hasDealtWith(ctx context.Context, repo repository, pull forge
 	return (open == nil || pull.Number < open.Number) && repo.history.Contains(ctx, repo.history.Head, pull.MergeCommit)
 }
 
-// openPull returns the open release pull request, or nil.
+// openPull returns the release pull request that is open, or will be reopened; or nil.
 func (u unitState) openPull() *forge.Pull {
-	for _, pull := range u.pulls {
-		if pull.State == forge.Open && u.id.InPull(pull) != nil {
+	for i, pull := range u.pulls {
+		if (pull.State == forge.Open || i == 0 && pull.ClosedByForge) && u.id.InPull(pull) != nil {
 			return &pull
 		}
 	}

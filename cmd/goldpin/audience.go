@@ -74,7 +74,8 @@ func noConsumers(config *schema.Config) error {
 
 // releaseTags lists the tags of the units' published releases.
 func releaseTags(ctx context.Context, audience release.Audience, units []*schema.Config) ([]string, error) {
-	tags, err := versiontag.ReadPublished(ctx, audience.Home, audience.Producer, forge.NewReleaseList(audience.Home, audience.Producer), units...)
+	readTags := func() ([]string, error) { return audience.Home.TagNames(ctx, audience.Producer, "") }
+	tags, err := versiontag.ReadPublished(ctx, forge.NewReleaseList(audience.Home, audience.Producer), readTags, units...)
 	if errors.Is(err, forge.ErrNotFound) {
 		return nil, fmt.Errorf("%w\n  fix: check GITHUB_REPOSITORY, and that GITHUB_TOKEN can read it", err)
 	}

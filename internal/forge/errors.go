@@ -17,14 +17,14 @@ var (
 	ErrPermission = errors.New("permission denied")
 	// ErrWorkflowPermission is the ErrPermission of a commit that edits workflows. The token may be able to make one that does not.
 	ErrWorkflowPermission = fmt.Errorf("%w for workflows", ErrPermission)
+	// ErrRule is the ErrPermission of a write that the repository's rules for branches or tags forbid.
+	ErrRule = fmt.Errorf("%w by a rule", ErrPermission)
 	// ErrBudget means that a rate limit lasts longer than the run may wait.
 	ErrBudget         = errors.New("out of rate-limit budget")
 	ErrNotFastForward = errors.New("the branch has moved")
 	ErrExists         = errors.New("already exists")
 	// ErrInvalid means that the forge understood a request and will never accept it.
 	ErrInvalid = errors.New("refused as invalid")
-	// ErrRule is the ErrInvalid of a write that the repository's rules for branches or tags forbid.
-	ErrRule = fmt.Errorf("%w by a rule", ErrInvalid)
 	// ErrTruncated means that the forge will not list all of a tree, even folder by folder, or all releases.
 	ErrTruncated = errors.New("the file listing is incomplete")
 	// ErrCannotMerge means that the forge has no way to make the merge that a Change asks for.

@@ -48,9 +48,14 @@ func (l *ReleaseList) Find(ctx context.Context, tag string, newest int) (found R
 	return found, exists, nil
 }
 
+// FindPublished asks for a tag's published release, however old. It fails with ErrNotFound.
+func (l *ReleaseList) FindPublished(ctx context.Context, tag string) (Release, error) {
+	return l.from.PublishedRelease(ctx, l.repo, tag)
+}
+
 // FindAnywhere also finds a published release that is too old to be listed. It fails with ErrNotFound.
 func (l *ReleaseList) FindAnywhere(ctx context.Context, tag string) (Release, error) {
-	published, notFound := l.from.PublishedRelease(ctx, l.repo, tag)
+	published, notFound := l.FindPublished(ctx, tag)
 	if !errors.Is(notFound, ErrNotFound) {
 		return published, notFound
 	}

@@ -32,13 +32,13 @@ const mostLookups = 20
 
 // ReadPublished is Published for all of a repository's releases. Where there are too many to list, a unit's tags stand for
 // the older ones, up to the highest that is known to be published.
-func ReadPublished(ctx context.Context, f forge.Forge, repo forge.Repo, list *forge.ReleaseList, units ...*schema.Config) ([]string, error) {
+func ReadPublished(ctx context.Context, list *forge.ReleaseList, readTags func() ([]string, error), units ...*schema.Config) ([]string, error) {
 	releases, err := list.Published(ctx)
 	tags := Published(releases, units...)
 	if err != nil || list.Complete() {
 		return tags, err
 	}
-	names, err := f.TagNames(ctx, repo, "")
+	names, err := readTags()
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func ReadPublished(ctx context.Context, f forge.Forge, repo forge.Repo, list *fo
 			if listed[name] {
 				return slices.Contains(tags, name), nil
 			}
-			release, err := f.PublishedRelease(ctx, repo, name)
+			release, err := list.FindPublished(ctx, name)
 			if errors.Is(err, forge.ErrNotFound) {
 				return false, nil
 			}

@@ -263,7 +263,11 @@ func TestAFailedWriteIsReadBackAndTakesEffectOnce(t *testing.T) {
 			got(w.client.EditPull(ctx, app, number, forge.PullEdit{Title: "T", Body: "done", Close: true}))
 			got(w.client.CreateTag(ctx, app, forge.Tag{Name: "v1", Commit: first.SHA}))
 			got(w.client.MoveTag(ctx, app, forge.Tag{Name: "v1", Commit: last.SHA}))
-			got(w.client.PublishRelease(ctx, app, got(w.client.CreateRelease(ctx, app, forge.NewRelease{Tag: "v1.0.0", Commit: last.SHA, Draft: true})).ID, true))
+			draft := forge.NewRelease{Tag: "v1.0.0", Commit: last.SHA, Draft: true}
+			if w.kind == "github" && !arrives { // GitHub would take a draft twice, so it is left to the next run
+				w.fails(failureOf(w.client.CreateRelease(ctx, app, draft)), nil, "502")
+			}
+			got(w.client.PublishRelease(ctx, app, got(w.client.CreateRelease(ctx, app, draft)).ID, true))
 			must(w.client.DeleteBranch(ctx, app, "topic", last.SHA))
 
 			pulls := got(w.client.Pulls(ctx, app, "topic"))

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -83,9 +84,10 @@ func TestGiteaHasActedOnADeletionBeforeTheBranchIsMadeAnew(t *testing.T) {
 	onGitea(t, func(w *world) {
 		c := w.newConsumer("app", "")
 		c.bump("1.1.0", "created", 1)
-		// An open pull request shows when Gitea acts.
 		must(w.client.DeleteBranch(w.Context(), c.repo, c.branch, c.Head(c.branch)))
-		w.equal(c.pull().State, forge.Closed)
+		feed := got(http.Get(fmt.Sprintf("%s/repos/%s/activities/feeds", w.url, c.repo)))
+		defer feed.Body.Close()
+		w.contains(string(got(io.ReadAll(feed.Body))), `"op_type":"delete_branch"`)
 	})
 }
 
@@ -95,7 +97,7 @@ func TestGiteasProtectedBranchIsUsedAgain(t *testing.T) {
 		c := w.newConsumer("app", "followUps: {reviewers: [nobody, "+w.owner+"/owners]}\n")
 		api("POST", c.person.(*giteaPerson).path("/branch_protections"), object{"rule_name": "goldpin/**", "enable_push": true})
 		w.contains(c.run("bump", "--to", "1.1.0"), "cannot ask nobody to review")
-		w.equal(len(c.pull().Triage.Reviewers), 1)
+		w.equal(got(w.client.PastTriage(w.Context(), c.repo, 1)).Reviewers, []string{w.owner + "/Owners"})
 		for i, method := range []githubtest.MergeMethod{githubtest.Squash, githubtest.MergeCommit} {
 			c.MergePull(i+1, method)
 			c.Commit("main", "Change the next line", files{pinned: pins(fmt.Sprint("1.", i+1, ".0"), "below: 1", fmt.Sprint("below: ", i+2))})
@@ -115,7 +117,8 @@ func TestGiteasRulesAndABranchInTheWay(t *testing.T) {
 		w.contains(out, "rename or delete the branch goldpin,")
 
 		tag := got(w.client.CreateTag(w.Context(), c.repo, forge.Tag{Name: "v1", Commit: head}))
-		api("POST", c.person.(*giteaPerson).path("/tag_protections"), object{"name_pattern": "v*", "whitelist_usernames": []string{"nobody"}})
+		api("POST", "orgs/"+w.owner+"/teams", object{"name": "empty", "permission": "write", "units": []string{"repo.code"}, "includes_all_repositories": true})
+		api("POST", c.person.(*giteaPerson).path("/tag_protections"), object{"name_pattern": "v*", "whitelist_teams": []string{"empty"}})
 		w.fails(failureOf(w.client.MoveTag(w.Context(), c.repo, tag)), forge.ErrRule, "protection rule")
 		w.fails(failureOf(w.client.CreateTag(w.Context(), c.repo, forge.Tag{Name: "v1.0.0", Commit: head})), forge.ErrRule, "protection rule")
 	})
@@ -126,7 +129,11 @@ func TestComponentsAreDraftedAndADeletedTagStaysDeleted(t *testing.T) {
 		content := files{"goldpin.yaml": "components: [a, b]\nrelease: {stopAfter: draft}\n"}
 		for _, name := range []string{"a", "b"} {
 			for path, text := range w.withGoldens(files{"goldpin.yaml": "targets: {job: {workload: " + workloadFile + "}}\n", workloadFile: workload("1.0.0", "")}) {
-				content[name+"/"+path] = text
+				if inGolden, isGolden := strings.CutPrefix(path, "golden/"); isGolden {
+					content["golden/"+name+"/"+inGolden] = text
+				} else {
+					content[name+"/"+path] = text
+				}
 			}
 		}
 		platform, maintainer := w.add("platform", content)

@@ -71,10 +71,19 @@ func TestEveryMethodAndEndpointMeetsTheOpenAPIDescription(t *testing.T) {
 		{"Tags", func() { got(c.Tags(ctx, app, "")) }},
 		{"TagNames", func() { got(c.TagNames(ctx, app, "app/")) }},
 		{"CreateRelease", func() {
-			draft = got(c.CreateRelease(ctx, app, forge.NewRelease{Tag: "app/v1.0.0", Commit: head.SHA, Draft: true}))
+			wanted := forge.NewRelease{Tag: "app/v1.0.0", Commit: head.SHA, Draft: true}
+			equal(t, failureOf(c.CreateRelease(ctx, app, wanted)) != nil, true) // a draft is sent only once
+			draft = got(c.CreateRelease(ctx, app, wanted))
 		}},
 		{"PublishRelease", func() { got(c.PublishRelease(ctx, app, draft.ID, true)) }},
 		{"Release", func() { got(c.Release(ctx, app, "app/v1.0.0")) }},
+		{"PublishedRelease", func() { got(c.PublishedRelease(ctx, app, "app/v1.0.0")) }},
+		{"ReleasePage", func() {
+			_, more, err := c.ReleasePage(ctx, app, 1)
+			equal(t, got(more, err), false)
+		}},
+		{"Refs", func() { got(c.Refs(ctx, app, "heads/")) }},
+		{"OpenPulls", func() { got(c.OpenPulls(ctx, app)) }},
 		{"Releases", func() { got(c.Releases(ctx, app)) }},
 		{"DeleteBranch", func() { equal(t, c.DeleteBranch(ctx, app, "topic/x", head.SHA), nil) }},
 	}

@@ -54,7 +54,7 @@ func explain(r rest.Refusal, op rest.Operation) (remedy string, kind error) {
 		return "", forge.ErrEmpty
 	case r.Status == http.StatusForbidden && r.Says("was archived"):
 		return "", forge.ErrArchived
-	case r.Says("rule violation", "protected", "being restricted", "cannot delete this"):
+	case op.Needs != "" && r.Says("rule violation", "protected ref", "protected branch", "protected tag", "being restricted", "cannot delete this"):
 		return ruleRemedy, forge.ErrRule
 	case r.Status == http.StatusUnprocessableEntity && op.Tags && r.Says("reference update failed"): // all that GitHub may say of a rule
 		return ruleRemedy, forge.ErrRule
