@@ -76,7 +76,7 @@ func publishMerged(ctx context.Context, request Request, repo repository, unit u
 	if request.DryRun {
 		publication.Summary, err = prepared.Plan()
 	} else {
-		*publication, err = applyPublication(ctx, repo, *merged, prepared, *publication)
+		*publication, err = applyPublication(ctx, repo, unit, *merged, prepared, *publication)
 	}
 	if err == nil && !repo.offline && len(publication.Steps) > 0 && publication.Steps[0].Tag == wanted.Tag {
 		_, err = wanted.Notes() // finds the late commits, also where no release is created
@@ -86,7 +86,7 @@ func publishMerged(ctx context.Context, request Request, repo repository, unit u
 }
 
 // applyPublication makes the writes, and marks the pull request once the tag exists. What the release can do without only warns.
-func applyPublication(ctx context.Context, repo repository, merged mergedRelease, prepared publish.Prepared, p Publication) (Publication, error) {
+func applyPublication(ctx context.Context, repo repository, unit unitState, merged mergedRelease, prepared publish.Prepared, p Publication) (Publication, error) {
 	warn := func(code string, refusal error, otherwise string) {
 		problem, remedy := forge.SplitRemedy(refusal.Error())
 		p.Warnings.Add(diag.Position{}, code, problem, cmp.Or(remedy, otherwise))
@@ -97,7 +97,7 @@ func applyPublication(ctx context.Context, repo repository, merged mergedRelease
 		warn("floating-tag", refusal.Err, "point "+refusal.Step.Tag+" at "+p.Tag+" yourself")
 		p.floatingTags = slices.DeleteFunc(slices.Clone(p.floatingTags), func(name string) bool { return name == refusal.Step.Tag })
 	}
-	if p.Commit == "" {
+	if p.Commit == "" || unit.marked {
 		return p, err
 	}
 	unmarked := markTagged(ctx, repo, merged)

@@ -21,6 +21,8 @@ type unitState struct {
 	tags  versiontag.List
 	// released is the last tag, if it is at the merge of a pull request that is too old to be among pulls.
 	released *versiontag.Tag
+	// marked tells that this run has seen to the marker in the last merged one, which pulls does not show.
+	marked bool
 }
 
 func readUnit(ctx context.Context, request Request, repo repository, config *schema.Config) (unit unitState, err error) {
@@ -133,6 +135,7 @@ func (u unitState) openPull() *forge.Pull {
 func (u unitState) withTagOf(published *Publication) unitState {
 	if published != nil {
 		u.tags = u.tags.With(versiontag.Tag{Name: published.Tag, Version: published.Version, Commit: cmp.Or(published.Commit, published.deletedAt)})
+		u.marked = published.applied && published.Commit != ""
 	}
 	return u
 }

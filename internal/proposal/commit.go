@@ -17,11 +17,13 @@ func (s *state) prepareCommit(w *work) error {
 	switch {
 	case b == nil || b.spent:
 		w.change = s.change(s.base.Commit, s.base.tree, s.goal, s.base.tree)
-		if b != nil && s.request.keepBranch {
+		switch {
+		case b == nil:
+		case s.request.keepBranch:
 			w.catchUp = s.catchUp()
-		} else if b != nil && b.landed {
+		case b.landed:
 			w.change.Head = b.head.SHA
-		} else if b != nil {
+		default:
 			// After a squash or rebase, its commits would show again in every later pull request.
 			w.remove = b.head.SHA
 		}
