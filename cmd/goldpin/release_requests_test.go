@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"net/http"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/githubtest"
 )
+
+var idleCharts = flag.Int("charts", 20, "how many charts the requests of an idle run are counted for")
 
 // newCharts is a monorepo whose charts c0, c1 and so on have no release yet.
 func newCharts(t *testing.T, count int, config string) *world {
@@ -45,12 +48,12 @@ func (w *world) idleRequests() int {
 
 func TestAPushThatTouchesNoComponentCostsFewRequests(t *testing.T) {
 	t.Parallel()
-	w := newCharts(t, 20, "")
+	w := newCharts(t, *idleCharts, "")
 	w.release()
 	wantSame(t, w.idleRequests(), 5) // with every release pull request open
 	w.mergeAll()
 	w.release()
-	wantSame(t, len(w.producer.Releases()), 20)
+	wantSame(t, len(w.producer.Releases()), *idleCharts)
 	wantSame(t, w.idleRequests(), 6)
 
 	w.edit("main", "fix: two", "charts/c3/templates/a.yaml", "one", "two")
