@@ -56,14 +56,18 @@ func TestACommitAfterTheMergeIsNotTakenForMergedOnForgejo(t *testing.T) {
 	})
 }
 
-func TestAPullRequestThatGiteaClosedIsOpenedAgain(t *testing.T) {
+func TestADeletionIsWaitedForAndWhatGiteaClosedForOneIsOpenedAgain(t *testing.T) {
 	t.Parallel()
 	onGitea(t, func(w *world) {
 		c := w.newConsumer("app", "")
 		c.bump("1.1.0", "created", 1)
 		head, someone := c.Head(c.branch), c.person.(*giteaPerson)
 		// This leaves what the race does: closed for a deletion, with the branch there.
-		api("DELETE", someone.path("/branches/"+c.branch), nil)
+		must(w.client.DeleteBranch(w.Context(), c.repo, c.branch, head))
+		feed, err := http.Get(fmt.Sprintf("%s/repos/%s/activities/feeds", w.url, c.repo))
+		must(err)
+		defer feed.Body.Close()
+		w.contains(string(got(io.ReadAll(feed.Body))), `"op_type":"delete_branch"`)
 		eventually(func() error {
 			if c.pull().State == forge.Open {
 				return errors.New("#1 is still open")
@@ -76,19 +80,6 @@ func TestAPullRequestThatGiteaClosedIsOpenedAgain(t *testing.T) {
 		w.equal(c.pull().State, forge.Open)
 		c.ClosePull(1)
 		c.bump("1.1.0", "declined", 1)
-	})
-}
-
-func TestGiteaHasActedOnADeletionBeforeTheBranchIsMadeAnew(t *testing.T) {
-	t.Parallel()
-	onGitea(t, func(w *world) {
-		c := w.newConsumer("app", "")
-		c.bump("1.1.0", "created", 1)
-		must(w.client.DeleteBranch(w.Context(), c.repo, c.branch, c.Head(c.branch)))
-		feed, err := http.Get(fmt.Sprintf("%s/repos/%s/activities/feeds", w.url, c.repo))
-		must(err)
-		defer feed.Body.Close()
-		w.contains(string(got(io.ReadAll(feed.Body))), `"op_type":"delete_branch"`)
 	})
 }
 
