@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,26 +23,9 @@ func withoutSchema(change impact.Change) (rest []impact.Field, lines []PlanLine)
 	if rest = slices.DeleteFunc(slices.Clone(change.Fields), inSchema); len(change.Fields)-len(rest) <= mostListed {
 		return change.Fields, nil
 	}
-	properties, descriptions := map[PlanRole][]string{}, 0
-	for _, field := range change.Fields {
-		if !inSchema(field) {
-			continue
-		}
-		switch property, keyword := splitSchemaPath(field.Path); {
-		case keyword == "description":
-			descriptions++
-		case field.Old == nil && (keyword == "type" || keyword == ""):
-			properties[Added] = append(properties[Added], property)
-		case field.New == nil && (keyword == "type" || keyword == ""):
-			properties[Removed] = append(properties[Removed], property)
-		default:
-			properties[Changed] = append(properties[Changed], property)
-		}
-	}
-	whole := outermost(slices.Concat(properties[Added], properties[Removed]))
-	properties[Changed] = slices.DeleteFunc(properties[Changed], func(property string) bool { return isUnder(whole, property) })
+	properties, descriptions := schemaProperties(slices.DeleteFunc(slices.Clone(change.Fields), func(field impact.Field) bool { return !inSchema(field) }))
 	for _, role := range []PlanRole{Removed, Changed, Added} {
-		names := slices.Sorted(maps.Keys(outermost(properties[role])))
+		names := slices.Sorted(maps.Keys(properties[role]))
 		if len(names) > mostListed {
 			names = append(names[:mostListed], fmt.Sprintf("and %d more", len(names)-mostListed))
 		}
@@ -55,37 +39,58 @@ func withoutSchema(change impact.Change) (rest []impact.Field, lines []PlanLine)
 	return rest, lines
 }
 
-// splitSchemaPath turns "….properties.spec.properties.size.maximum" into "spec.size" and "maximum".
+// schemaProperties sorts the properties that fields touch into those that come, go and change, and counts the descriptions of the rest.
+func schemaProperties(fields []impact.Field) (properties map[PlanRole]map[string]bool, descriptions int) {
+	// What one version of the resource loses, another may keep and change.
+	type place struct{ version, property string }
+	var places []place
+	had, has, typed := map[place]bool{}, map[place]bool{}, map[place]bool{}
+	for _, field := range fields {
+		version, path, _ := strings.Cut(field.Path, schemaRoot)
+		property, keyword := splitSchemaPath(path)
+		at := place{version, property}
+		had[at], has[at] = had[at] || field.Old != nil, has[at] || field.New != nil
+		if typed[at] = typed[at] || keyword == "type" || keyword == ""; keyword == "description" {
+			descriptions++
+		} else {
+			places = append(places, at)
+		}
+	}
+	isWhole := func(at place) bool { return typed[at] && had[at] != has[at] }
+	isInWhole := func(at place) bool {
+		for end := strings.LastIndexByte(at.property, '.'); end > 0; end = strings.LastIndexByte(at.property[:end], '.') {
+			if isWhole(place{at.version, at.property[:end]}) {
+				return true
+			}
+		}
+		return false
+	}
+	properties = map[PlanRole]map[string]bool{Added: {}, Removed: {}, Changed: {}}
+	for _, at := range places {
+		switch {
+		case isInWhole(at):
+		case !isWhole(at):
+			properties[Changed][at.property] = true
+		case has[at]:
+			properties[Added][at.property] = true
+		default:
+			properties[Removed][at.property] = true
+		}
+	}
+	return properties, descriptions
+}
+
+// schemaStep matches a step to a property, as .properties.size or .properties["a.b"], with the steps into lists and maps before it.
+var schemaStep = regexp.MustCompile(`^(?:\.items|\.additionalProperties)*\.properties(?:\.([^.\[]+)|\["((?:[^"\\]|\\.)*)"\])`)
+
+// splitSchemaPath turns ".properties.spec.properties.size.maximum" into "spec.size" and "maximum".
 func splitSchemaPath(path string) (property, keyword string) {
-	_, path, _ = strings.Cut(path, schemaRoot)
-	parts := strings.Split(strings.TrimPrefix(path, "."), ".")
 	var names []string
-	for len(parts) > 1 && (parts[0] == "properties" || parts[0] == "items" || parts[0] == "additionalProperties") {
-		if parts[0] == "properties" {
-			parts = parts[1:]
-			names = append(names, parts[0])
-		}
-		parts = parts[1:]
+	for step := schemaStep.FindStringSubmatch(path); step != nil; step = schemaStep.FindStringSubmatch(path) {
+		names, path = append(names, step[1]+step[2]), path[len(step[0]):]
 	}
-	return cmp.Or(strings.Join(names, "."), "the resource"), strings.Join(parts, ".")
-}
-
-func outermost(properties []string) map[string]bool {
-	kept := map[string]bool{}
-	for _, property := range slices.Sorted(slices.Values(properties)) {
-		if !isUnder(kept, property) {
-			kept[property] = true
-		}
+	if keyword = strings.TrimPrefix(path, "."); strings.HasSuffix(keyword, ".description") && !strings.HasPrefix(keyword, "default") {
+		keyword = "description" // of a list's items
 	}
-	return kept
-}
-
-// isUnder also holds for a property that is itself in the set.
-func isUnder(set map[string]bool, property string) bool {
-	for end := len(property); end > 0; end = strings.LastIndexByte(property[:end], '.') {
-		if set[property[:end]] {
-			return true
-		}
-	}
-	return false
+	return cmp.Or(strings.Join(names, "."), "the resource"), keyword
 }
