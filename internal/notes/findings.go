@@ -2,7 +2,6 @@ package notes
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
@@ -22,10 +21,14 @@ func FoldedFindings(plan impact.Plan, levels ...impact.Level) []FoldedFinding {
 	places := map[[4]string]int{}
 	for _, finding := range plan.Open(levels...) {
 		text := [4]string{string(finding.Code), finding.Subject, finding.Why, finding.Fix}
-		if at, seen := places[text]; !seen {
+		at, seen := places[text]
+		if !seen {
 			places[text], folded = len(folded), append(folded, FoldedFinding{finding, Targets{finding.Target}})
-		} else if !slices.Contains(folded[at].Targets, finding.Target) {
-			folded[at].Targets = append(folded[at].Targets, finding.Target)
+			continue
+		}
+		folded[at].Targets = folded[at].with(Targets{finding.Target})
+		if len(finding.Values) == 0 { // it takes no probe's values, then
+			folded[at].Values = nil
 		}
 	}
 	return folded

@@ -77,14 +77,13 @@ func routineLine(objects map[impact.Action][]manifest.ID) string {
 
 // nameOrCount names a few objects, and counts more by their kinds.
 func nameOrCount(objects []manifest.ID) string {
-	const mostNamed = 4
 	objects = slices.Compact(slices.SortedFunc(slices.Values(objects), manifest.ID.Compare))
 	counts, names := map[string]int{}, []string(nil)
 	for _, id := range objects {
 		counts[cmp.Or(id.Kind, "document")]++
 		names = append(names, id.String())
 	}
-	if len(names) > mostNamed {
+	if len(names) > mostObjectsNamed {
 		names = nil
 		for _, kind := range slices.Sorted(maps.Keys(counts)) {
 			names = append(names, counted(counts[kind], kind))
@@ -95,13 +94,44 @@ func nameOrCount(objects []manifest.ID) string {
 
 // Heading gives an item's first line. quote makes the object, and each target and value, safe to show.
 func (o Outline) Heading(item Item, quote func(string) string) string {
-	heading := ChangeHeading(item.Change)
-	if len(item.Objects) > 0 {
-		heading = Printable(fmt.Sprintf("%s %s (%s)", signs[item.Action], nameOrCount(item.Objects), item.Action))
+	isGrave := item.Severity() >= impact.Replace
+	heading := quote(ChangeHeading(item.Change)) + o.In(item.Targets, isGrave, quote)
+	if len(item.Holders) > 0 {
+		heading = o.sharedHeading(item, quote)
 	}
-	heading = quote(heading) + o.In(item.Targets, item.Severity() >= impact.Replace, quote) + WithValues(item.Values, quote)
-	if len(item.OtherNames) > 0 {
-		heading += ", also named " + someOf(item.OtherNames, quote)
+	heading += WithValues(item.Values, quote)
+	switch names := slices.Compact(slices.Sorted(slices.Values(item.OtherNames))); {
+	case len(names) > 0 && isGrave:
+		heading += ", also named " + strings.Join(quoted(names, quote), ", ")
+	case len(names) > 0:
+		heading += ", also named " + someOf(names, quote)
+	}
+	if item.PrefixVaries {
+		heading += " (each with its own prefix below)"
+	}
+	return heading
+}
+
+// sharedHeading says which objects change in which targets. Where that is too long to read, it claims no object for any one target.
+func (o Outline) sharedHeading(item Item, quote func(string) string) string {
+	const mostClauses = 3
+	head := func(objects []manifest.ID) string {
+		text := signs[item.Action] + " " + nameOrCount(objects)
+		if len(item.Fields) > 0 { // a shared warning does not say what happens to each object
+			text += " (" + item.Action.String() + ")"
+		}
+		return quote(Printable(text))
+	}
+	var all []manifest.ID
+	for _, holders := range item.Holders {
+		all = append(all, holders.Objects...)
+	}
+	if clauses := len(item.Holders); clauses > mostClauses || clauses > 1 && len(all) > mostObjectsNamed && item.Action < impact.Restart {
+		return head(all) + " spread over " + counted(len(item.Targets), "target")
+	}
+	heading := head(item.Holders[0].Objects) + o.In(item.Holders[0].Targets, false, quote)
+	for _, holders := range item.Holders[1:] {
+		heading += "; " + quote(Printable(nameOrCount(holders.Objects))) + o.In(holders.Targets, false, quote)
 	}
 	return heading
 }
@@ -136,7 +166,7 @@ func (o Outline) Lines(item Item) (lines []PlanLine) {
 	return lines
 }
 
-const mostTargetsNamed = 3
+const mostTargetsNamed, mostObjectsNamed = 3, 4
 
 func someOf(names []string, quote func(string) string) string {
 	text := strings.Join(quoted(names[:min(len(names), mostTargetsNamed)], quote), ", ")

@@ -46,7 +46,8 @@ func TestPlanSummary(t *testing.T) {
 		"nothing restarts, nothing is replaced, 2 Ingresses and 1 Job are deleted": {
 			{Kind: "Job", Action: impact.Delete}, {Kind: "Ingress", Action: impact.Delete}, {Kind: "Ingress", Name: "b", Action: impact.Delete}},
 	} {
-		if got := PlanSummary(ofOneInstallation(impact.Plan{Changes: changes})); got != want {
+		listed, _ := ofOneInstallation(impact.Plan{Changes: changes})
+		if got := PlanSummary(listed); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -62,16 +62,34 @@ func (o Outline) whatBreaks() string {
 			continue
 		}
 		out.WriteString("- " + o.Heading(item, Code))
-		if item.Action == impact.Replace && len(item.Fields) > 0 {
-			out.WriteString(": " + Code(item.Fields[0].Path) + " changes, and " + Text(cmp.Or(item.Fields[0].Why, "cannot in place")))
-		}
-		out.WriteString("\n")
+		out.WriteString(o.whyReplaced(item) + "\n")
 		for _, warning := range item.Warnings {
 			out.WriteString("  - " + Text(warning) + "\n")
 		}
 	}
 	findings(o.Warnings)
 	return out.String()
+}
+
+// whyReplaced names a field that forces a replace in all of an item's targets, or else one for each part of them.
+func (o Outline) whyReplaced(item Item) string {
+	var reasons []string
+	for _, part := range item.Parts {
+		at := slices.IndexFunc(part.Fields, func(field impact.Field) bool { return field.Action == impact.Replace })
+		if item.Action != impact.Replace || at < 0 {
+			continue
+		}
+		reason := Code(part.Fields[at].Path) + " changes"
+		why := ", and " + Text(cmp.Or(part.Fields[at].Why, "cannot in place"))
+		if part.Targets == nil {
+			return ": " + reason + why
+		}
+		reasons = append(reasons, reason+o.In(part.Targets, true, Code)+why)
+	}
+	if reasons == nil {
+		return ""
+	}
+	return ": " + strings.Join(reasons, "; ")
 }
 
 // whatBreaksByName is whatBreaks in the least room: a line for each code or action and kind, with the names alone.
@@ -88,7 +106,9 @@ func (o Outline) whatBreaksByName() string {
 	}
 	for _, item := range o.Items {
 		if item.Severity() >= impact.Replace {
-			add(fmt.Sprintf("**%s** %s", item.Action, Text(item.Kind)), qualifiedName(item.ID()))
+			for _, name := range append([]string{qualifiedName(item.ID())}, item.OtherNames...) {
+				add(fmt.Sprintf("**%s** %s", item.Action, Text(item.Kind)), name)
+			}
 		}
 	}
 	var out strings.Builder

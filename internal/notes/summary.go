@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 // PlanSummary gives one line of Markdown, such as "1 Deployment restarts, nothing is replaced".
@@ -72,21 +73,28 @@ func selected(plan impact.Plan, keep func(impact.Change) bool) []impact.Change {
 }
 
 func withSeverity(plan impact.Plan, action impact.Action) []impact.Change {
-	return selected(plan, func(change impact.Change) bool { return change.Severity() == action })
+	return selected(plan, func(change impact.Change) bool {
+		return change.Severity() == action || action == impact.Restart && restartsPods(change)
+	})
 }
 
 // UpgradeNotes lists what an upgrade deletes, recreates and restarts, and what else needs care.
 // It has no heading, shows no values of fields, and is empty when there is nothing to say.
 func UpgradeNotes(plan impact.Plan) string {
+	listed, otherNames := ofOneInstallation(impact.ForNotes(plan))
 	var out strings.Builder
-	for _, change := range ShownChanges(ofOneInstallation(impact.ForNotes(plan))) {
-		out.WriteString(upgradeNote(change))
+	for _, change := range ShownChanges(listed) {
+		out.WriteString(upgradeNote(change, otherNames[change.ID()]))
 	}
 	return out.String()
 }
 
-func upgradeNote(change impact.Change) string {
-	object := Code(change.ID().String()) + WithValues(change.Values, Code)
+func upgradeNote(change impact.Change, otherNames []string) string {
+	object := Code(change.ID().String())
+	if len(otherNames) > 0 {
+		object += " (also named " + strings.Join(quoted(otherNames, Code), ", ") + ")"
+	}
+	object += WithValues(change.Values, Code)
 	var note string
 	switch severity := change.Severity(); {
 	case severity == impact.Delete && change.RenamedTo != "":
@@ -111,18 +119,31 @@ func upgradeNote(change impact.Change) string {
 	return note
 }
 
-// upgradeSummary is PlanSummary for those who install the release. What the version restarts is not told, and not denied either.
+// upgradeSummary is PlanSummary for those who install the release. What every upgrade does is not told, and not denied either.
 func upgradeSummary(plan impact.Plan) string {
-	listed := ofOneInstallation(impact.ForNotes(plan))
-	if slices.ContainsFunc(plan.Changes, impact.Change.OnlyByVersion) {
-		return summary(listed, "", "only the version changes")
+	listed, _ := ofOneInstallation(impact.ForNotes(plan))
+	noRestart, noChange := "nothing restarts", "nothing changes"
+	if slices.ContainsFunc(plan.Changes, func(change impact.Change) bool { return change.Recurring && change.Action > impact.None }) {
+		noChange = "only what every upgrade does happens"
 	}
-	return PlanSummary(listed)
+	if slices.ContainsFunc(plan.Changes, impact.Change.OnlyByVersion) {
+		noChange = "only the version changes"
+	}
+	if slices.ContainsFunc(plan.Changes, restartsPods) {
+		noRestart = ""
+	}
+	return summary(listed, noRestart, noChange)
 }
 
-// ofOneInstallation keeps each object once. Of what only test values or a probe show it keeps each replace and delete, and
-// milder changes only where the notes would otherwise tell of less: then those of one target.
-func ofOneInstallation(plan impact.Plan) impact.Plan {
+// restartsPods also holds for a workload that its deployer deletes and creates again.
+func restartsPods(change impact.Change) bool {
+	return change.Action == impact.Restart ||
+		change.Action == impact.Replace && change.Handled != "" && slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, change.Kind)
+}
+
+// ofOneInstallation keeps each object once, with the other names of those that are replaced or deleted. Of what only test values or a
+// probe show it keeps each replace and delete, and milder changes only where the notes would otherwise tell of less: then those of one target.
+func ofOneInstallation(plan impact.Plan) (listed impact.Plan, otherNames map[manifest.ID][]string) {
 	isVariant := func(change impact.Change) bool { return change.TestOnly || len(change.Values) > 0 }
 	ordinary, variants := selected(plan, func(change impact.Change) bool { return !isVariant(change) }), selected(plan, isVariant)
 	told := func(change impact.Change) bool {
@@ -136,24 +157,42 @@ func ofOneInstallation(plan impact.Plan) impact.Plan {
 		first[change.Severity()] = cmp.Or(first[change.Severity()], installation)
 		return change.Severity() < impact.Replace && (first[change.Severity()] != installation || told(change))
 	})
-	plan.Changes = nil
-	seen := map[string]bool{}
-	keep := func(change impact.Change) {
-		if key := fmt.Sprint(change.ID(), change.Severity()); !seen[key] {
-			seen[key], plan.Changes = true, append(plan.Changes, change)
-		}
-	}
-	var mild []impact.Change
+	var mild, grave []impact.Change
 	for _, change := range slices.Concat(ordinary, variants) {
 		if change.Severity() >= impact.Replace {
-			keep(change)
+			grave = append(grave, change)
 		} else {
 			mild = append(mild, change)
 		}
 	}
-	// Each release of a chart has its own name for the same object.
-	for _, o := range acrossTargets(mild) {
-		keep(o.change)
+	// Each release of a chart, and each overlay, has its own name for the same object. To change alike is too little proof for a grave change.
+	plan.Changes, otherNames = nil, map[manifest.ID][]string{}
+	seen := map[string]bool{}
+	for _, o := range slices.Concat(mergeSame(byObject(grave)), acrossTargets(mild)) {
+		change := o.inAnyInstallation()
+		if change.Severity() >= impact.Replace {
+			otherNames[change.ID()] = Targets(otherNames[change.ID()]).with(o.otherNames(o.targets))
+		}
+		if key := fmt.Sprint(o.change.ID(), change.Severity()); !seen[key] {
+			seen[key], plan.Changes = true, append(plan.Changes, change)
+		}
 	}
-	return impact.Join(plan)
+	return impact.Join(plan), otherNames
+}
+
+// inAnyInstallation gives the object's change with the warnings of all its targets. A mild one names no namespace if each has its own.
+func (o *object) inAnyInstallation() impact.Change {
+	change := o.change
+	change.Warnings = nil
+	for _, d := range o.details {
+		if d.field == nil {
+			change.Warnings = append(change.Warnings, d.warning)
+		}
+	}
+	for _, id := range o.ids {
+		if id.Namespace != o.change.Namespace && change.Severity() < impact.Replace {
+			change.Namespace = ""
+		}
+	}
+	return change
 }

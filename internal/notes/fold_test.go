@@ -1,0 +1,122 @@
+package notes
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// changeOf changes one field of a ConfigMap, whose name may start with a namespace.
+func changeOf(target, name, path, old, next string, warnings ...string) impact.Change {
+	change := impact.Change{Target: target, Kind: "ConfigMap", Name: name, Action: impact.Update, Warnings: warnings,
+		Fields: []impact.Field{{Path: path, Old: old, New: next, Action: impact.Update}}}
+	if namespace, name, found := strings.Cut(name, "/"); found {
+		change.Namespace, change.Name = namespace, name
+	}
+	return change
+}
+
+func withField(change impact.Change, path string) impact.Change {
+	change.Fields = append(change.Fields, impact.Field{Path: path, Old: "1", New: "2", Action: impact.Update})
+	return change
+}
+
+func foldedText(changes ...impact.Change) string {
+	var lines []string
+	outline := NewOutline(impact.Plan{Changes: changes}, false)
+	for _, item := range outline.Items {
+		lines = append(lines, outline.Heading(item, Printable))
+		for _, line := range outline.Lines(item) {
+			lines = append(lines, line.Text)
+		}
+		lines = append(lines, item.Warnings...)
+	}
+	return strings.Join(lines, " | ")
+}
+
+func TestFoldingClaimsNothingUntrue(t *testing.T) {
+	label := func(target, name string) impact.Change { return changeOf(target, name, "v", "1", "2") }
+	a, b, c := strings.Repeat("a", 40), strings.Repeat("b", 40), strings.Repeat("c", 40)
+	annotated := func(key string) []impact.Change {
+		return []impact.Change{changeOf("x", "m", "metadata.annotations."+key, a, b), changeOf("y", "m", "metadata.annotations."+key, a, c)}
+	}
+	for name, test := range map[string]struct {
+		changes []impact.Change
+		want    string
+	}{
+		"objects keep their own targets": {
+			[]impact.Change{label("dev", "a"), label("dev", "b"), label("dev", "c"), label("prod", "c")},
+			`~ ConfigMap a, ConfigMap b (update) in dev; ConfigMap c in dev, prod | v: "1" -> "2"`},
+		"too many sets of targets": {
+			[]impact.Change{label("w", "a"), label("x", "b"), label("y", "c"), label("z", "d")},
+			`~ ConfigMap a, ConfigMap b, ConfigMap c, ConfigMap d (update) spread over 4 targets | v: "1" -> "2"`},
+		"a shared change keeps the other names": {
+			[]impact.Change{label("x", "a"), label("x", "b"), label("x", "pay-api"), label("y", "a"), label("y", "b"), label("y", "shop-api")},
+			`~ ConfigMap a, ConfigMap b, ConfigMap pay-api (update) in x, y, also named shop-api | v: "1" -> "2"`},
+		"a warning of one target": {
+			[]impact.Change{label("dev", "a"), changeOf("prod", "a", "v", "1", "2", "Left stale.")},
+			`~ ConfigMap a (update) in dev, prod | v: "1" -> "2" | In prod: Left stale.`},
+		"a shared warning has no action": {
+			[]impact.Change{changeOf("", "a", "v", "0", "1", "W."), changeOf("", "b", "v", "0", "2", "W."), changeOf("", "c", "v", "0", "3", "W.")},
+			`~ ConfigMap a (update) | v: "0" -> "1" | ~ ConfigMap b (update) | v: "0" -> "2" | ~ ConfigMap c (update) | v: "0" -> "3" | ` +
+				`! ConfigMap a, ConfigMap b, ConfigMap c | W.`},
+		"a value with each target's prefix": {
+			[]impact.Change{changeOf("dev", "dev-web", "db", "x", "dev-db"), changeOf("prod", "prod-web", "db", "x", "prod-db")},
+			`~ ConfigMap dev-web (update) in dev, prod, also named prod-web (each with its own prefix below) | db: "x" -> "dev-db"`},
+		"one gains the prefix and one loses it": {
+			[]impact.Change{changeOf("dev", "dev-web", "db", "db", "dev-db"), changeOf("prod", "prod-web", "db", "prod-db", "db")},
+			`~ ConfigMap dev-web (update) in dev | db: "db" -> "dev-db" | ~ ConfigMap prod-web (update) in prod | db: "prod-db" -> "db"`},
+		"a namespace in an image is no prefix": {
+			[]impact.Change{changeOf("dev", "dev/web", "image", "x", "dev/app"), changeOf("prod", "prod/web", "image", "x", "prod/app")},
+			`~ ConfigMap dev/web (update) in dev, prod, also named prod/web | in dev: | image: "x" -> "dev/app" | in prod: | image: "x" -> "prod/app"`},
+		"one object in two namespaces, with a further field in one": {
+			[]impact.Change{label("dev", "dev/web"), label("prod", "prod/web"), withField(label("test", "test/web"), "w")},
+			`~ ConfigMap dev/web (update) in dev, prod, test, also named prod/web, test/web | v: "1" -> "2" | in test: | w: "1" -> "2"`},
+		"a shared change has the names of its own target": {
+			[]impact.Change{label("dev", "dev/a"), withField(label("prod", "prod/a"), "w"), changeOf("prod", "prod/b", "w", "1", "2"), changeOf("prod", "prod/c", "w", "1", "2")},
+			`~ ConfigMap dev/a (update) in dev, prod, also named prod/a | v: "1" -> "2" | ~ ConfigMap prod/a, ConfigMap prod/b, ConfigMap prod/c (update) in prod | w: "1" -> "2"`},
+		"a checksum": {annotated("checksum"), `~ ConfigMap m (update) in x, y | metadata.annotations.checksum: "aaaaaaaa..." -> "bbbbbbbb..."`},
+		"a commit is no checksum": {annotated("commitHash"), `~ ConfigMap m (update) in x, y | in x: | metadata.annotations.commitHash: "` + a + `" -> "` + b +
+			`" | in y: | metadata.annotations.commitHash: "` + a + `" -> "` + c + `"`},
+	} {
+		if diff := cmp.Diff(test.want, foldedText(test.changes...)); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}
+
+func TestEveryReplacedObjectIsNamed(t *testing.T) {
+	var plan impact.Plan
+	for _, target := range []string{"a", "b", "c", "d", "e"} {
+		plan.Changes = append(plan.Changes, impact.Change{Target: target, Kind: "PersistentVolumeClaim", Name: target + "-data", Action: impact.Delete})
+	}
+	outline := NewOutline(plan, false)
+	for _, text := range []string{outline.whatBreaks(), outline.whatBreaksByName()} {
+		if len(outline.Items) != 1 || strings.Count(text, "-data") != len(plan.Changes) {
+			t.Errorf("a name is lost:\n%s", text)
+		}
+	}
+}
+
+func TestEachTargetKeepsItsReasonForAReplace(t *testing.T) {
+	replace := func(target, path string) impact.Change {
+		return impact.Change{Target: target, Kind: "StatefulSet", Name: "db", Action: impact.Replace, Fields: []impact.Field{{Path: path, Action: impact.Replace, Why: "it is fixed"}}}
+	}
+	got := NewOutline(impact.Plan{Changes: []impact.Change{replace("x", "one"), replace("y", "two")}}, false).whatBreaks()
+	if want := ": `one` changes in `x`, and it is fixed; `two` changes in `y`, and it is fixed\n"; !strings.HasSuffix(got, want) {
+		t.Errorf("got %q, want it to end in %q", got, want)
+	}
+}
+
+func TestAFindingNeedsNoValuesIfOneTargetHasItWithout(t *testing.T) {
+	plain := impact.Finding{Code: impact.KubeVersion, Level: impact.Warning, Target: "b", Subject: "s"}
+	probed := plain
+	probed.Target, probed.Values = "a", schema.Tree{"rare": true}
+	if folded := FoldedFindings(impact.Plan{Findings: []impact.Finding{probed, plain}}); len(folded) != 1 || folded[0].Values != nil {
+		t.Errorf("got %+v", folded)
+	}
+}

@@ -1,0 +1,108 @@
+package notes
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/manifest"
+)
+
+// mergeAlike joins objects of different targets that change alike, and whose names differ only in a prefix.
+// With inDetails, that prefix may be in their fields and warnings too.
+func mergeAlike(objects []*object, inDetails bool) []*object {
+	return mergeBy(objects, func(o *object) string { return o.keyWithoutPrefix(inDetails) }, func(into, o *object) {
+		for i, d := range o.details {
+			into.prefixVaries = into.prefixVaries || d.field != nil && d.key != into.details[i].key
+			into.details[i].targets = into.details[i].targets.with(d.targets)
+		}
+	})
+}
+
+// mergeSame joins what is one object in several targets, whatever else changes in each: it has one name in several
+// namespaces, or comes from one template.
+func mergeSame(objects []*object) []*object {
+	key := func(o *object) string {
+		name := o.change.Name
+		if o.template() != "" {
+			name = lastPart(name)
+		}
+		return strings.Join([]string{o.verdictKey(), o.template(), name, o.change.RenamedTo}, "\x01")
+	}
+	return mergeBy(objects, key, func(into, o *object) {
+		for _, d := range o.details {
+			into.add(d)
+		}
+	})
+}
+
+// mergeBy joins objects that have the same key, and no target in common.
+func mergeBy(objects []*object, keyOf func(*object) string, joinDetails func(into, o *object)) (merged []*object) {
+	const mostTried = 100 // keeps the time linear where one target has many that are alike
+	candidates := map[string][]*object{}
+	for _, o := range objects {
+		key := keyOf(o)
+		tried := candidates[key][max(0, len(candidates[key])-mostTried):]
+		at := slices.IndexFunc(tried, func(other *object) bool { return !other.targets.overlaps(o.targets) })
+		if at < 0 {
+			candidates[key], merged = append(candidates[key], o), append(merged, o)
+			continue
+		}
+		into := tried[at]
+		into.targets, into.prefixVaries = into.targets.with(o.targets), into.prefixVaries || o.prefixVaries
+		maps.Copy(into.ids, o.ids)
+		joinDetails(into, o)
+	}
+	return merged
+}
+
+func (o *object) verdictKey() string {
+	return fmt.Sprintf("%q %q %q %v", o.change.Group, o.change.Kind, verdict(o.change), o.change.Values)
+}
+
+// template is the chart's template that makes the object, or "". Objects of different templates are never one.
+func (o *object) template() string {
+	if file := o.change.Source.File; strings.Contains("/"+file, "/templates/") {
+		return file
+	}
+	return ""
+}
+
+// otherNames gives what some targets call the object, less the name that it has in the first of them.
+func (o *object) otherNames(targets Targets) (names []string) {
+	for _, target := range targets {
+		if id := o.ids[target]; id != o.ids[targets[0]] {
+			names = append(names, qualifiedName(id))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func qualifiedName(id manifest.ID) string { return strings.TrimPrefix(id.Namespace+"/"+id.Name, "/") }
+
+// keyWithoutPrefix describes the object and its details, without its namespace and with only the last part of its name.
+func (o *object) keyWithoutPrefix(inDetails bool) string {
+	// A mark stays in a prefix's place, so that a target where a value lacks the prefix is told from one where it has it.
+	const mark = "\x02"
+	name := o.change.Name
+	var prefixes []string
+	for end := strings.LastIndexByte(name, '-'); inDetails && end > 0; end = strings.LastIndexByte(name[:end], '-') {
+		prefixes = append(prefixes, name[:end+1], mark)
+	}
+	unprefixed := func(text string) string { return text }
+	if prefixes != nil {
+		unprefixed = strings.NewReplacer(prefixes...).Replace
+	}
+	keys := []string{o.verdictKey(), o.template(), lastPart(name), unprefixed(o.change.RenamedTo)}
+	for _, d := range o.details {
+		key := d.key
+		if inDetails && d.field == nil { // a warning names objects with their namespace
+			key = strings.ReplaceAll(key, " "+o.change.Namespace+"/", " /")
+		}
+		keys = append(keys, unprefixed(key))
+	}
+	return strings.Join(keys, "\x01")
+}
+
+func lastPart(name string) string { return name[strings.LastIndexByte(name, '-')+1:] }
