@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -105,6 +106,7 @@ func (v *textView) keep(lines []string) {
 
 // replace compares the long lines of both sides in their order, and shows the others whole.
 func (v *textView) replace(old, next []string) {
+	old, next = withBlanksNamed(old, next), withBlanksNamed(next, old)
 	for {
 		was, now := slices.IndexFunc(old, isLong), slices.IndexFunc(next, isLong)
 		if was < 0 || now < 0 {
@@ -121,6 +123,23 @@ func (v *textView) replace(old, next []string) {
 	}
 	v.whole(Removed, old)
 	v.whole(Added, next)
+}
+
+// withBlanksNamed quotes the spaces and tabs that end a line, where the other side has a line that would look the same.
+func withBlanksNamed(lines, others []string) []string {
+	const blanks = " \t\n"
+	looks := make(map[string]bool, len(others))
+	for _, other := range others {
+		looks[strings.TrimRight(other, blanks)] = true
+	}
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		visible, text := strings.TrimRight(line, blanks), strings.TrimSuffix(line, "\n")
+		if visible != text && looks[visible] {
+			lines[i] = fmt.Sprintf("%s  (ends in %q)%s", visible, text[len(visible):], line[len(text):])
+		}
+	}
+	return lines
 }
 
 func (v *textView) whole(sign Sign, lines []string) {

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -90,5 +91,12 @@ func TestEveryEditOfALongLineShowsOnAShortOne(t *testing.T) {
 		if want := strings.Count(string(next), "Ω"); edits != want {
 			t.Fatalf("%d of %d edits show between %q and %q", edits, want, string(old), string(next))
 		}
+	}
+}
+
+func TestBlanksThatAloneDifferAreNamed(t *testing.T) {
+	want := []Line{{Removed, "a"}, {Removed, `b  (ends in "\t")`}, {Added, `a  (ends in " ")`}, {Added, "b"}, {Added, "c "}}
+	if got := Texts("a\nb\t\n", "a \nb\nc \n"); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
