@@ -124,7 +124,7 @@ func upgradeSummary(plan impact.Plan) string {
 	listed, _ := ofOneInstallation(impact.ForNotes(plan))
 	noRestart, noChange := "nothing restarts", "nothing changes"
 	if slices.ContainsFunc(plan.Changes, func(change impact.Change) bool { return change.Recurring && change.Action > impact.None }) {
-		noChange = "only what every upgrade does happens"
+		noChange = "nothing changes beyond what every upgrade does"
 	}
 	if slices.ContainsFunc(plan.Changes, impact.Change.OnlyByVersion) {
 		noChange = "only the version changes"

@@ -40,7 +40,7 @@ func TestUpgradeNotesCountOneInstallationAndDenyNoRestart(t *testing.T) {
 		"a warning of a later target": {
 			[]impact.Change{changeOf("dev", "m", "v", "1", "2"), changeOf("prod", "m", "v", "1", "2", "Left stale.")},
 			"nothing restarts, nothing is replaced\n- **Take care:** 'ConfigMap m'\n  - Left stale.\n"},
-		"a restart at every upgrade":   {[]impact.Change{recurring}, "only what every upgrade does happens\n"},
+		"a restart at every upgrade":   {[]impact.Change{recurring}, "nothing changes beyond what every upgrade does\n"},
 		"that, and an update":          {[]impact.Change{recurring, changeOf("a", "m", "v", "1", "2")}, "nothing is replaced\n"},
 		"a workload that is recreated": {[]impact.Change{forced}, "1 Deployment restarts, nothing is replaced\n- **Recreated for you:** 'Deployment web', since Flux forces it\n"},
 	} {
