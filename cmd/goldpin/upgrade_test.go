@@ -119,10 +119,10 @@ func TestFollowUpsTellEachConsumerWhatItSkipped(t *testing.T) {
 	floating := p.server.AddRepo("acme/floating", installing("~1.0.0", "interval: 1h"))
 	p.goldpin(exitDone, "bump", "--to", "1.2.0")
 	p.equal(p.stderr, "")
-	p.contains(far.Pull(1).Body, "### Upgrade notes\n\nFrom `v1.0.0` to `v1.2.0`, as the producer renders it: nothing is replaced, 1 ConfigMap is deleted.\n\n"+
+	p.contains(far.Pull(1).Body, "### Upgrade notes\n\nFrom `v1.0.0` to `v1.2.0`, as the producer renders it: nothing restarts, nothing is replaced, 1 ConfigMap is deleted.\n\n"+
 		"- **Deleted:** `ConfigMap legacy`\n\n### Releases\n\n#### `1.2.0`\n\n> The database gets a new Service.\n\n#### `1.1.0`\n\n> Drop the legacy map.\n\n### Pins")
 	p.equal(twin.Pull(1).Body, far.Pull(1).Body)
-	p.contains(near.Pull(1).Body, "From `v1.1.0` to `v1.2.0`, as the producer renders it: nothing changes beyond what every upgrade does.")
+	p.contains(near.Pull(1).Body, "From `v1.1.0` to `v1.2.0`, as the producer renders it: nothing changes.")
 	p.hasNone(near.Pull(1).Body, "legacy")
 	p.contains(floating.Pull(1).Body, "with the chart's default values: nothing restarts, nothing is replaced, 1 ConfigMap is deleted")
 	p.equal(len(slices.DeleteFunc(p.server.Reads(), func(r githubtest.Request) bool { return !strings.Contains(r.Path, "acme/platform/") })), 2)

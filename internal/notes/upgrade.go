@@ -123,7 +123,11 @@ func Upgrade(fromTag, toTag string, plan impact.Plan) string {
 	if toTag != "" {
 		to = Code(toTag)
 	}
-	text := fmt.Sprintf("%sFrom %s to %s, as the producer renders it: %s.\n\n%s", upgradeHeading, Code(fromTag), to, upgradeSummary(plan), Upgrading(plan)+UpgradeNotes(plan))
+	// Like the lines for the consumer's own values, this tells only what the difference between the versions does.
+	ofVersions := impact.ForNotes(plan)
+	ofVersions.Changes = append(ofVersions.Changes, selected(plan, impact.Change.OnlyByVersion)...)
+	summary := upgradeSummary(ofVersions)
+	text := fmt.Sprintf("%sFrom %s to %s, as the producer renders it: %s.\n\n%s", upgradeHeading, Code(fromTag), to, summary, Upgrading(plan)+UpgradeNotes(plan))
 	return Cut(strings.TrimSpace(text)+"\n", maxImpact, "The rest does not fit here.")
 }
 
