@@ -104,6 +104,10 @@ func findLateCommits(ctx context.Context, root *schema.Config, repo repository, 
 	if err != nil || before == nil {
 		return nil, err
 	}
+	if spent := unit.taggedPullBefore(repo.branch, merged.pull); spent != nil && repo.history.Contains(ctx, parents[0], spent.MergeCommit) &&
+		repo.history.Contains(ctx, spent.MergeCommit, before.Commit) {
+		before = &versiontag.Tag{Version: unit.id.InPull(*spent), Commit: spent.MergeCommit} // the notes start there, even if its tag was deleted
+	}
 	base := parents[0]
 	earlier, err := repo.history.Log(ctx, before.Commit, base)
 	if err != nil {

@@ -50,11 +50,16 @@ func planNext(ctx context.Context, request Request, repo repository, unit unitSt
 	if to != nil && merged != nil && merged.Version.Equal(to) {
 		to = nil // the same command again, after it has succeeded
 	}
-	planned, err := plan.ForUnit(ctx, plan.UnitRequest{
+	wanted := plan.UnitRequest{
 		Root: request.Config, Unit: unit.config, Checkout: repo.checkout, History: repo.history,
 		ReadTags: func() (versiontag.List, error) { return unit.tags, nil },
 		To:       to, AllowLower: request.AllowLower, Remembered: remembered, TrackedOnly: !request.DryRun,
-	})
+	}
+	planned, err := plan.ForUnit(ctx, wanted)
+	if override, needed := aboveSpent(merged, planned.Plan); err == nil && needed {
+		wanted.Remembered = override
+		planned, err = plan.ForUnit(ctx, wanted)
+	}
 	if err != nil || !planned.Plan.Due {
 		return nextRelease{Result: planned}, err
 	}
@@ -67,6 +72,9 @@ func planNext(ctx context.Context, request Request, repo repository, unit unitSt
 func withdraw(ctx context.Context, request Request, repo repository, unit unitState) (*Proposal, error) {
 	if !repo.upToDate {
 		return nil, nil
+	}
+	if unit.hasOldBranch {
+		return &Proposal{Repo: repo.name, Plan: proposal.Plan{Summary: proposal.Summary{Outcome: proposal.UpToDate}}, applied: !request.DryRun}, nil
 	}
 	base, err := repo.readEmptyBase()
 	if err != nil {

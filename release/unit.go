@@ -21,6 +21,8 @@ type unitState struct {
 	tags  versiontag.List
 	// released is the last tag, if it is at the merge of a pull request that is too old to be among pulls.
 	released *versiontag.Tag
+	// hasOldBranch tells that its branch has no pull request but such an old one. Earlier runs have tried to remove it.
+	hasOldBranch bool
 	// marked tells that this run has seen to the marker in the last merged one, which pulls does not show.
 	marked bool
 }
@@ -76,8 +78,10 @@ func (u unitState) withListedPulls(ctx context.Context, repo repository, overvie
 	if former, found := overview.Renamed(u.id); found {
 		u.id = former
 	}
-	var current bool
-	u.pulls, current = overview.Pulls(u.id)
+	var branchListed bool
+	u.pulls, branchListed = overview.Pulls(u.id)
+	// The overview has every open pull request. One that is not at its branch's head was being pushed to.
+	current := branchListed || u.openPull() == nil
 	last, since, err := readSinceLastTag(ctx, repo, u.tags)
 	if err != nil {
 		return u, err
@@ -99,6 +103,7 @@ func (u unitState) withListedPulls(ctx context.Context, repo repository, overvie
 		u.released = nil
 		u.pulls, err = repo.forge.Pulls(ctx, repo.name, u.id.Branch())
 	}
+	u.hasOldBranch = u.released != nil && !branchListed
 	return u, err
 }
 

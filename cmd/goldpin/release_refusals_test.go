@@ -56,6 +56,34 @@ func TestARewordedSquashIsKnownByItsChangelogEntry(t *testing.T) {
 	w.holds(w.runIn(w.checkout("main"), exitFailure, "release"), "cannot tag v0.17.1 yet")
 }
 
+func TestACommitThatOnlyResemblesTheMergeHoldsUpNothing(t *testing.T) {
+	const changelog, entry = "charts/c0/CHANGELOG.md", "# Changelog\n\n## 1.0.0\n\n- The first one\n"
+	for name, history := range map[string]func(*world){
+		"another repository's number": func(w *world) {
+			w.edit("main", "Describe the chart (#1)", "charts/c0/Chart.yaml", "name: c0", "name: c0, description: x")
+			w.release()
+		},
+		"an entry from before": func(w *world) {
+			w.producer.Commit("main", "Start a changelog", githubtest.Files{changelog: entry})
+			w.release()
+			w.release()
+			w.producer.Commit("main", "Tell the past", githubtest.Files{changelog: entry + "\n## 0.9.0\n\n- A trial\n"})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newCharts(t, 1, "")
+			history(w)
+			w.release()
+			w.producer.Lag(true)
+			released := w.merge()
+			w.holds(w.runIn(w.checkout("main"), exitFailure, "release"), "cannot tag c0-1.0.0 yet", released[:7])
+			w.producer.Lag(false)
+			w.holds(w.release(), "tagged c0-1.0.0 at "+released[:7])
+		})
+	}
+}
+
 func TestAPullRequestMergedDuringARunGetsNoCommit(t *testing.T) {
 	t.Parallel()
 	w, _ := newStory(t, "")
@@ -96,11 +124,35 @@ func TestADeletedReleaseIsNotMadeAgain(t *testing.T) {
 			w.holds(w.release(), "created the release pull request acme/platform#2 for 0.17.2")
 			w.rests()
 			w.merge()
-			w.holds(w.release(), "created acme/mail-provisioner#2")
+			out := w.release()
+			w.holds(out, "created acme/mail-provisioner#2")
+			if told := out + w.producer.Releases()[0].Body; strings.Contains(told, "landed after") {
+				w.Errorf("the deleted release's commits are called late:\n%s", told)
+			}
 			wantSame(t, w.producer.Tags(), []string{"v0.17.0", "v0.17.2"})
 			w.quiet()
 		})
 	}
+}
+
+func TestANumberStaysSpentWhenItsCommitIsRemovedToo(t *testing.T) {
+	t.Parallel()
+	w, _ := newStory(t, "")
+	changed := w.producer.Head("main")
+	w.release("--to", "0.18.0")
+	w.merge()
+	w.release()
+	w.producer.DeleteRelease("v0.18.0")
+	w.producer.SetBranch("main", "v0.17.0")
+	w.holds(w.rests(), "no release is due")
+	w.producer.SetBranch("main", changed)
+	w.holds(w.release(), "acme/platform#2 for 0.18.1")
+	w.holds(w.openPull().Body, "the deletion of v0.18.0")
+	w.quiet()
+	w.merge()
+	w.release()
+	wantSame(t, w.producer.Tags(), []string{"v0.17.0", "v0.18.1"})
+	w.quiet()
 }
 
 func TestADraftThatIsNotListedYetIsNotMadeTwice(t *testing.T) {

@@ -65,6 +65,31 @@ func TestAPushThatTouchesNoComponentCostsFewRequests(t *testing.T) {
 	wantSame(t, w.idleRequests(), 12)
 }
 
+func TestBranchesThatMayNotBeDeletedCostNoRequestsOfTheirOwn(t *testing.T) {
+	t.Parallel()
+	w := newCharts(t, 4, "")
+	w.producer.Forbid(githubtest.NoDeletion, "heads/goldpin/*/*/*")
+	w.release()
+	for number := 1; number <= 4; number++ {
+		w.producer.MergePull(number, githubtest.Squash)
+	}
+	w.release()
+	w.buryPulls()
+	wantSame(t, w.idleRequests(), 7)
+
+	w.edit("main", "fix: two", "charts/c1/templates/a.yaml", "one", "two")
+	w.holds(w.release(), "created the release pull request of c1")
+	released := w.merge()
+	w.buryPulls()
+	w.holds(w.release(), "tagged c1-1.0.1 at "+released[:7])
+
+	w.edit("main", "fix: two", "charts/c2/templates/a.yaml", "one", "two")
+	w.release()
+	w.producer.ClosePull(w.openPull().Number)
+	w.buryPulls()
+	wantSame(t, w.idleRequests(), 8) // one more, to learn that a person closed it
+}
+
 func TestALaterPushFinishesWhatACancelledRunLeft(t *testing.T) {
 	for _, stoppedAt := range []string{"/git/refs", "/releases"} {
 		for _, laterReleases := range []int{0, forge.MaxListedReleases} {
@@ -141,5 +166,5 @@ func TestAConsumerOfManyComponentsCostsFewRequests(t *testing.T) {
 	wantSame(t, w.idleRequests(), 11)
 	fleet.Commit("main", "Use it", githubtest.Files{"app/Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: c2, version: 0.9.0}]}\n"})
 	w.holds(w.release(), "created acme/fleet#1")
-	w.rests()
+	wantSame(t, w.idleRequests(), 15) // the file, the follow-up's commit and tree, and the releases again
 }
