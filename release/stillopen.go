@@ -12,6 +12,8 @@ import (
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/notes"
 	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/internal/versiontag"
+	"github.com/goldpin/goldpin/schema"
 )
 
 // checkStillOpen fails if the checkout holds the merge of the pull request that the forge lists as open, as it can for a moment.
@@ -20,6 +22,14 @@ func checkStillOpen(ctx context.Context, repo repository, unit unitState) error 
 	pull := unit.openPull()
 	if pull == nil || pull.Base != repo.branch || !repo.upToDate {
 		return nil
+	}
+	if tag, err := findTagAtMergeOf(ctx, repo, unit, *pull); err != nil {
+		return err
+	} else if tag != nil {
+		return &forge.Error{
+			Problem: fmt.Sprintf("the tag %s is at the merge of #%d, but the forge still lists that pull request as open", tag.Name, pull.Number),
+			Remedy:  "run again in a minute. If its changes were copied and it was never merged, close it",
+		}
 	}
 	merge, err := findMergeOf(ctx, repo, unit, *pull)
 	if err != nil || merge == nil {
@@ -30,6 +40,29 @@ func checkStillOpen(ctx context.Context, repo repository, unit unitState) error 
 			unit.config.Release.TagFor(unit.id.InPull(*pull).String()), repo.branch, pull.Number, merge.SHA),
 		Remedy: "run again in a minute. If its changes were copied and it was never merged, close it and make the tag yourself",
 	}
+}
+
+// mergeSubject matches the subjects that GitHub and Gitea give a pull request's merge or squash.
+func mergeSubject(pull forge.Pull) *regexp.Regexp {
+	return regexp.MustCompile(fmt.Sprintf(`^(.*\(#%d\)( from \S+ into \S+)?|Merge pull request #%[1]d from .*)(\n|$)`, pull.Number))
+}
+
+// findTagAtMergeOf returns the tag of the pull request's version, if somebody who knew of the merge has made it; or nil.
+func findTagAtMergeOf(ctx context.Context, repo repository, unit unitState, pull forge.Pull) (*versiontag.Tag, error) {
+	tag, err := unit.tags.Find(unit.id.InPull(pull))
+	if tag == nil {
+		return nil, err
+	}
+	commit := git.ReadCommit(ctx, repo.checkout, tag.Commit)
+	if commit == nil {
+		return nil, nil
+	}
+	// Those who sign their own tags may copy the commit too, and leave the pull request for goldpin to close.
+	rebased := unit.id.InCommit(commit.Message) != nil && unit.config.Release.StopAfter != schema.StopAfterPR
+	if rebased || mergeSubject(pull).MatchString(commit.Message) {
+		return tag, nil
+	}
+	return nil, nil
 }
 
 // findMergeOf returns a commit since the last tag that has the pull request's marker, its number or its changelog entry; or nil.
@@ -46,8 +79,7 @@ func findMergeOf(ctx context.Context, repo repository, unit unitState, pull forg
 	for name := range places.Files {
 		written = append(written, repo.checkout.FromTop(name))
 	}
-	// The subjects that GitHub and Gitea give a merge or a squash.
-	namesPull := regexp.MustCompile(fmt.Sprintf(`^(.*\(#%d\)( from \S+ into \S+)?|Merge pull request #%[1]d from .*)(\n|$)`, pull.Number))
+	namesPull := mergeSubject(pull)
 	compare := sync.OnceValues(func() (forge.Comparison, error) { return repo.forge.Compare(ctx, repo.name, repo.head.SHA, pull.Head) })
 	earlier := unit.lastMergedPull(repo.branch)
 	for _, commit := range since {

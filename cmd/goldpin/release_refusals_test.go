@@ -46,6 +46,33 @@ func TestAMergedPullRequestThatIsListedAsOpenIsLeftAlone(t *testing.T) {
 	}
 }
 
+func TestAMergedPullRequestThatIsTaggedAndListedAsOpenIsLeftAlone(t *testing.T) {
+	for _, method := range githubtest.MergeMethods {
+		t.Run(string(method), func(t *testing.T) {
+			t.Parallel()
+			w, _ := newStory(t, "")
+			w.release()
+			w.producer.Lag(true)
+			w.producer.Tag("v0.17.1", w.producer.MergePull(1, method)) // as by a run that was told the truth
+			w.edit("main", "fix: newer image", storyJob, "1.4.0", "1.4.1")
+			w.server.ResetLog()
+			w.holds(w.runIn(w.checkout("main"), exitFailure, "release"), "v0.17.1 is at the merge of #1", "run again")
+			wantSame(t, w.server.Writes(), nil)
+			w.producer.Lag(false)
+			w.holds(w.release(), "published the release v0.17.1", "acme/platform#2 for 0.17.2")
+		})
+	}
+}
+
+func TestAPullRequestThatWasCopiedAndTaggedByHandIsClosed(t *testing.T) {
+	t.Parallel()
+	w, _ := newStory(t, "release: {stopAfter: pr}")
+	w.release()
+	w.producer.Tag("v0.17.1", w.producer.Commit("main", w.producer.Log("main", releaseBranch)[0].Message, w.producer.Files(releaseBranch)))
+	w.release()
+	wantSame(t, w.producer.Pull(1).State, forge.Closed)
+}
+
 func TestARewordedSquashIsKnownByItsChangelogEntry(t *testing.T) {
 	t.Parallel()
 	w, _ := newStory(t, "")
