@@ -74,6 +74,7 @@ func pushByHand(w *world, dir, address string) {
 }
 
 func TestAChartGoesToGiteasRegistryAndHelmPullsIt(t *testing.T) {
+	testtool.Slow(t)
 	testtool.Need(t, "helm")
 	url, token := testtool.Gitea(t)
 	host, dir := strings.TrimPrefix(url, "http://"), t.TempDir()

@@ -143,9 +143,7 @@ func TestUpgradeCases(t *testing.T) {
 }
 
 func TestUpgradeCasesMatchHelm(t *testing.T) {
-	if os.Getenv("CI") == "" && os.Getenv("GOLDPIN_MEASURE") == "" {
-		t.Skip("takes minutes; set GOLDPIN_MEASURE=1")
-	}
+	testtool.Slow(t)
 	testtool.Need(t, "helm")
 	measure := exec.Command(testtool.Script(t, "measure-upgrade"), upgradeCaseFiles(t)...)
 	measure.Env = append(os.Environ(), "KUBECONFIG="+testtool.ControlPlane(t))

@@ -94,9 +94,7 @@ func TestMeasuredCases(t *testing.T) {
 }
 
 func TestCasesMatchTheControlPlane(t *testing.T) {
-	if os.Getenv("CI") == "" && os.Getenv("GOLDPIN_MEASURE") == "" {
-		t.Skip("takes minutes; set GOLDPIN_MEASURE=1")
-	}
+	testtool.Slow(t)
 	for script, folder := range map[string]string{"measure-impact": "cases", "measure-findings": "findings"} {
 		t.Run(folder, func(t *testing.T) {
 			measure := exec.Command(testtool.Script(t, script), caseFiles(t, folder)...)

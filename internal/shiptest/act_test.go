@@ -39,6 +39,7 @@ func (w *workflowRun) act(t *testing.T, name string, args ...string) (string, er
 
 func underAct(t *testing.T) bool {
 	t.Helper()
+	testtool.Slow(t)
 	testtool.Need(t, "act")
 	return inLoopbackOnly(t)
 }

@@ -58,6 +58,7 @@ done
 
 func TestTheImage(t *testing.T) {
 	const version = "0.9.8"
+	testtool.Slow(t)
 	testtool.Need(t, "buildah", "git", "ldd")
 	if !inLoopbackOnly(t) {
 		return

@@ -35,6 +35,14 @@ func Need(t testing.TB, programs ...string) {
 	}
 }
 
+// Slow skips a test that takes long against a real program, unless CI or GOLDPIN_MEASURE is set.
+func Slow(t testing.TB) {
+	t.Helper()
+	if os.Getenv("CI") == "" && os.Getenv("GOLDPIN_MEASURE") == "" {
+		t.Skip("is slow; set GOLDPIN_MEASURE=1")
+	}
+}
+
 // NeedEnv returns an environment variable, and ends the test if it is empty.
 func NeedEnv(t testing.TB, name string) string {
 	t.Helper()

@@ -64,6 +64,7 @@ type giteaHost struct {
 }
 
 func newGiteaHost(t *testing.T) host {
+	testtool.Slow(t)
 	testtool.Need(t, "gitea", "git", "curl", "ps")
 	script := testtool.Script(t, "gitea-server")
 	server.start.Do(func() {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -255,9 +254,7 @@ func refusals(t *testing.T) func(fields) string {
 }
 
 func TestChecksMatchTheControlPlane(t *testing.T) {
-	if os.Getenv("CI") == "" && os.Getenv("GOLDPIN_MEASURE") == "" {
-		t.Skip("takes a minute; set GOLDPIN_MEASURE=1")
-	}
+	testtool.Slow(t)
 	refusal := refusals(t)
 	bases, edited := checkCases(t)
 	for _, c := range slices.Concat(bases, edited) {

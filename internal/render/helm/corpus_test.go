@@ -43,9 +43,7 @@ func chartsOfHelm(t *testing.T) (top string, charts []string) {
 }
 
 func TestAgreesWithHelmOnItsOwnCharts(t *testing.T) {
-	if os.Getenv("CI") == "" && os.Getenv("GOLDPIN_MEASURE") == "" {
-		t.Skip("runs helm hundreds of times; set GOLDPIN_MEASURE=1")
-	}
+	testtool.Slow(t)
 	testtool.Need(t, "go", "helm")
 	// It has a file:// dependency, which goldpin reads with no `helm dependency build`.
 	const takenOnPurpose = "pkg/cmd/testdata/testcharts/issue-7233"
