@@ -77,7 +77,7 @@ func (c *Config) loadComponent(folder string) (*Config, diag.List, error) {
 func (c *Config) inheritedBy(folder string, chart chartfile.Chart) *Config {
 	component := &Config{
 		Place: Place{start: c.At("components")}, Dir: c.Dir, Name: path.Base(folder), Folder: folder, Chart: chart.Name, chartFile: chart.Data,
-		Golden: c.Golden, Release: c.Release, Downstream: c.Downstream, FollowUps: c.FollowUps, Impact: c.Impact,
+		Fetch: c.Fetch, Golden: c.Golden, Release: c.Release, Downstream: c.Downstream, FollowUps: c.FollowUps, Impact: c.Impact,
 	}
 	// Goldens stay out of the component's folder, where Helm would package them.
 	component.Golden.Dir = path.Join(cmp.Or(c.Golden.Dir, defaultGoldenDir), component.Name)

@@ -19,6 +19,7 @@ const ConfigFile = "goldpin.yaml"
 type Config struct {
 	Place
 	Targets    map[string]Target `yaml:"targets" doc:"What to render, by name."`
+	Fetch      bool              `yaml:"fetch" doc:"Download the charts that the repository does not hold. Default: false."`
 	Golden     Golden            `yaml:"golden" doc:"Where goldens are kept and what they leave out."`
 	Version    []Pin             `yaml:"version" doc:"Further places that hold this repository's version."`
 	Release    Release           `yaml:"release" doc:"How releases are made."`

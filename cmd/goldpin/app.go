@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/git"
@@ -69,7 +70,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root := a.newRoot()
 	root.SetArgs(args)
 	a.started, a.repo = false, nil
-	command, err := root.ExecuteContextC(ctx)
+	command, err := root.ExecuteContextC(chartfetch.WithSession(ctx, a.out.Progress("chart downloads")))
 	var exit exitStatus
 	switch {
 	case errors.As(err, &exit):

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
@@ -27,6 +28,8 @@ type Options struct {
 	Modelled bool
 	// Replaced gives other content to files, in a render with a StandIn.
 	Replaced map[string][]byte
+	// Newest takes the newest version in a fetched chart's range, whatever the goldens record.
+	Newest bool
 	// Progress, if set, is told of each finished target, by one goroutine at a time.
 	Progress func(done, total int)
 }
@@ -43,7 +46,7 @@ func Each[T any](ctx context.Context, jobs []Job, options Options, use func(Job,
 		done     int
 	)
 	defer run.renderers.close()
-	group, ctx := errgroup.WithContext(ctx)
+	group, ctx := errgroup.WithContext(chartfetch.WithSession(ctx, nil))
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	do := func(i int) error {
 		output, err := run.render(ctx, jobs[i])

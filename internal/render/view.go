@@ -19,11 +19,12 @@ type view struct {
 	listed func() (*source.Tree, error)
 	// everywhere has it at the implied places too, for the targets that read those files as plain data.
 	everywhere func() (*source.Tree, error)
+	fetching   *fetching
 }
 
 func newView(config *schema.Config, options Options) *view {
 	everywhere := sync.OnceValues(func() (*source.Tree, error) { return newTree(config, VersionRules(config), options) })
-	return &view{everywhere: everywhere, listed: sync.OnceValues(func() (*source.Tree, error) {
+	return &view{everywhere: everywhere, fetching: &fetching{config: config, newest: options.Newest}, listed: sync.OnceValues(func() (*source.Tree, error) {
 		tree, err := newTree(config, config.Version, options)
 		if err == nil && tree.StandIn {
 			tree.Everywhere = everywhere
@@ -33,10 +34,15 @@ func newView(config *schema.Config, options Options) *view {
 }
 
 func (v *view) treeFor(target schema.Target) (*source.Tree, error) {
+	files := v.everywhere
 	if kindOf(target).writesStandIn {
-		return v.listed()
+		files = v.listed
 	}
-	return v.everywhere()
+	tree, err := files()
+	if err != nil {
+		return nil, err
+	}
+	return v.fetching.treeFor(tree, target)
 }
 
 func newTree(config *schema.Config, rules []schema.Pin, options Options) (*source.Tree, error) {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
@@ -29,6 +30,8 @@ type Tree struct {
 	Generated []string
 	// Released names the chart folders whose version a release PR writes. They hold the stand-in as subcharts too.
 	Released []string
+	// Charts fetches charts, in the versions that the target's goldens record. It is nil without `fetch: true`.
+	Charts *chartfetch.Charts
 	// Everywhere, if set, gives this tree with the stand-in at the implied version places too.
 	Everywhere func() (*Tree, error)
 }
@@ -43,6 +46,8 @@ type Output struct {
 	ReadsRemote bool
 	// Dependencies gives the resolved version of each subchart, by name or alias.
 	Dependencies map[string]string
+	// Resolved holds what each fetched chart's range stood for, which `update` records.
+	Resolved []chartfetch.Resolution
 	// LooksUp is set if a template has asked for an object in the cluster.
 	LooksUp bool
 	// These are set in a Modelled tree. TellsUpgrade says that a chart may render otherwise as an upgrade: it asks for
