@@ -27,7 +27,7 @@ const subchartsFolder = "charts"
 func lendToCharts(request Request, in sources.Folder, unit *schema.Config) map[string][]gap {
 	repo := request.Checkout
 	foldersOf := func(unit *schema.Config, chart string) []string {
-		folders := helm.ChartFolders(&source.Tree{Root: unit.Dir}, chart)
+		folders := helm.ChartFolders(source.TreeOf(unit), chart)
 		for i, folder := range folders {
 			folders[i] = repo.FromTop(folder)
 		}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/glob"
@@ -72,6 +73,9 @@ func exportTo(ctx context.Context, request Request, folder sources.Folder) (*Sna
 		read              render.Sources
 		taken, submodules []string
 	)
+	if err := boundary.MarkExport(folder.Top, request.Checkout.Top); err != nil {
+		return nil, err
+	}
 	wanted := findPaths(sources.FolderOf(request.Checkout), request.Root, request.Unit, request.Sources)
 	for round := 1; len(wanted) > 0; round++ {
 		missing, err := git.Export(ctx, request.Checkout, request.Commit, wanted, folder.Top, !request.Offline)

@@ -83,7 +83,7 @@ func load(snapshot *baseline.Snapshot, folder string, release Release) (*chart.C
 		return nil, nil, diag.New(diag.Position{File: path.Join(folder, chartfile.Name)}, "missing-dependency",
 			fmt.Sprintf("the chart cannot be packaged as it is in %s: %s", release.Tag, lack), "check out or fetch it before goldpin runs")
 	}
-	loaded, warnings, err := helm.LoadWhole(&source.Tree{Root: snapshot.Unit.Dir}, folder)
+	loaded, warnings, err := helm.LoadWhole(source.TreeOf(snapshot.Unit), folder)
 	if problems, isBadInput := errors.AsType[diag.List](err); isBadInput {
 		for i := range problems {
 			problems[i].Problem = fmt.Sprintf("the chart cannot be packaged as it is in %s: %s", release.Tag, problems[i].Problem)

@@ -59,7 +59,7 @@ func readPlaces(config *schema.Config, rules []schema.Pin) (*Places, error) {
 		return nil, err
 	}
 	places := &Places{Files: pin.Files{}, config: config, rules: rules, compiled: compiled}
-	tree := source.Tree{Root: config.Dir}
+	tree := source.TreeOf(config)
 	for _, rule := range rules {
 		for _, name := range candidates(config, rule) {
 			if _, read := places.Files[name]; read || !compiled.Wants(name) {

@@ -14,7 +14,8 @@ type Sources map[string][]string
 
 // ReadSources works out the sources of a unit's targets. Of a program it knows only the files that its arguments name.
 func ReadSources(ctx context.Context, unit *schema.Config) Sources {
-	tree, renderers := &source.Tree{Root: unit.Dir, Generated: Generated(unit)}, newRenderers()
+	tree, renderers := source.TreeOf(unit), newRenderers()
+	tree.Generated = Generated(unit)
 	defer renderers.close()
 	sources := Sources{}
 	for name, target := range unit.Targets {
@@ -28,5 +29,5 @@ func OwnChartSources(unit *schema.Config) []string {
 	if unit.Chart == "" {
 		return nil
 	}
-	return glob.Literals(helm.ChartFolders(&source.Tree{Root: unit.Dir}, unit.Folder)...)
+	return glob.Literals(helm.ChartFolders(source.TreeOf(unit), unit.Folder)...)
 }

@@ -46,10 +46,9 @@ func (v *view) treeFor(target schema.Target) (*source.Tree, error) {
 }
 
 func newTree(config *schema.Config, rules []schema.Pin, options Options) (*source.Tree, error) {
-	tree := &source.Tree{
-		Root: config.Dir, Version: options.StandIn, StandIn: options.StandIn != "", Modelled: options.Modelled,
-		Generated: Generated(config), Released: config.ReleasedCharts(),
-	}
+	tree := source.TreeOf(config)
+	tree.Version, tree.StandIn, tree.Modelled = options.StandIn, options.StandIn != "", options.Modelled
+	tree.Generated, tree.Released = Generated(config), config.ReleasedCharts()
 	places, err := readPlaces(config, rules)
 	if err != nil {
 		return nil, err

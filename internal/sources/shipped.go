@@ -44,7 +44,7 @@ func Shipped(in Folder, unit *schema.Config, targets render.Sources) Set {
 
 // unpackagedByChart takes in the unit's charts and their dependencies. Paths are from the top of the checkout.
 func unpackagedByChart(in Folder, unit *schema.Config) map[string]func(string) bool {
-	tree := &source.Tree{Root: unit.Dir}
+	tree := source.TreeOf(unit)
 	var folders []string
 	for _, chart := range unit.ReleasedCharts() {
 		rendered := slices.ContainsFunc(slices.Collect(maps.Values(unit.Targets)), func(target schema.Target) bool { return target.Helm == chart })

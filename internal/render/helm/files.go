@@ -97,7 +97,7 @@ func Unpackaged(tree *source.Tree, top string) func(inChart string) bool {
 }
 
 func (r *folderReader) walk(dir string, parents []fs.FileInfo) error {
-	entries, err := os.ReadDir(r.tree.DiskPath(path.Join(r.top, dir)))
+	entries, err := r.tree.ReadDir(path.Join(r.top, dir))
 	if err != nil {
 		return err
 	}

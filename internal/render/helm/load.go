@@ -55,7 +55,7 @@ func (l location) file(inChart string) string {
 func (l *loaded) partOf(c *chart.Chart) *part { return l.parts[c.Raw[0]] }
 
 func load(tree *source.Tree, name string) (*loaded, error) {
-	l := &loaded{tree: tree, parts: map[*common.File]*part{}}
+	l := &loaded{tree: tree.StartingAt(name), parts: map[*common.File]*part{}}
 	var err error
 	if l.root, err = l.open(name, nil); err != nil {
 		return nil, err

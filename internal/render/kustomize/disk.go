@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
@@ -19,6 +20,7 @@ import (
 type disk struct {
 	filesys.FileSystem
 	tree        source.Tree // with links resolved, as they are in the paths that Kustomize asks for
+	outside     error       // a link or a path that left the repository
 	read        []file
 	requested   []string  // names as the kustomizations give them, before links are resolved, whether or not they exist
 	refused     diag.List // why a file could not be read, which Kustomize would bury
@@ -32,11 +34,7 @@ type file struct {
 }
 
 func newDisk(tree *source.Tree) (*disk, error) {
-	d := &disk{FileSystem: filesys.MakeFsOnDisk(), tree: *tree}
-	var err error
-	if d.tree.Root, err = filepath.EvalSymlinks(tree.Root); err != nil {
-		return nil, err
-	}
+	d := &disk{FileSystem: filesys.MakeFsOnDisk(), tree: *tree.WithoutLinks()}
 	d.tree.Overlay = make(map[string][]byte, len(tree.Overlay))
 	for name, data := range tree.Overlay {
 		resolved, err := filepath.EvalSymlinks(tree.DiskPath(name))
@@ -55,7 +53,34 @@ func (d *disk) CleanedAbs(diskPath string) (filesys.ConfirmedDir, string, error)
 	} else {
 		d.requested = append(d.requested, name)
 	}
+	folder, name := d.folderFor(diskPath)
+	if _, err := folder.Resolve(name); err != nil {
+		d.outside = err
+		return "", "", err
+	}
 	return d.FileSystem.CleanedAbs(diskPath)
+}
+
+// folderFor returns the boundary that a path is read through, and its name there. A remote base is a repository of
+// its own, which Kustomize clones among the temporary files.
+func (d *disk) folderFor(diskPath string) (boundary.Folder, string) {
+	folder, name := d.tree.Folder(), d.tree.Name(diskPath)
+	if folder.Leaves(name) {
+		temporary := boundary.Around(os.TempDir()).WithoutLinks().Dir()
+		rest, _ := filepath.Rel(temporary, diskPath) // "" if it is on another drive
+		if clone, inClone, _ := strings.Cut(filepath.ToSlash(rest), "/"); strings.HasPrefix(clone, "kustomize-") {
+			return boundary.Around(filepath.Join(temporary, clone)), inClone
+		}
+	}
+	return folder, name
+}
+
+func (d *disk) readThrough(diskPath string) ([]byte, error) {
+	if data, ok := d.tree.Overlay[d.tree.Name(diskPath)]; ok {
+		return data, nil
+	}
+	folder, name := d.folderFor(diskPath)
+	return folder.ReadFile(name)
 }
 
 func (d *disk) ReadFile(diskPath string) ([]byte, error) {
@@ -63,7 +88,7 @@ func (d *disk) ReadFile(diskPath string) ([]byte, error) {
 	if !d.IsDir(diskPath) {
 		d.requested = append(d.requested, name)
 	}
-	data, err := d.tree.ReadFile(name)
+	data, err := d.readThrough(diskPath)
 	if err == nil {
 		err = pastLimit(name, data)
 	}

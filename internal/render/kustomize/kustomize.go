@@ -4,7 +4,6 @@ package kustomize
 import (
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"sync"
@@ -14,6 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/api/provenance"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -36,7 +36,7 @@ type Renderer struct {
 // Sources builds the target, and returns the names that Kustomize asked for.
 func (Renderer) Sources(ctx context.Context, tree *source.Tree, target schema.Target) []string {
 	names := kustomizationsIn(target.Kustomize)
-	if files, err := newDisk(tree); err == nil {
+	if files, err := newDisk(tree.StartingAt(target.Kustomize)); err == nil {
 		_, _ = build(ctx, files, files.tree.DiskPath(target.Kustomize)) // a build that fails has asked for what it lacks
 		names = append(names, files.requested...)
 	}
@@ -51,13 +51,15 @@ func (Renderer) Render(ctx context.Context, tree *source.Tree, target schema.Tar
 		return source.Output{}, diag.New(target.At("kustomize"), "missing-file", target.Kustomize+" has no kustomization.yaml",
 			"give the kustomization's folder, from the config's folder; a folder of plain manifests is a `files` target")
 	}
-	files, err := newDisk(tree)
+	files, err := newDisk(tree.StartingAt(target.Kustomize))
 	if err != nil {
 		return source.Output{}, err
 	}
-	documents, err := build(ctx, files, tree.DiskPath(target.Kustomize))
+	documents, err := build(ctx, files, files.tree.DiskPath(target.Kustomize))
 	if ctx.Err() != nil {
 		return source.Output{}, ctx.Err()
+	} else if files.outside != nil { // Kustomize buries it, or passes over the file
+		return source.Output{}, files.outside
 	} else if err != nil {
 		return source.Output{}, explain(err, top, files)
 	}
@@ -81,7 +83,7 @@ func (Renderer) Render(ctx context.Context, tree *source.Tree, target schema.Tar
 // FileIn returns the name of the kustomization file in a folder, if it has one.
 func FileIn(tree *source.Tree, dir string) (string, bool) {
 	for _, name := range kustomizationsIn(dir) {
-		if _, err := os.Stat(tree.DiskPath(name)); err == nil {
+		if _, err := tree.Stat(name); err == nil || boundary.IsRefusal(err) { // its reader reports that
 			return name, true
 		}
 	}

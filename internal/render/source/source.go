@@ -3,12 +3,9 @@ package source
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"io/fs"
-	"path"
 	"path/filepath"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -34,6 +31,8 @@ type Tree struct {
 	Charts *chartfetch.Charts
 	// Everywhere, if set, gives this tree with the stand-in at the implied version places too.
 	Everywhere func() (*Tree, error)
+
+	folder boundary.Folder // unset, or made for another Root, it is worked out for each read
 }
 
 // Output is what one target renders.
@@ -92,23 +91,4 @@ func (t *Tree) Aliased(name string, data []byte) ([]byte, error) {
 		return nil, err
 	}
 	return everywhere.Overlay[name], nil
-}
-
-// ReadFile returns a file's content, from the overlay if it is there. A missing file is fs.ErrNotExist.
-func (t *Tree) ReadFile(name string) ([]byte, error) {
-	name = path.Clean(name)
-	if data, ok := t.Overlay[name]; ok {
-		return data, nil
-	}
-	return manifest.ReadFile(t.DiskPath(name), name)
-}
-
-// ReadNamed is ReadFile, but blames a missing file on the place that names it.
-func (t *Tree) ReadNamed(name string, namedAt diag.Position) ([]byte, error) {
-	data, err := t.ReadFile(name)
-	var unreachable *fs.PathError
-	if errors.As(err, &unreachable) && unreachable.Op != "read" {
-		return nil, diag.New(namedAt, "missing-file", fmt.Sprintf("%s cannot be opened: %v", name, unreachable.Err), "mend the path, which starts from the config's folder")
-	}
-	return data, err
 }

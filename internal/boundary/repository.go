@@ -1,0 +1,90 @@
+package boundary
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	separator = string(filepath.Separator)
+	gitName   = ".git"
+	// exportMark starts the .git file of a commit that goldpin has taken out of git. No commit can hold such a file.
+	exportMark = "goldpin export of "
+)
+
+// repository is a checkout, or a commit's files in a temporary folder. Its paths have no links in them.
+type repository struct {
+	top string
+	// origin is the checkout that an export came from, and that lends it what git does not hold.
+	origin string
+}
+
+// MarkExport makes dir a repository of its own, whose links may also lead into the checkout that it is taken from.
+func MarkExport(dir, checkout string) error {
+	return os.WriteFile(filepath.Join(dir, gitName), []byte(exportMark+repositoryOf(withoutLinks(checkout)).top), 0o600)
+}
+
+// repositoryOf returns the nearest repository that holds dir, or the zero one. A submodule is part of the one around it.
+func repositoryOf(dir string) (found repository) {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, gitName)); err == nil {
+			text, _ := os.ReadFile(filepath.Join(dir, gitName)) // a folder has none
+			if origin, isExport := strings.CutPrefix(string(text), exportMark); isExport {
+				return repository{top: dir, origin: origin}
+			}
+			if found.top = dir; !isSubmodule(string(text)) {
+				return found
+			}
+		}
+		if dir == filepath.Dir(dir) {
+			return found
+		}
+	}
+}
+
+// isSubmodule tells by the text of a .git file, which a linked work tree has too.
+func isSubmodule(gitFile string) bool {
+	_, inGitDir, _ := strings.Cut(gitFile, gitName+"/")
+	return strings.HasPrefix(inGitDir, "modules/") || strings.Contains(inGitDir, "/modules/")
+}
+
+// has reports whether a place lies in the repository and in no .git.
+func (r repository) has(place string) bool {
+	rest, ok := below(r.top, place)
+	if !ok {
+		rest, ok = below(r.origin, place)
+	}
+	return ok && !inGit(rest)
+}
+
+// inGit goes by any spelling that macOS or Windows takes for .git.
+func inGit(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, separator), func(part string) bool {
+		return strings.EqualFold(strings.TrimRight(part, ". "), gitName) || strings.EqualFold(part, "git~1")
+	})
+}
+
+// below returns the path from dir to a place at or under it. Both are clean and absolute.
+func below(dir, place string) (rest string, ok bool) {
+	if dir == "" || dir == place {
+		return ".", dir != ""
+	}
+	return strings.CutPrefix(place, strings.TrimSuffix(dir, separator)+separator)
+}
+
+func holds(dir, place string) bool {
+	_, ok := below(dir, place)
+	return ok
+}
+
+// withoutLinks resolves as much of an absolute path as exists.
+func withoutLinks(name string) string {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	} else if name == filepath.Dir(name) {
+		return name
+	}
+	return filepath.Join(withoutLinks(filepath.Dir(name)), filepath.Base(name))
+}
