@@ -10,6 +10,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/impact/platforms"
 	"github.com/goldpin/goldpin/internal/report"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -48,7 +49,7 @@ func (a *app) diff(old, next string, failOn gate) error {
 			a.out.Warn(diag.Diagnostic{Code: "no-objects", Problem: name + " holds no manifests", Remedy: "check the path, unless that side is meant to be empty"})
 		}
 	}
-	plan := impact.Compare([]impact.Input{{Old: sides[0], New: sides[1]}}, settings.Rules).Accepting(settings.Accept)
+	plan := platforms.Compare([]impact.Input{{Old: sides[0], New: sides[1]}}, settings.Rules).Accepting(settings.Accept)
 	a.out.AnnotateFindings(plan)
 	a.out.Output("bump", plan.Bump().String())
 	a.out.Flag("changed", plan.Due())

@@ -8,6 +8,7 @@ import (
 	"github.com/goldpin/goldpin/golden"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/impact/platforms"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -52,7 +53,7 @@ func compareTargets(ctx context.Context, base *Snapshot, now Rendered) (Comparis
 	if err != nil {
 		return Comparison{}, err
 	}
-	plan := impact.Join(impact.Compare(inputs, now.unit.Impact.Rules), found, impact.Plan{Findings: refused, Unseen: old.unseen})
+	plan := impact.Join(platforms.Compare(inputs, now.unit.Impact.Rules), found, impact.Plan{Findings: refused, Unseen: old.unseen})
 	for i, change := range plan.Changes {
 		plan.Changes[i].TestOnly = now.unit.Targets[path.Base(change.Target)].TestValues() != ""
 	}

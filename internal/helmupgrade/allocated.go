@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/goldpin/goldpin/internal/impact/kube"
+	"github.com/goldpin/goldpin/internal/impact/kubernetes/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goldpin/goldpin/internal/impact/kube"
+	"github.com/goldpin/goldpin/internal/impact/kubernetes/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/helm"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/impact/kubernetes"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -13,14 +13,14 @@ import (
 func (c cluster) contents() []manifest.Object {
 	own, others := c.staying(), c.standardObjects()
 	for _, object := range own {
-		others = append(others, impact.MadeFor(object)...)
+		others = append(others, kubernetes.MadeFor(object)...)
 	}
 	return append(own, c.without(others, own)...)
 }
 
 // staying returns the chart's objects that are in the cluster.
 func (c cluster) staying() []manifest.Object {
-	return slices.DeleteFunc(slices.Clone(c.objects), func(object manifest.Object) bool { return !impact.StaysInCluster(object) })
+	return slices.DeleteFunc(slices.Clone(c.objects), func(object manifest.Object) bool { return !kubernetes.StaysInCluster(object) })
 }
 
 // standardObjects returns what is there whatever the chart: the namespaces, what Kubernetes puts into each, and Helm's records.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/impact/platforms"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -47,7 +48,7 @@ func (r Request) withForeignObjects(past settled, upgraded rendered) (impact.Pla
 		renamed := assuming.without(was, later.objects)
 		was, next = assuming.without(was, renamed), assuming.without(next, renamed)
 	}
-	plan.Changes = impact.WithoutRecurring(impact.Compare([]impact.Input{{
+	plan.Changes = impact.WithoutRecurring(platforms.Compare([]impact.Input{{
 		Target: r.Target, Old: was, New: next,
 		Release: &impact.Release{Name: r.Name, Namespace: r.Namespace, AppliesCRDs: r.AppliesCRDs, OldAgain: was, OldFresh: was, NewFresh: next},
 	}}, r.Rules)).Changes

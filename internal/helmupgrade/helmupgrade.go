@@ -35,7 +35,7 @@ type Request struct {
 	provided []string
 }
 
-// Result is the input for impact.Compare, and what must be joined to its plan.
+// Result is the input for platforms.Compare, and what must be joined to its plan.
 type Result struct {
 	Input impact.Input
 	Found impact.Plan

@@ -88,14 +88,6 @@ type Field struct {
 // Mask stands in for every value of a Secret.
 const Mask = "(secret)"
 
-func newChange(object *entry, action Action) Change {
-	id := object.id
-	return Change{
-		Target: object.target, Group: id.Group, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name,
-		Action: action, Fields: []Field{}, Warnings: []string{}, Source: object.Source,
-	}
-}
-
 // ID returns the identity of the object.
 func (c Change) ID() manifest.ID {
 	return manifest.ID{Group: c.Group, Kind: c.Kind, Namespace: c.Namespace, Name: c.Name}
@@ -111,14 +103,15 @@ func (c Change) Severity() Action {
 
 // OnlyByVersion reports whether nothing but the version changes the object.
 func (c Change) OnlyByVersion() bool {
-	return c.CausedByVersion && !slices.ContainsFunc(c.Fields, isOwn)
+	return c.CausedByVersion && !slices.ContainsFunc(c.Fields, IsOwn)
 }
 
-func isOwn(field Field) bool { return !field.CausedByVersion && !field.Recurring }
+// IsOwn reports whether the change itself brings the field, and not the version or every upgrade.
+func IsOwn(field Field) bool { return !field.CausedByVersion && !field.Recurring }
 
 // happensAnyway reports whether any release would bring the whole change.
 func (c Change) happensAnyway() bool {
-	return (c.CausedByVersion || c.Recurring) && !slices.ContainsFunc(c.Fields, isOwn)
+	return (c.CausedByVersion || c.Recurring) && !slices.ContainsFunc(c.Fields, IsOwn)
 }
 
 // Bump returns the least bump that the change needs.
@@ -147,7 +140,7 @@ func (c Change) Reason() string {
 		return object + " changes"
 	}
 	field := c.Fields[0]
-	if own := slices.IndexFunc(c.Fields, isOwn); (c.Action == Restart || c.Recurring) && own > 0 {
+	if own := slices.IndexFunc(c.Fields, IsOwn); (c.Action == Restart || c.Recurring) && own > 0 {
 		field = c.Fields[own] // what any release does needs no bump, so it is not the reason for one
 	}
 	reason := cmp.Or(field.Subject, field.Path) + " of " + object + " changes"
@@ -157,13 +150,15 @@ func (c Change) Reason() string {
 	return reason
 }
 
-func (c *Change) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(c.Warnings, warning) {
-		c.Warnings = append(c.Warnings, warning)
+// Warn gives a change a warning, unless it has that one. As a method it would be part of the released API.
+func Warn(change *Change, format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(change.Warnings, warning) {
+		change.Warnings = append(change.Warnings, warning)
 	}
 }
 
-func (c *Change) add(field Field) {
-	c.Fields = append(c.Fields, field)
-	c.Action = max(c.Action, field.Action)
+// AddField gives a change a field, and the field's action if that is worse.
+func AddField(change *Change, field Field) {
+	change.Fields = append(change.Fields, field)
+	change.Action = max(change.Action, field.Action)
 }

@@ -24,7 +24,8 @@ import (
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/helmupgrade"
 	"github.com/goldpin/goldpin/internal/impact"
-	"github.com/goldpin/goldpin/internal/impact/kube"
+	"github.com/goldpin/goldpin/internal/impact/kubernetes/kube"
+	"github.com/goldpin/goldpin/internal/impact/platforms"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render/helm"
@@ -119,7 +120,7 @@ func compare(request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	plan = impact.ForNotes(plan)
+	plan = platforms.ForNotes(plan)
 	for i, change := range plan.Changes {
 		plan.Changes[i] = anonymous(change)
 	}
@@ -144,7 +145,7 @@ func judge(request Request, old, now helmupgrade.Chart) (impact.Plan, error) {
 				objects[i].Origin = manifest.Origin{}
 			}
 		}
-		return impact.Compare([]impact.Input{input}, request.Rules), nil
+		return platforms.Compare([]impact.Input{input}, request.Rules), nil
 	}
 	name, namespace := helm.ReleaseOf(request.New.target(request.Release))
 	upgrade, err := helmupgrade.Model(helmupgrade.Request{
@@ -154,7 +155,7 @@ func judge(request Request, old, now helmupgrade.Chart) (impact.Plan, error) {
 		return impact.Plan{}, err
 	}
 	upgrade.Input.KubeVersion, upgrade.Input.APIVersions = now.Installed.KubeVersion, request.New.APIVersions
-	return impact.Join(impact.Compare([]impact.Input{upgrade.Input}, request.Rules), upgrade.Found), nil
+	return impact.Join(platforms.Compare([]impact.Input{upgrade.Input}, request.Rules), upgrade.Found), nil
 }
 
 // tree has the real version as the stand-in, which gives repeatable randomness and hides nothing that the version causes.

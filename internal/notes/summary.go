@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/impact/platforms"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -74,14 +75,14 @@ func selected(plan impact.Plan, keep func(impact.Change) bool) []impact.Change {
 
 func withSeverity(plan impact.Plan, action impact.Action) []impact.Change {
 	return selected(plan, func(change impact.Change) bool {
-		return change.Severity() == action || action == impact.Restart && restartsPods(change)
+		return change.Severity() == action || action == impact.Restart && platforms.Restarts(change)
 	})
 }
 
 // UpgradeNotes lists what an upgrade deletes, recreates and restarts, and what else needs care.
 // It has no heading, shows no values of fields, and is empty when there is nothing to say.
 func UpgradeNotes(plan impact.Plan) string {
-	listed, otherNames := ofOneInstallation(impact.ForNotes(plan))
+	listed, otherNames := ofOneInstallation(platforms.ForNotes(plan))
 	var out strings.Builder
 	for _, change := range ShownChanges(listed) {
 		out.WriteString(upgradeNote(change, otherNames[change.ID()]))
@@ -121,7 +122,7 @@ func upgradeNote(change impact.Change, otherNames []string) string {
 
 // upgradeSummary is PlanSummary for those who install the release. What every upgrade does is not told, and not denied either.
 func upgradeSummary(plan impact.Plan) string {
-	listed, _ := ofOneInstallation(impact.ForNotes(plan))
+	listed, _ := ofOneInstallation(platforms.ForNotes(plan))
 	noRestart, noChange := "nothing restarts", "nothing changes"
 	if slices.ContainsFunc(plan.Changes, func(change impact.Change) bool { return change.Recurring && change.Action > impact.None }) {
 		noChange = "nothing changes beyond what every upgrade does"
@@ -129,16 +130,10 @@ func upgradeSummary(plan impact.Plan) string {
 	if slices.ContainsFunc(plan.Changes, impact.Change.OnlyByVersion) {
 		noChange = "only the version changes"
 	}
-	if slices.ContainsFunc(plan.Changes, restartsPods) {
+	if slices.ContainsFunc(plan.Changes, platforms.Restarts) {
 		noRestart = ""
 	}
 	return summary(listed, noRestart, noChange)
-}
-
-// restartsPods also holds for a workload that its deployer deletes and creates again.
-func restartsPods(change impact.Change) bool {
-	return change.Action == impact.Restart ||
-		change.Action == impact.Replace && change.Handled != "" && slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, change.Kind)
 }
 
 // ofOneInstallation keeps each object once, with the other names of those that are replaced or deleted. Of what only test values or a

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/impact/platforms"
 	"github.com/goldpin/goldpin/internal/installation"
 )
 
@@ -124,7 +125,7 @@ func Upgrade(fromTag, toTag string, plan impact.Plan) string {
 		to = Code(toTag)
 	}
 	// Like the lines for the consumer's own values, this tells only what the difference between the versions does.
-	ofVersions := impact.ForNotes(plan)
+	ofVersions := platforms.ForNotes(plan)
 	ofVersions.Changes = append(ofVersions.Changes, selected(plan, impact.Change.OnlyByVersion)...)
 	summary := upgradeSummary(ofVersions)
 	text := fmt.Sprintf("%sFrom %s to %s, as the producer renders it: %s.\n\n%s", upgradeHeading, Code(fromTag), to, summary, Upgrading(plan)+UpgradeNotes(plan))

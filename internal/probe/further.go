@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/impact/platforms"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/templates"
@@ -152,7 +153,7 @@ func (p *prober) keep(least impact.Action, by *prober, t trial, path string) err
 	}
 	shown := impact.Join(p.Shown, p.plan)
 	// Most trials show nothing new, and to compare two installs is much quicker than to plan the upgrade.
-	installs := impact.Compare([]impact.Input{{Old: p.old.inNamespace(t.before), New: p.next.inNamespace(t.after), KubeVersion: t.after.kubeVersion, APIVersions: t.after.apiVersions}}, p.Rules)
+	installs := platforms.Compare([]impact.Input{{Old: p.old.inNamespace(t.before), New: p.next.inNamespace(t.after), KubeVersion: t.after.kubeVersion, APIVersions: t.after.apiVersions}}, p.Rules)
 	if quick := unlike(installs, shown, t, least); len(quick.Changes)+len(quick.Findings) == 0 {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/impact/platforms"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -110,7 +111,7 @@ func subjectOf(object manifest.Object) string { return object.ID().Kind + "/" + 
 // invalidSubjects returns the objects that the target's server refuses, or that hold nonsense.
 func invalidSubjects(r rendering) map[string]bool {
 	invalid := map[string]bool{}
-	for _, finding := range impact.Compare([]impact.Input{{New: r.objects, KubeVersion: r.kubeVersion, APIVersions: r.apiVersions}}, nil).Findings {
+	for _, finding := range platforms.Compare([]impact.Input{{New: r.objects, KubeVersion: r.kubeVersion, APIVersions: r.apiVersions}}, nil).Findings {
 		invalid[finding.Subject] = invalid[finding.Subject] || finding.Code == impact.Invalid
 	}
 	for _, object := range r.objects {

@@ -1,0 +1,48 @@
+package kubernetes
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/pin"
+)
+
+var (
+	// placeholder matches what Flux or an Argo CD plugin substitutes before it applies an object.
+	placeholder = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}|<path:[^>]+>`)
+	// standIn matches pin.StandIn with any separators, and what is left of it at the end of a text that was cut short.
+	standIn = func() *regexp.Regexp {
+		part, _, _ := strings.Cut(pin.StandIn, ".")
+		return regexp.MustCompile(part + `([._-]?)` + part + `([._-]?)` + part + `|` + part + `[._-](?:` + part + `[._-])?` + part[:1] + `*$`)
+	}()
+)
+
+// settle returns a tree without its placeholders, and with the shortest version in place of the stand-in.
+// A CRD may allow only certain versions, so a custom resource loses those values too.
+func settle(tree any, custom bool) any {
+	switch tree := tree.(type) {
+	case map[string]any:
+		settled := make(map[string]any, len(tree))
+		for key, value := range tree {
+			if now := settle(value, custom); !placeholder.MatchString(key) && (now != nil || value == nil) {
+				settled[standIn.ReplaceAllString(key, shortVersion)] = now
+			}
+		}
+		return settled
+	case []any:
+		settled := make([]any, len(tree))
+		for i, item := range tree {
+			settled[i] = settle(item, custom)
+		}
+		return settled
+	case string:
+		if placeholder.MatchString(tree) || custom && standIn.MatchString(tree) {
+			return nil
+		}
+		return standIn.ReplaceAllString(tree, shortVersion)
+	}
+	return tree
+}
+
+// shortVersion keeps the separators that standIn found.
+const shortVersion = "1${1}0${2}0"

@@ -1,0 +1,25 @@
+package kubernetes
+
+import "github.com/goldpin/goldpin/internal/impact"
+
+// fluxSkips holds the markers by which Flux leaves a live object as it is.
+var fluxSkips = []struct {
+	name, value  string
+	stillCreates bool
+}{
+	{"ssa", "IfNotPresent", true},
+	{"ssa", "Ignore", false},
+	{"reconcile", "disabled", false},
+}
+
+// warnOfSkipping says that Flux does not make a change. Its markers mean nothing in a chart, which Helm applies.
+func warnOfSkipping(change *impact.Change, object *entry) {
+	if change.Action == impact.None || change.Action == impact.Delete || object.Origin.Helm {
+		return
+	}
+	for _, skip := range fluxSkips {
+		if fluxMarker(skip.name, skip.value)(object) && (change.Action != impact.Create || !skip.stillCreates) {
+			impact.Warn(change, "Flux does not apply this change (kustomize.toolkit.fluxcd.io/%s: %s). Any other deployer does.", skip.name, skip.value)
+		}
+	}
+}

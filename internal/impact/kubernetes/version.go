@@ -1,0 +1,83 @@
+package kubernetes
+
+import (
+	"slices"
+
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/manifest"
+)
+
+// addVersionChanges adds what every release restarts or replaces, and returns a finding where that is new.
+func (c *comparison) addVersionChanges(inputs []impact.Input, matched matching, changes map[*entry]*impact.Change) (findings []impact.Finding) {
+	now := c.causedByVersion(c.after, inputs, func(input impact.Input) []manifest.Object { return input.NewAtOtherVersion })
+	before := c.causedByVersion(c.before, inputs, func(input impact.Input) []manifest.Object { return input.OldAtOtherVersion })
+	isNew := map[*entry]bool{}
+	for _, objects := range matched.pairs {
+		was, known := before[objects.was]
+		isNew[objects.now] = known && max(was.Action, impact.Update) < now[objects.now].Action
+	}
+	for _, object := range matched.created {
+		// That a new workload follows the version is what its author wants.
+		isNew[object] = now[object].Action == impact.Replace && slices.ContainsFunc(inputs, func(input impact.Input) bool { return input.Target == object.target && input.Old != nil })
+	}
+	for _, object := range c.after.entries {
+		caused := now[object]
+		if caused.Action < impact.Restart {
+			continue
+		}
+		if changes[object] == nil {
+			changes[object] = new(newChange(object, impact.None))
+		}
+		if addCausedByVersion(changes[object], caused); isNew[object] {
+			what := repeated{Change: caused, next: object}.effect() + ", because the version reaches " + worstField(caused).Path
+			findings = append(findings, everyUpgradeFinding(object, what, "keep the version out of that field"))
+		}
+	}
+	return findings
+}
+
+// causedByVersion compares one side with itself at another version, for the targets that were rendered at both.
+func (c *comparison) causedByVersion(side *inventory, inputs []impact.Input, atOtherVersion func(impact.Input) []manifest.Object) map[*entry]impact.Change {
+	if !slices.ContainsFunc(inputs, func(input impact.Input) bool { return atOtherVersion(input) != nil }) {
+		return nil
+	}
+	release := comparison{before: side, after: newInventory(inputs, atOtherVersion), rules: c.rules}
+	matched := matching{deleted: side.entries, created: release.after.entries}
+	matched.pairByName()
+	matched.pairBy(successorIdentity)
+	// What is left over has the version in its name. Both renders list it at the same place.
+	matched.pairBy(func(e *entry) (identity, bool) { return kindIdentity(e), true })
+	caused := map[*entry]impact.Change{}
+	for _, objects := range matched.pairs {
+		// Helm runs such a hook afresh, or not at all, whatever the version.
+		if was := objects.was; was.release == nil || was.managed() || !was.skippedByUpgrade() && was.stays() && !was.deletedBeforeRun() {
+			caused[was] = release.judge(objects)
+		}
+	}
+	return caused
+}
+
+func addCausedByVersion(c *impact.Change, caused impact.Change) {
+	if caused.Action == impact.Restart {
+		impact.Warn(c, impact.VersionRestarts)
+	} else {
+		impact.Warn(c, impact.VersionReaches+"a field that cannot change in place, so every release replaces it.")
+	}
+	if c.Action == impact.Create {
+		return // this release has nothing to restart or replace yet
+	}
+	if caused.Action > c.Action || caused.Action == c.Action && caused.Severity() > c.Severity() {
+		c.CausedByVersion, c.Recurring, c.Handled = true, false, caused.Handled
+	}
+	for _, field := range caused.Fields {
+		shown := slices.ContainsFunc(c.Fields, func(own impact.Field) bool { return own.Path == field.Path && own.Action >= field.Action })
+		if field.CausedByVersion = true; field.Action >= impact.Restart && !shown {
+			impact.AddField(c, field)
+		}
+	}
+	if caused.Action == impact.Replace {
+		for _, warning := range caused.Warnings {
+			impact.Warn(c, "%s", warning)
+		}
+	}
+}

@@ -1,0 +1,31 @@
+// Package platforms gives each object to the platform that knows it. Those who compare objects or tell of a plan need no other.
+package platforms
+
+import (
+	"slices"
+
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/impact/kubernetes"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/schema"
+)
+
+// all has the platforms. An object belongs to the first that owns it, and the last owns any.
+var all = []impact.Platform{kubernetes.Platform{}}
+
+func of(id manifest.ID) impact.Platform {
+	return all[slices.IndexFunc(all, func(platform impact.Platform) bool { return platform.Owns(id) })]
+}
+
+// Compare works out what applying New over Old does. It takes all targets at once, because an object may move between them.
+func Compare(inputs []impact.Input, rules []schema.ImpactRule) impact.Plan {
+	return kubernetes.Compare(inputs, rules)
+}
+
+// Restarts reports whether the change stops running programs and starts them again.
+func Restarts(change impact.Change) bool { return of(change.ID()).Restarts(change) }
+
+// ForNotes returns the plan less what release notes leave out.
+func ForNotes(plan impact.Plan) impact.Plan {
+	return impact.ForNotes(plan, func(change impact.Change) bool { return of(change.ID()).LosesData(change) })
+}
