@@ -104,6 +104,10 @@ func Hash(ctx context.Context, request Request) (Result, error) {
 func Check(ctx context.Context, request Request) (Result, error) {
 	outcomes, err := request.each(ctx, func(job render.Job, output source.Output) (outcome, error) {
 		examined, _, _, err := examine(job, output)
+		if output.Incomplete != nil { // a golden with no object may be of an app that does not render
+			examined.target.Hash = ""
+			examined.target.Differences = slices.DeleteFunc(examined.target.Differences, func(d Difference) bool { return d.State == Obsolete })
+		}
 		for _, difference := range examined.target.Differences {
 			if difference.pastLimit {
 				return outcome{}, diag.New(difference.At, "limit", difference.Damage, "run `goldpin update` to write this golden anew")

@@ -67,12 +67,12 @@ const (
 
 var unsafeInName = regexp.MustCompile(`[^a-z0-9.-]+`)
 
-// stem names an object's file from the object alone, as KIND-GROUP_NAMESPACE_NAME. Where that loses anything,
+// stem names an object's file from the object alone, as KIND-GROUP_NAMESPACE_NAME, and _CLUSTER in another one. Where that loses anything,
 // to letter case or to a character that some disk refuses, a digest of the true identity follows.
 func stem(object manifest.Object) string {
 	id := object.ID()
 	kind := strings.TrimSuffix(strings.ToLower(cmp.Or(id.Kind, "document"))+"-"+id.Group, "-")
-	parts := slices.DeleteFunc([]string{kind, id.Namespace, id.Name, title(object)}, func(part string) bool { return part == "" })
+	parts := slices.DeleteFunc([]string{kind, id.Namespace, id.Name, title(object), object.Origin.Cluster}, func(part string) bool { return part == "" })
 	exact := strings.Join(parts, "\x00")
 	for i, part := range parts {
 		parts[i] = strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(part), "-"), ".-")

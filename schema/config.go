@@ -42,12 +42,15 @@ type Config struct {
 	valuesGlobs [][]string
 }
 
-// Target is one thing to render. Exactly one of Workload, Helm, Kustomize, Files and Exec is set.
+// Target is one thing to render. Exactly one of Workload, Helm, Kustomize, Flux, ArgoCD, Files and Exec is set.
 type Target struct {
 	Place
 	Workload     string        `yaml:"workload" doc:"A workload file."`
 	Helm         string        `yaml:"helm" doc:"A chart's folder, or a packaged .tgz."`
 	Kustomize    string        `yaml:"kustomize" doc:"A kustomization's folder."`
+	Flux         string        `yaml:"flux" doc:"The folder that Flux was bootstrapped on."`
+	ArgoCD       []string      `yaml:"argocd" doc:"Globs of files or folders with Argo CD's Applications and ApplicationSets."`
+	Self         []string      `yaml:"self" only:"flux,argocd" doc:"Further sources that are this repository: URLs, or NAMESPACE/NAME."`
 	Files        []string      `yaml:"files" doc:"Globs of YAML or JSON files. A leading ! leaves files out."`
 	Exec         []string      `yaml:"exec" doc:"A program and its arguments. It prints YAML or JSON."`
 	Values       []string      `yaml:"values" only:"helm" doc:"Values files; later ones win."`
@@ -55,8 +58,8 @@ type Target struct {
 	EachValues   []string      `yaml:"eachValues" only:"helm" doc:"Globs of values files. The entry stands for one target with each, named NAME.FILE."`
 	Release      string        `yaml:"release" only:"helm" doc:"The Helm release's name. Default: release-name."`
 	Namespace    string        `yaml:"namespace" only:"helm" doc:"The Helm release's namespace. Default: default."`
-	KubeVersion  string        `yaml:"kubeVersion" only:"helm" doc:"The Kubernetes version that templates see."`
-	APIVersions  []string      `yaml:"apiVersions" only:"helm" doc:"Further API versions that templates see."`
+	KubeVersion  string        `yaml:"kubeVersion" only:"helm,flux,argocd" doc:"The Kubernetes version that templates see."`
+	APIVersions  []string      `yaml:"apiVersions" only:"helm,flux,argocd" doc:"Further API versions that templates see."`
 	Timeout      time.Duration `yaml:"timeout" only:"exec" doc:"How long the program may run. Default: 2m."`
 
 	// Name is the target's key in Config.Targets.

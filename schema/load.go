@@ -141,7 +141,7 @@ var notInTargetName = regexp.MustCompile(`[^\pL\pN\pM_.-]+`)
 func (c *Config) expand(v *validator, name string, target Target) []Target {
 	target.Name, target.Folder = name, c.Folder
 	target.Workload, target.Helm, target.Kustomize = c.fromDir(target.Workload), c.fromDir(target.Helm), c.fromDir(target.Kustomize)
-	target.Files = c.globsFromDir(target.Files)
+	target.Files, target.ArgoCD, target.Flux = c.globsFromDir(target.Files), c.globsFromDir(target.ArgoCD), c.fromDir(target.Flux)
 	target.Values = slices.Clone(target.Values)
 	for i, file := range target.Values {
 		target.Values[i] = c.fromDir(file)

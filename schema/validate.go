@@ -89,14 +89,16 @@ func (v *validator) reported(at diag.Position) bool {
 
 func (v *validator) target(name string, target Target) {
 	v.folderName(target.start, "target", name)
-	v.oneOf(target.Place, fmt.Sprintf("target %q", name), "workload", "helm", "kustomize", "files", "exec")
+	v.oneOf(target.Place, fmt.Sprintf("target %q", name), "workload", "helm", "kustomize", "files", "exec", "flux", "argocd")
 	v.notEmpty(target.Place, map[string]int{
 		"workload": len(target.Workload), "helm": len(target.Helm), "kustomize": len(target.Kustomize),
-		"files": len(target.Files), "exec": len(target.Exec),
+		"files": len(target.Files), "exec": len(target.Exec), "flux": len(target.Flux), "argocd": len(target.ArgoCD),
 	})
 	v.relative(target.At("workload"), target.Workload)
 	v.relative(target.At("helm"), target.Helm)
 	v.relative(target.At("kustomize"), target.Kustomize)
+	v.relative(target.At("flux"), target.Flux)
+	v.globs(target.Place, "argocd", target.ArgoCD)
 	for i, file := range target.Values {
 		v.relative(target.AtItem("values", i), file)
 	}

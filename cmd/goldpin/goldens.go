@@ -159,7 +159,8 @@ func (a *app) withFields(ctx context.Context, config *schema.Config, base string
 
 // showDespite keeps a component that does not render from hiding the stale goldens of the others.
 func (a *app) showDespite(unrendered error, config *schema.Config, result golden.Result) error {
-	if len(config.Components) > 0 && result.Stale() {
+	isPartial := func(target golden.Target) bool { return target.Hash == "" } // an app of a fleet does not render
+	if (len(config.Components) > 0 || slices.ContainsFunc(result.Targets, isPartial)) && result.Stale() {
 		return errors.Join(unrendered, a.out.Check(result, a.mendCommand(result.Targets...)))
 	}
 	return unrendered

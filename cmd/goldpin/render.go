@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -45,18 +46,19 @@ func (a *app) render(ctx context.Context, options renderOptions, targets []strin
 	if err != nil {
 		return err
 	}
-	rendered, err := render.Each(ctx, jobs, render.Options{Progress: a.out.Progress("targets rendered")},
+	rendered, unrendered := render.Each(ctx, jobs, render.Options{Progress: a.out.Progress("targets rendered")},
 		func(job render.Job, output source.Output) (report.Rendered, error) {
 			return report.Rendered{Target: job.Label(), Objects: output.Objects, Warnings: output.Warnings}, nil
 		})
-	if err != nil {
-		return err
+	// An app that does not render hides no other. Anything else that fails leaves its target without a name.
+	if unrendered != nil && (options.out != "" || rendered == nil || slices.ContainsFunc(rendered, func(r report.Rendered) bool { return r.Target == "" })) {
+		return unrendered
 	}
 	for _, target := range rendered {
 		a.out.Warn(target.Warnings...)
 	}
 	if options.out == "" {
-		return a.out.Manifests(rendered)
+		return cmp.Or(a.out.Manifests(rendered), unrendered)
 	}
 	files := map[string][]byte{}
 	for _, target := range rendered {

@@ -43,7 +43,7 @@ func renderBase(ctx context.Context, base *Snapshot, now Rendered) (baseObjects,
 	}
 	goldens, goldensErr := base.readGoldens() // damaged ones matter only to a target that does not render
 	var problems diag.List
-	for _, name := range base.Unit.TargetNames() {
+	for _, name := range withoutFleets(base.Unit).TargetNames() {
 		output, didRender := rendered[name]
 		old.targets[name] = baseTarget{Output: output}
 		doubt, stored := base.doubtAbout(name, output, now.outputs[name].Sources), goldens[name]

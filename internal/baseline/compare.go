@@ -10,6 +10,7 @@ import (
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/impact/platforms"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/fleet"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -19,6 +20,8 @@ type Comparison struct {
 	Warnings diag.List
 	// OnlyIgnored is set if the two differ in nothing but fields that goldens ignore, which may differ on every render.
 	OnlyIgnored bool
+	// Incomplete tells of the apps of a fleet that no longer render. Impact has all the others.
+	Incomplete error
 }
 
 // Compare renders the base and judges the difference. With a nil base every object is new.
@@ -53,11 +56,18 @@ func compareTargets(ctx context.Context, base *Snapshot, now Rendered) (Comparis
 	if err != nil {
 		return Comparison{}, err
 	}
-	plan := impact.Join(platforms.Compare(inputs, now.unit.Impact.Rules), found, impact.Plan{Findings: refused, Unseen: old.unseen})
+	fleets, inputs, err := compareFleets(ctx, base, now.unit, inputs)
+	if err != nil {
+		return Comparison{}, err
+	}
+	plan := impact.Join(fleets.Plan, platforms.Compare(inputs, now.unit.Impact.Rules), found, impact.Plan{Findings: refused, Unseen: old.unseen})
 	for i, change := range plan.Changes {
 		plan.Changes[i].TestOnly = now.unit.Targets[path.Base(change.Target)].TestValues() != ""
 	}
-	return Comparison{Impact: plan, Warnings: old.warnings, OnlyIgnored: differOnlyInIgnored(old, now)}, nil
+	return Comparison{
+		Impact: plan, Warnings: slices.Concat(old.warnings, fleets.Warnings), Incomplete: fleet.Err(fleets.Faults),
+		OnlyIgnored: !fleets.Plan.Due() && differOnlyInIgnored(old, now),
+	}, nil
 }
 
 func differOnlyInIgnored(old baseObjects, now Rendered) bool {

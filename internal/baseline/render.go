@@ -17,7 +17,7 @@ type outputs map[string]source.Output
 
 // renderTargets returns what did render for the modelled server, and the faults of the targets that did not.
 func renderTargets(ctx context.Context, unit *schema.Config, standIn string) (outputs, diag.List, error) {
-	return renderWith(ctx, unit, render.Options{StandIn: standIn, Modelled: true})
+	return renderWith(ctx, withoutFleets(unit), render.Options{StandIn: standIn, Modelled: true})
 }
 
 // renderForGoldens returns a target's objects in the form of its goldens. A chart is rendered again, for the server that their format fixes.

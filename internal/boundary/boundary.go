@@ -3,6 +3,7 @@
 package boundary
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,16 @@ func Around(dir string) Folder {
 
 // Dir returns the folder's absolute path.
 func (f Folder) Dir() string { return f.dir }
+
+// Repository returns the slash path to the top of the folder's repository, and the checkout that has its history.
+// With no repository, the folder is its own top.
+func (f Folder) Repository() (top, checkout string) {
+	if f.loose {
+		return ".", f.real
+	}
+	top, _ = filepath.Rel(f.real, f.repository.top) // both are absolute
+	return filepath.ToSlash(top), cmp.Or(f.repository.origin, f.repository.top)
+}
 
 // WithoutLinks returns the same folder by a path that has no link in it.
 func (f Folder) WithoutLinks() Folder {

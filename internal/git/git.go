@@ -60,11 +60,16 @@ var remotePath = regexp.MustCompile(`^(?:[a-z+]+://[^/]+/(?:.*/)?|[^/]+:)([\w.-]
 
 // RemoteName returns the OWNER/NAME in the address of the remote, or "" if it has none.
 func (r *Repo) RemoteName(ctx context.Context) string {
-	address, _ := r.text(ctx, "config", "--get", "remote."+r.remote(ctx)+".url") // no remote, no name
-	if found := remotePath.FindStringSubmatch(address); found != nil {
+	if found := remotePath.FindStringSubmatch(RemoteURL(ctx, r)); found != nil {
 		return found[1]
 	}
 	return ""
+}
+
+// RemoteURL returns the address of the remote, or "" if there is none.
+func RemoteURL(ctx context.Context, r *Repo) string {
+	address, _ := r.text(ctx, "config", "--get", "remote."+r.remote(ctx)+".url") // unset is no error here
+	return address
 }
 
 // Identity returns "Name <address>" from git's configuration as seen in dir, or "" if it lacks either.

@@ -60,6 +60,12 @@ type Change struct {
 	RenamedFrom     string `json:"renamedFrom,omitempty"`     // on the create of a rename
 	RenamedTo       string `json:"renamedTo,omitempty"`       // on the delete of a rename
 
+	// App names the Kustomization, HelmRelease or Application that applies the object, and File the file to edit.
+	// Cluster is set if that is another than the deployer's own.
+	App     string `json:"app,omitempty"`
+	File    string `json:"file,omitempty"`
+	Cluster string `json:"cluster,omitempty"`
+
 	// Values is set if it takes a probe to see the change, and holds the probe's values.
 	Values schema.Tree `json:"values,omitempty"`
 

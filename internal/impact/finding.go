@@ -54,6 +54,9 @@ type Finding struct {
 	Fix string `json:"fix"`
 	// Accepted is the reason that the config gives for living with it.
 	Accepted string `json:"accepted,omitempty"`
+	// App and File are as in a Change.
+	App  string `json:"app,omitempty"`
+	File string `json:"file,omitempty"`
 	// Values is set if it takes a probe to see it, and holds the probe's values.
 	Values schema.Tree `json:"values,omitempty"`
 

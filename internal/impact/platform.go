@@ -34,6 +34,8 @@ type Input struct {
 
 	// Release is set if Helm upgrades Old to New.
 	Release *Release
+	// App is set if the Input is one app of a `flux` or `argocd` target.
+	App *App
 }
 
 // Release is what an Input needs besides when Helm upgrades it. Old is then what the old chart has put into the cluster,

@@ -25,6 +25,9 @@ type Origin struct {
 	Helm        bool // rendered from a chart
 	HelmCRD     bool // from a chart's crds/ folder, which Helm never upgrades
 	Regenerated bool // never set; it stays because a released API reaches it
+
+	// Cluster is set if a deployer applies it to another cluster than its own.
+	Cluster string
 }
 
 // ID tells objects apart as a cluster does: the API version is no part of it.

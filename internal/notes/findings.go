@@ -13,6 +13,7 @@ import (
 type FoldedFinding struct {
 	impact.Finding
 	Targets
+	Apps []App
 }
 
 // FoldedFindings returns the findings that the config does not accept, each text once. Given levels, it takes only those.
@@ -23,10 +24,11 @@ func FoldedFindings(plan impact.Plan, levels ...impact.Level) []FoldedFinding {
 		text := [4]string{string(finding.Code), finding.Subject, finding.Why, finding.Fix}
 		at, seen := places[text]
 		if !seen {
-			places[text], folded = len(folded), append(folded, FoldedFinding{finding, Targets{finding.Target}})
+			places[text], folded = len(folded), append(folded, FoldedFinding{finding, Targets{finding.Target}, withApp(nil, App{Name: finding.App, File: finding.File})})
 			continue
 		}
 		folded[at].Targets = folded[at].with(Targets{finding.Target})
+		folded[at].Apps = withApp(folded[at].Apps, App{Name: finding.App, File: finding.File})
 		if len(finding.Values) == 0 { // it takes no probe's values, then
 			folded[at].Values = nil
 		}

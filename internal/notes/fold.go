@@ -23,6 +23,8 @@ type Item struct {
 	OtherNames   []string
 	PrefixVaries bool
 	Parts        []Part
+	// Apps holds what applies them, in a fleet.
+	Apps []App
 }
 
 // Holders are objects that have a change in the same targets.

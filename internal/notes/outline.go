@@ -35,7 +35,7 @@ func NewOutline(plan impact.Plan, verbose bool) Outline {
 		Unseen: plan.Unseen, Accepted: acceptedLine(plan), verbose: verbose,
 	}
 	if verbose {
-		outline.Items = unfolded(plan)
+		outline.Items = withApps(unfolded(plan), plan.Changes)
 		return outline
 	}
 	var own []impact.Change
@@ -57,7 +57,7 @@ func NewOutline(plan impact.Plan, verbose bool) Outline {
 	if line := routineLine(routine); line != "" {
 		outline.Remarks = append(outline.Remarks, line)
 	}
-	outline.Items = fold(own)
+	outline.Items = withApps(fold(own), own)
 	return outline
 }
 
@@ -109,7 +109,7 @@ func (o Outline) Heading(item Item, quote func(string) string) string {
 	if item.PrefixVaries {
 		heading += " (each with its own prefix below)"
 	}
-	return heading
+	return heading + From(item.Apps, quote)
 }
 
 // sharedHeading says which objects change in which targets. Where that is too long to read, it claims no object for any one target.

@@ -53,7 +53,7 @@ func (o Outline) whatBreaks() string {
 	var out strings.Builder
 	findings := func(all []FoldedFinding) {
 		for _, f := range all {
-			fmt.Fprintf(&out, "- **%s** %s%s%s: %s (%s)\n  - Fix: %s\n", f.Level, Code(f.Subject), o.In(f.Targets, true, Code), WithValues(f.Values, Code), Text(f.Why), f.Code, Text(f.Fix))
+			fmt.Fprintf(&out, "- **%s** %s%s%s%s: %s (%s)\n  - Fix: %s\n", f.Level, Code(f.Subject), o.In(f.Targets, true, Code), WithValues(f.Values, Code), From(f.Apps, Code), Text(f.Why), f.Code, Text(f.Fix))
 		}
 	}
 	findings(o.Harms)

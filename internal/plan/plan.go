@@ -2,7 +2,9 @@
 package plan
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -79,6 +81,7 @@ func Make(ctx context.Context, request Request) ([]Plan, error) {
 	var (
 		planned  = make([]*Plan, len(request.Units))
 		faults   = make([]diag.List, len(request.Units))
+		failed   = make([]error, len(request.Units)) // fetches, each of which stops only its own app
 		progress sync.Mutex
 		done     int
 	)
@@ -94,7 +97,7 @@ func Make(ctx context.Context, request Request) ([]Plan, error) {
 					return versiontag.Local(unit, tags), err
 				},
 			})
-			if err == nil {
+			if err == nil || result.IsPartial {
 				planned[i] = &result.Plan
 			}
 			progress.Lock()
@@ -102,7 +105,10 @@ func Make(ctx context.Context, request Request) ([]Plan, error) {
 			if done++; request.Progress != nil {
 				request.Progress(done, len(request.Units))
 			}
-			return faults[i].Collect(err)
+			if err = faults[i].Collect(err); result.IsPartial {
+				failed[i], err = err, nil
+			}
+			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -114,7 +120,7 @@ func Make(ctx context.Context, request Request) ([]Plan, error) {
 			plans = append(plans, *plan)
 		}
 	}
-	return plans, slices.Concat(faults...).Err()
+	return plans, cmp.Or(errors.Join(failed...), slices.Concat(faults...).Err())
 }
 
 // mostAtOnce bounds memory: each unit in work holds several renders of all its targets.

@@ -44,6 +44,8 @@ type Result struct {
 	Override Override
 	// Last is the last release.
 	Last Revision
+	// IsPartial is set if the plan comes with an error, and lacks only the apps of a fleet that do not render.
+	IsPartial bool
 }
 
 // ForUnit renders the working tree, finds the base, compares the two and decides the next version.
@@ -80,7 +82,7 @@ func ForUnit(ctx context.Context, request UnitRequest) (Result, error) {
 	if plan.Due && e.keepStated {
 		plan.Warnings = append(plan.Warnings, loweredPlaces(files.Places, plan.Next)...)
 	}
-	return Result{Plan: plan, Places: files.Places, Override: from.override, Last: from.last}, err
+	return Result{Plan: plan, Places: files.Places, Override: from.override, Last: from.last, IsPartial: err == nil && changes.Incomplete != nil}, cmp.Or(err, changes.Incomplete)
 }
 
 // changes is how the working tree differs from where a plan starts.

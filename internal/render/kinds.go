@@ -5,6 +5,8 @@ import (
 
 	"github.com/goldpin/goldpin/internal/render/exec"
 	"github.com/goldpin/goldpin/internal/render/files"
+	"github.com/goldpin/goldpin/internal/render/fleet"
+	"github.com/goldpin/goldpin/internal/render/flux"
 	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/render/kustomize"
 	"github.com/goldpin/goldpin/internal/render/source"
@@ -22,6 +24,8 @@ type kind struct {
 	loads func(schema.Target) string
 	// readsAnyFile is set if a render may read more than its Sources.
 	readsAnyFile bool
+	// find is set for a deployer's repository, and lists its apps.
+	find fleet.Finder
 }
 
 // kinds has a row for each kind of target. A target takes the first that fits.
@@ -32,6 +36,7 @@ var kinds = []*kind{
 		loads: func(t schema.Target) string { return t.Helm },
 	},
 	{is: func(t schema.Target) bool { return t.Kustomize != "" }, new: newRenderer[kustomize.Renderer]},
+	fleetKind(func(t schema.Target) bool { return t.Flux != "" }, flux.Find),
 	{is: func(t schema.Target) bool { return len(t.Exec) > 0 }, new: newRenderer[exec.Renderer], readsAnyFile: true},
 	{is: func(schema.Target) bool { return true }, new: newRenderer[files.Renderer]},
 }

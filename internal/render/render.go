@@ -4,6 +4,7 @@ package render
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"runtime"
@@ -43,6 +44,7 @@ func Each[T any](ctx context.Context, jobs []Job, options Options, use func(Job,
 		results  = make([]T, len(jobs))
 		mutex    sync.Mutex
 		problems diag.List
+		failed   []error // fetches, each of which stops only its own app
 		done     int
 	)
 	defer run.renderers.close()
@@ -58,6 +60,9 @@ func Each[T any](ctx context.Context, jobs []Job, options Options, use func(Job,
 		if done++; options.Progress != nil {
 			options.Progress(done, len(jobs))
 		}
+		if err := problems.Collect(output.Incomplete); err != nil {
+			failed = append(failed, err)
+		}
 		return problems.Collect(err)
 	}
 	for start, end := range batches(jobs, runtime.GOMAXPROCS(0)) {
@@ -70,6 +75,9 @@ func Each[T any](ctx context.Context, jobs []Job, options Options, use func(Job,
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
+	}
+	if failed != nil {
+		return results, errors.New(errors.Join(append(failed, problems.Err())...).Error())
 	}
 	return results, problems.Err()
 }
@@ -138,10 +146,12 @@ func (r *run) render(ctx context.Context, job Job) (source.Output, error) {
 	switch {
 	case err != nil:
 		return output, err
-	case len(output.Objects) == 0:
+	case len(output.Objects) == 0 && output.Incomplete == nil:
 		return output, rendersNothing(job, output.Sources)
 	case len(output.Objects) > manifest.MaxObjects:
 		return output, manifest.TooManyObjects(job.Target.At(""))
+	case IsFleet(job.Target): // two apps may apply one object
+		return output, nil
 	}
 	return output, manifest.Duplicates(output.Objects).Err()
 }

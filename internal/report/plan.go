@@ -64,7 +64,7 @@ func outlineText(outline notes.Outline, colour bool) string {
 	}
 	findings := func(all []notes.FoldedFinding) (paragraphs []string) {
 		for _, f := range all {
-			heading := fmt.Sprintf("%s: %s%s%s [%s]", f.Level, notes.Printable(f.Subject), outline.In(f.Targets, true, notes.Printable), notes.WithValues(f.Values, notes.Printable), f.Code)
+			heading := fmt.Sprintf("%s: %s%s%s%s [%s]", f.Level, notes.Printable(f.Subject), outline.In(f.Targets, true, notes.Printable), notes.WithValues(f.Values, notes.Printable), notes.From(f.Apps, notes.Printable), f.Code)
 			paragraphs = append(paragraphs, line("", levelColours[f.Level], heading)+line("    ", "", notes.Printable(f.Why))+line("    ", "", "fix: "+notes.Printable(f.Fix)))
 		}
 		return paragraphs

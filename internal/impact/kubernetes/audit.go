@@ -59,7 +59,7 @@ func (c *comparison) audit(inputs []impact.Input, matched matching, cluster *inv
 	servers, inCluster := serversOf(inputs), comparison{before: c.before, after: cluster}
 	auditOne := func(object pair) audit {
 		found := c.invalid(object, servers[object.now.target])
-		found.add(audit{harms: inCluster.dangling(object)})
+		found.add(audit{harms: append(inCluster.dangling(object), c.refusedByFlux(object)...)})
 		if object.was != nil {
 			found.add(tightened(object))
 			found.add(lostPermissions(object))

@@ -35,6 +35,7 @@ func Compare(inputs []impact.Input, rules []schema.ImpactRule) impact.Plan {
 			changes[object].Handled = servers[object.target].String() + " no longer has this kind"
 		}
 	}
+	c.judgeAsApps(matched, changes)
 	renames := findRenames(matched, changes)
 	markRenames(renames, changes)
 	c.markAllRecurring(changes, matched, past)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -18,7 +19,12 @@ const (
 )
 
 func (e *entry) deployer() deployer {
-	if e.Origin.Helm {
+	switch {
+	case e.app != nil && e.app.Deployer == impact.ArgoCD:
+		return argoCD
+	case e.app != nil && !e.app.IsRelease:
+		return flux
+	case e.Origin.Helm:
 		return helm
 	}
 	return unknownDeployer
@@ -88,6 +94,8 @@ func replacer(objects pair) string {
 	switch {
 	case reason != "":
 		return reason
+	case !renamed && now.app != nil && now.app.Forces != "":
+		return now.app.Forces
 	case renamed && now.is(jobKind):
 		return "a Job with a new name runs beside the old one"
 	case renamed && was.deployer() == helm && was.keptByHelm():

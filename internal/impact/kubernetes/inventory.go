@@ -14,6 +14,7 @@ type entry struct {
 	target  string
 	id      manifest.ID
 	release *impact.Release // nil unless Helm upgrades the target
+	app     *impact.App     // nil unless the target is an app of a deployer
 }
 
 func (e *entry) kind() kube.GroupKind { return kube.GroupKind{Group: e.id.Group, Kind: e.id.Kind} }
@@ -77,7 +78,7 @@ func newInventory(inputs []impact.Input, side func(impact.Input) []manifest.Obje
 	inv := &inventory{}
 	for _, input := range inputs {
 		for _, object := range side(input) {
-			inv.entries = append(inv.entries, &entry{Object: object, target: input.Target, id: object.ID(), release: input.Release})
+			inv.entries = append(inv.entries, &entry{Object: object, target: input.Target, id: object.ID(), release: input.Release, app: input.App})
 		}
 	}
 	// Charts often give a cluster-wide object a namespace, which the server ignores.

@@ -40,7 +40,7 @@ func (c *comparison) judge(objects pair) impact.Change {
 		change.Handled = replacer(objects)
 		u.warnOfReplacement(&change)
 	}
-	if change.Action != impact.None && objects.now.Origin.HelmCRD {
+	if change.Action != impact.None && objects.now.Origin.HelmCRD && !objects.now.appliesCRD(false) {
 		impact.Warn(&change, crdIsNotUpgraded)
 	}
 	return change

@@ -100,7 +100,7 @@ func (e *entry) labelledByHelm() *entry {
 
 // createAsDeployed is creation, unless Helm skips the object, or it is a hook with the name of something that is there.
 func (c *comparison) createAsDeployed(object *entry) impact.Change {
-	if object.skippedByUpgrade() {
+	if object.skippedByUpgrade() && (!object.Origin.HelmCRD || !object.appliesCRD(true)) {
 		return skipped(*c.creation(object), object)
 	}
 	if object.release != nil && object.isHook(helmHook) {

@@ -16,7 +16,7 @@ const (
 
 func (c *comparison) creation(object *entry) *impact.Change {
 	change := newChange(object, impact.Create)
-	if object.Origin.HelmCRD {
+	if object.Origin.HelmCRD && !object.appliesCRD(true) {
 		impact.Warn(&change, crdIsNotInstalled)
 	}
 	return &change
@@ -27,7 +27,7 @@ func (c *comparison) deletion(object *entry) *impact.Change {
 	if change.Handled = firstMarker(hooks, object); change.Handled != "" {
 		return &change
 	}
-	switch kept := firstMarker(keepers, object); {
+	switch kept := cmp.Or(firstMarker(keepers, object), keptByApp(object)); {
 	case kept == "":
 		c.warnOfLosses(&change, object)
 	case object.deployer() == unknownDeployer:
@@ -64,6 +64,9 @@ var losses = []struct {
 	{claimKind, claimData},
 	{volumeKind, volumeData},
 	{"Service", loadBalancer},
+	{kustomizationKind, takesItsApp},
+	{helmReleaseKind, takesItsApp},
+	{applicationKind, takesItsApp},
 	{"Namespace", always("Deleting it also deletes everything in the namespace, including claims and their data.")},
 	{crdKind, func(_ *inventory, crd *entry) string {
 		return "Deleting it also deletes every " + manifest.Text(crd.Tree, "spec", "names", "kind") + " resource in the cluster."

@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"math"
 	"slices"
 
 	"github.com/goldpin/goldpin/internal/impact"
@@ -69,14 +70,22 @@ func keepsRollingUpdate(key string) condition {
 
 // lastingPods is the number of pods that exist both before and after.
 func (u *upgrade) lastingPods() int64 {
-	return min(number(u.Live, "spec", "replicas"), number(u.Next, "spec", "replicas"))
+	return min(replicas(u.Live), replicas(u.Next))
+}
+
+// replicas takes a variable, which is filled in later, for many.
+func replicas(workload map[string]any) int64 {
+	if placeholder.MatchString(manifest.Text(workload, "spec", "replicas")) {
+		return math.MaxInt32
+	}
+	return number(workload, "spec", "replicas")
 }
 
 func noPods(u *upgrade, _ kube.Difference) bool { return u.lastingPods() == 0 }
 
 func shiftsPods(u *upgrade, _ kube.Difference) bool {
 	wasFirst, first := number(u.Live, "spec", "ordinals", "start"), number(u.Next, "spec", "ordinals", "start")
-	wasEnd, end := wasFirst+number(u.Live, "spec", "replicas"), first+number(u.Next, "spec", "replicas")
+	wasEnd, end := wasFirst+replicas(u.Live), first+replicas(u.Next)
 	return u.lastingPods() > 0 && (wasFirst < first && wasEnd < end || first < wasFirst && end < wasEnd)
 }
 

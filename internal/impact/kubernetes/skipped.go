@@ -14,12 +14,16 @@ var fluxSkips = []struct {
 
 // warnOfSkipping says that Flux does not make a change. Its markers mean nothing in a chart, which Helm applies.
 func warnOfSkipping(change *impact.Change, object *entry) {
-	if change.Action == impact.None || change.Action == impact.Delete || object.Origin.Helm {
+	if change.Action == impact.None || change.Action == impact.Delete || object.Origin.Helm || object.deployer() == argoCD {
 		return
+	}
+	others := " Any other deployer does."
+	if object.deployer() == flux {
+		others = ""
 	}
 	for _, skip := range fluxSkips {
 		if fluxMarker(skip.name, skip.value)(object) && (change.Action != impact.Create || !skip.stillCreates) {
-			impact.Warn(change, "Flux does not apply this change (kustomize.toolkit.fluxcd.io/%s: %s). Any other deployer does.", skip.name, skip.value)
+			impact.Warn(change, "Flux does not apply this change (kustomize.toolkit.fluxcd.io/%s: %s).%s", skip.name, skip.value, others)
 		}
 	}
 }

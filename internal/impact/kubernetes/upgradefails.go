@@ -31,7 +31,7 @@ func upgradeFails(object *entry, why, fix string) impact.Finding {
 func (c *comparison) notAdopted(object *entry) []impact.Finding {
 	var from string
 	switch live := c.live(object); {
-	case !object.managed() || live != nil && (live.managed() || live.markedAsOwned()):
+	case object.app != nil && object.app.TakesOwnership, !object.managed() || live != nil && (live.managed() || live.markedAsOwned()):
 		return nil
 	case live != nil && live.Origin.HelmCRD:
 		from = "crds/"
@@ -89,7 +89,9 @@ func (c *comparison) needsNewerCRD(object *entry, input impact.Input) []impact.F
 		because = "its CRD is a hook that an upgrade does not run"
 	}
 	apiVersion, server := manifest.Text(object.Tree, "apiVersion"), kube.NewServer(input.KubeVersion, input.APIVersions)
-	if live == nil {
+	if live == nil && wanted.Origin.HelmCRD && wanted.appliesCRD(true) {
+		return nil
+	} else if live == nil {
 		// If the old side had such resources, or the target names their API, something else has installed the CRD.
 		if c.before.first(byKind, object.target, definedKind(wanted)) != nil ||
 			slices.Contains(input.APIVersions, apiVersion) || slices.Contains(input.APIVersions, apiVersion+"/"+object.id.Kind) {

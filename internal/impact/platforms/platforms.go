@@ -25,6 +25,12 @@ func Compare(inputs []impact.Input, rules []schema.ImpactRule) impact.Plan {
 // Restarts reports whether the change stops running programs and starts them again.
 func Restarts(change impact.Change) bool { return of(change.ID()).Restarts(change) }
 
+// IsDeployers reports whether an object only tells Flux or Argo CD what to apply.
+func IsDeployers(id manifest.ID) bool { return kubernetes.IsDeployers(id) }
+
+// IsBuiltin reports whether Kubernetes has an object's kind without a CRD.
+func IsBuiltin(id manifest.ID) bool { return kubernetes.IsBuiltin(id) }
+
 // ForNotes returns the plan less what release notes leave out.
 func ForNotes(plan impact.Plan) impact.Plan {
 	return impact.ForNotes(plan, func(change impact.Change) bool { return of(change.ID()).LosesData(change) })

@@ -85,8 +85,16 @@ func (h *Renderer) Upgrade(ctx context.Context, tree *source.Tree, target schema
 	if err != nil {
 		return source.Output{}, err
 	}
-	r := &rendering{loaded: l, target: target, cluster: cluster, chart: copyChart(l.root), extraFuncs: h.Funcs, warnings: slices.Clone(l.warnings)}
-	if err := r.prepare(h.Values); err != nil {
+	return h.run(ctx, h.newRendering(l, target, cluster), h.Values)
+}
+
+func (h *Renderer) newRendering(l *loaded, target schema.Target, cluster source.Cluster) *rendering {
+	return &rendering{loaded: l, target: target, cluster: cluster, chart: copyChart(l.root), extraFuncs: h.Funcs, warnings: slices.Clone(l.warnings)}
+}
+
+func (h *Renderer) run(ctx context.Context, r *rendering, values func() (map[string]any, error)) (_ source.Output, err error) {
+	l, tree, target := r.loaded, r.tree, r.target
+	if err := r.prepare(values); err != nil {
 		return source.Output{}, err
 	}
 	r.warm = h.engines.take(r)

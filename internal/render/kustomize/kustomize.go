@@ -11,6 +11,8 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/provenance"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/goldpin/goldpin/internal/boundary"
@@ -101,6 +103,21 @@ func kustomizationsIn(dir string) []string {
 
 // build returns each object as JSON.
 func build(ctx context.Context, files *disk, dir string) (documents [][]byte, err error) {
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified
+	resources, err := run(ctx, options, files, files, dir)
+	for _, resource := range resources {
+		document, err := resource.MarshalJSON()
+		if err != nil {
+			return nil, fmt.Errorf("%s %s: %w", resource.GetKind(), resource.GetName(), err)
+		}
+		documents = append(documents, document)
+	}
+	return documents, err
+}
+
+// run builds a folder of a file system, which notes in files what it is asked.
+func run(ctx context.Context, options *krusty.Options, system filesys.FileSystem, files *disk, dir string) (_ []*resource.Resource, err error) {
 	oneBuild.Lock()
 	defer oneBuild.Unlock()
 	if err := ctx.Err(); err != nil {
@@ -115,25 +132,16 @@ func build(ctx context.Context, files *disk, dir string) (documents [][]byte, er
 			err = fmt.Errorf("%v", problem)
 		}
 	}()
-	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified
-	resources, err := krusty.MakeKustomizer(options).Run(files, dir)
+	resources, err := krusty.MakeKustomizer(options).Run(system, dir)
 	if files.setsOpenAPI {
 		// A custom schema is added to whatever earlier builds loaded, so build again from nothing.
 		openapi.ResetOpenAPI()
-		resources, err = krusty.MakeKustomizer(options).Run(files, dir)
+		resources, err = krusty.MakeKustomizer(options).Run(system, dir)
 	}
 	if err != nil {
 		return nil, err
 	}
-	for _, resource := range resources.Resources() {
-		document, err := resource.MarshalJSON()
-		if err != nil {
-			return nil, fmt.Errorf("%s %s: %w", resource.GetKind(), resource.GetName(), err)
-		}
-		documents = append(documents, document)
-	}
-	return documents, nil
+	return resources.Resources(), nil
 }
 
 func isKustomization(name string) bool {

@@ -39,6 +39,8 @@ type Tree struct {
 type Output struct {
 	Objects  []manifest.Object
 	Warnings diag.List
+	// Incomplete tells of the apps that do not render. Objects has those of all the others.
+	Incomplete error
 	// Sources names the files and folders that the render read.
 	Sources []string
 	// ReadsRemote is set if it also read from the network, which may answer otherwise on another day.

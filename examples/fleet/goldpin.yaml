@@ -1,0 +1,3 @@
+targets:
+  prod: {flux: clusters/prod}
+golden: {store: none}

@@ -1,0 +1,60 @@
+package fleetplan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
+)
+
+type objectKey struct {
+	target, cluster string
+	id              manifest.ID
+}
+
+// holders finds the app that applies an object.
+type holders map[objectKey]*pair
+
+func holdersOf(pairs []*pair) holders {
+	found := holders{}
+	for _, p := range slices.Backward(pairs) {
+		for _, object := range objectsOf(p.now) {
+			found[objectKey{p.target.Label, p.now.Cluster, object.ID()}] = p
+		}
+	}
+	return found
+}
+
+// placeToEdit returns where the change to an app's object was made. That is the object's own place, unless only a patch,
+// a values file, or something that the app is made from has changed.
+func (h holders) placeToEdit(p *pair, own diag.Position) diag.Position {
+	for seen := map[*pair]bool{}; p != nil && !seen[p] && p.was != nil && p.now != nil; {
+		seen[p] = true
+		changed := p.changedFiles()
+		if slices.Contains(changed, own.File) {
+			break
+		}
+		objects := slices.Concat(p.was.Objects, p.now.Objects)
+		for _, file := range changed {
+			if !slices.ContainsFunc(objects, func(object manifest.Object) bool { return object.Source.File == file }) {
+				return diag.Position{File: file}
+			}
+		}
+		before := append([]manifest.Object{p.was.Owner}, p.was.Inputs...)
+		after := append([]manifest.Object{p.now.Owner}, p.now.Inputs...)
+		at := slices.IndexFunc(after, func(object manifest.Object) bool {
+			return !slices.ContainsFunc(before, func(old manifest.Object) bool { return manifest.Equal(old.Tree, object.Tree) })
+		})
+		if at < 0 {
+			break
+		}
+		p, own = h[objectKey{p.target.Label, p.now.OwnerCluster, after[at].ID()}], after[at].Source
+	}
+	return own
+}
+
+func (p *pair) changedFiles() []string {
+	names := slices.AppendSeq(slices.Sorted(maps.Keys(p.now.Read)), slices.Values(slices.Sorted(maps.Keys(p.was.Read))))
+	return slices.DeleteFunc(names, func(name string) bool { return p.was.Read[name] == p.now.Read[name] })
+}

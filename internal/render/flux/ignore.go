@@ -1,0 +1,78 @@
+package flux
+
+import (
+	"bytes"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fluxcd/pkg/sourceignore"
+	"github.com/fluxcd/pkg/sourceignore/gitignore"
+
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/fleet"
+)
+
+// unignored is a source less what its .sourceignore files and its spec leave out.
+type unignored struct {
+	fleet.Files
+	ofSpec   []gitignore.Pattern
+	ofFolder map[string][]gitignore.Pattern
+}
+
+func withoutIgnored(files fleet.Files, ignore any) fleet.Files {
+	return &unignored{files, sourceignore.ReadPatterns(strings.NewReader(manifest.Text(ignore)), nil), map[string][]gitignore.Pattern{}}
+}
+
+// patternsIn returns those of a folder and of all above it, outermost first.
+func (u *unignored) patternsIn(folder string) []gitignore.Pattern {
+	patterns, known := u.ofFolder[folder]
+	if known {
+		return patterns
+	}
+	var domain []string
+	if folder != "." {
+		patterns, domain = u.patternsIn(path.Dir(folder)), strings.Split(folder, "/")
+	}
+	text, _ := u.Files.ReadFile(path.Join(folder, sourceignore.IgnoreFile)) // most folders have none
+	u.ofFolder[folder] = slices.Concat(patterns, sourceignore.ReadPatterns(bytes.NewReader(manifest.Decode(text)), domain))
+	return u.ofFolder[folder]
+}
+
+func (u *unignored) ignores(name string, isFolder bool) bool {
+	// Flux's defaults give way to a repository's own patterns.
+	patterns := slices.Concat(u.patternsIn(path.Dir(name)), u.ofSpec)
+	if len(patterns) == 0 {
+		patterns = defaultPatterns()
+	}
+	if name == "." || !gitignore.NewMatcher(patterns).Match(strings.Split(name, "/"), isFolder) {
+		return false
+	}
+	// A later pattern may take back a part of a folder.
+	return !isFolder || len(u.List(name)) == 0
+}
+
+var defaultPatterns = sync.OnceValue(func() []gitignore.Pattern {
+	return slices.Concat(sourceignore.VCSPatterns(nil), sourceignore.DefaultPatterns(nil))
+})
+
+func (u *unignored) Kind(name string) fleet.Kind {
+	kind := u.Files.Kind(name)
+	if kind != fleet.Missing && u.ignores(name, kind == fleet.Folder) {
+		return fleet.Missing
+	}
+	return kind
+}
+
+func (u *unignored) List(folder string) []fleet.Entry {
+	return slices.DeleteFunc(u.Files.List(folder), func(entry fleet.Entry) bool { return u.ignores(path.Join(folder, entry.Name), entry.IsFolder) })
+}
+
+func (u *unignored) ReadFile(name string) ([]byte, error) {
+	if u.Kind(name) == fleet.Missing {
+		return nil, fs.ErrNotExist
+	}
+	return u.Files.ReadFile(name)
+}
