@@ -11,10 +11,11 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/secret"
 	"github.com/goldpin/goldpin/schema"
 )
 
-const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+const lastApplied = secret.LastApplied
 
 // ignoredField is an ignore rule with its path parsed.
 type ignoredField struct {
@@ -34,26 +35,26 @@ func ignoredIn(target string, rules []schema.Ignore) []ignoredField {
 	return fields
 }
 
-// canonical returns what a golden keeps of an object. It copies only the mappings it changes.
+// canonical returns what a hash covers of an object. It copies only the mappings it changes.
 func canonical(object manifest.Object, ignored []ignoredField) manifest.Object {
-	id, secret := object.ID(), object.IsSecret()
+	id, isSecret := object.ID(), object.IsSecret()
 	if !object.Origin.Workload {
 		object.Tree = withoutSchemaVersion(object.Tree)
 	}
-	if secret {
+	if isSecret {
 		object.Tree = withFoldedData(object.Map())
 	}
 	for _, field := range ignored {
 		if !field.appliesTo(id) {
 			continue
 		}
-		if secret && field.at[0].Key == "stringData" {
+		if isSecret && field.at[0].Key == "stringData" {
 			field.at = slices.Clone(field.at)
 			field.at[0].Key = "data"
 		}
 		object.Tree = without(object.Tree, field.at)
 	}
-	if secret {
+	if isSecret {
 		object.Tree = withDigests(object.Map())
 	}
 	return object

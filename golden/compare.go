@@ -14,11 +14,12 @@ import (
 
 // compare tells how a snapshot differs from the owned files in its folder. Content decides, and names only pair up
 // what is left, so that check fails exactly when the hash differs.
-func compare(folder string, rendered snapshot, files []stored) []Difference {
+func compare(folder string, rendered snapshot, files []stored) ([]Difference, diag.List) {
 	rendered, files = dropEqual(rendered, files)
 	for i := range files {
 		files[i].parse()
 	}
+	warnings := exposureWarnings(files)
 	rendered, files = dropEqual(rendered, files)
 
 	unpaired := map[string][]stored{}
@@ -46,7 +47,7 @@ func compare(folder string, rendered snapshot, files []stored) []Difference {
 		}
 	}
 	slices.SortFunc(differences, func(a, b Difference) int { return cmp.Compare(a.Golden, b.Golden) })
-	return differences
+	return differences, warnings
 }
 
 // obsolete returns a difference for each object of a file, when none is rendered any more.
@@ -84,8 +85,12 @@ func dropEqual(rendered snapshot, files []stored) (snapshot, []stored) {
 	var unmatched snapshot
 	matched := make([]bool, len(files))
 	for _, e := range rendered {
-		if equal := byBody[e.sum]; len(equal) > 0 {
-			matched[equal[0]], byBody[e.sum] = true, equal[1:]
+		sum := e.sum
+		if e.hidesMore {
+			sum = sha256.Sum256(e.body)
+		}
+		if equal := byBody[sum]; len(equal) > 0 {
+			matched[equal[0]], byBody[sum] = true, equal[1:]
 		} else {
 			unmatched = append(unmatched, e)
 		}

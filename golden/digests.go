@@ -12,6 +12,7 @@ import (
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/digests"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/secret"
 )
 
 // digestFile is the one file that the store of digests keeps of a snapshot.
@@ -100,11 +101,11 @@ type digestChange struct {
 }
 
 // WithFields gives Fields to each changed object whose golden is a digest, if one of the earlier objects has that digest.
-// They are in the form of AsStored, and may come from any revision.
+// They are in the form of AsHashed, and may come from any revision.
 func (t Target) WithFields(earlier []manifest.Object) Target {
 	bySum := make(map[digests.Sum]manifest.Object, len(earlier))
 	for _, object := range earlier {
-		bySum[sha256.Sum256(manifest.AppendYAML(nil, object.Tree))] = object
+		bySum[sha256.Sum256(manifest.AppendYAML(nil, object.Tree))], _ = secret.ForGolden(object)
 	}
 	t.Differences = slices.Clone(t.Differences)
 	for i, difference := range t.Differences {

@@ -17,12 +17,17 @@ import (
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/digests"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/secret"
 	"github.com/goldpin/goldpin/schema"
 )
 
 // format fixes all that a hash depends on: the stand-ins, the canonical form, the seeding of random functions,
 // Helm's default capabilities and a workload file's output.
 const format = 1
+
+// hidingFormat is format 1 with more of a Secret hidden, for the objects that have more to hide. Their hash is still
+// that of format 1. No golden has format 2.
+const hidingFormat = 3
 
 const (
 	configField     = "# config: "
@@ -47,12 +52,22 @@ func configName(config *schema.Config) string {
 }
 
 // above returns the content of a file that has this header and a body.
-func (h header) above(body []byte) []byte {
+func (h header) above(body []byte) []byte { return h.aboveIn(format, body) }
+
+// fileUnder returns the content of an entry's file, in the oldest format that can hold it.
+func (e entry) fileUnder(h header) []byte {
+	if e.hidesMore {
+		return h.aboveIn(hidingFormat, e.body)
+	}
+	return h.above(e.body)
+}
+
+func (h header) aboveIn(version int, body []byte) []byte {
 	var out []byte
 	if h.isDigests {
 		out = append(out, digests.Marker...)
 	} else {
-		out = fmt.Appendf(out, "# goldpin golden, format %d. Written by `goldpin update`; not for deploying.\n", format)
+		out = fmt.Appendf(out, "# goldpin golden, format %d. Written by `goldpin update`; not for deploying.\n", version)
 	}
 	if h.config != schema.ConfigFile {
 		out = fmt.Appendf(out, "%s%q\n", configField, h.config)
@@ -70,15 +85,18 @@ type stored struct {
 	path    string // from the config's folder
 	content []byte
 	owned   bool
+	format  int              // of one object's golden
 	damage  *diag.Diagnostic // set by parse
 	digests []digests.Entry  // likewise
+	exposes string           // likewise: the first field that format 1 left in clear, and that is hidden today
 }
 
 // decodeStored splits a file into header and body. A file with no marker comes back not owned.
 func decodeStored(name string, data []byte) (_ stored, err error) {
 	data = manifest.Decode(data)
 	file := stored{entry: entry{name: path.Base(name)}, header: header{config: schema.ConfigFile}, path: name, content: data}
-	if file.owned, err = marked(name, data); !file.owned && err == nil && file.name == digests.FileName {
+	file.format, err = markedFormat(name, data)
+	if file.owned = file.format != 0; !file.owned && err == nil && file.name == digests.FileName {
 		file.isDigests, err = digests.Marked(name, data)
 		file.owned = file.isDigests
 	}
@@ -94,17 +112,18 @@ func decodeStored(name string, data []byte) (_ stored, err error) {
 	return file, nil
 }
 
-// marked reports whether a file starts with the marker of one object's golden. A format that is not known is an error.
-func marked(name string, data []byte) (bool, error) {
+// markedFormat reads the marker of one object's golden, and returns 0 if there is none. A format that is not known is an error.
+func markedFormat(name string, data []byte) (int, error) {
 	found := marker.FindSubmatch(data[:min(len(data), 512)])
 	if found == nil {
-		return false, nil
+		return 0, nil
 	}
-	if version, _ := strconv.Atoi(string(found[1])); version != format {
-		return false, diag.New(diag.Position{File: name}, "golden-format",
-			fmt.Sprintf("this golden has format %d, and this goldpin knows format %d", version, format), "upgrade goldpin")
+	version, _ := strconv.Atoi(string(found[1]))
+	if version != format && version != hidingFormat {
+		return 0, diag.New(diag.Position{File: name}, "golden-format",
+			fmt.Sprintf("this golden has format %d, and this goldpin knows formats %d and %d", version, format, hidingFormat), "upgrade goldpin")
 	}
-	return true, nil
+	return version, nil
 }
 
 func (h *header) readField(line string) {
@@ -120,6 +139,7 @@ func (h *header) readField(line string) {
 }
 
 // parse reads the body and makes it canonical again, whatever line ends or layout a checkout or formatter gave it.
+// What format 1 left in clear is hidden from here on.
 func (s *stored) parse() {
 	if s.isDigests {
 		s.parseDigests()
@@ -133,7 +153,10 @@ func (s *stored) parse() {
 	case len(documents) != 1:
 		s.damage = &diag.Diagnostic{Position: diag.Position{File: s.path}, Problem: fmt.Sprintf("it holds %d documents, not one", len(documents))}
 	default:
-		s.object, s.body = documents[0], manifest.AppendYAML(nil, documents[0].Tree)
+		if s.object = documents[0]; s.format == format {
+			s.object, s.exposes = secret.ForGolden(s.object)
+		}
+		s.body = manifest.AppendYAML(nil, s.object.Tree)
 	}
 }
 

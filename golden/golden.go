@@ -113,6 +113,7 @@ func Check(ctx context.Context, request Request) (Result, error) {
 				return outcome{}, diag.New(difference.At, "limit", difference.Damage, "run `goldpin update` to write this golden anew")
 			}
 		}
+		examined.warnings = slices.Concat(examined.warnings, examined.exposed)
 		return examined, err
 	})
 	if err != nil {
@@ -126,6 +127,7 @@ func Check(ctx context.Context, request Request) (Result, error) {
 type outcome struct {
 	target   Target
 	warnings diag.List
+	exposed  diag.List // warnings that an update makes needless
 	writes   map[string][]byte
 	removals []string
 }
@@ -163,11 +165,14 @@ func examine(job render.Job, output source.Output) (outcome, snapshot, []stored,
 			others = append(others, leftOver(file))
 		}
 	}
-	compareWith := compare
+	var differences []Difference
 	if storesDigests(job) {
-		compareWith = compareDigests
+		differences = compareDigests(folderOf(job), rendered, own)
+	} else {
+		var exposed diag.List
+		differences, exposed = compare(folderOf(job), rendered, own)
+		examined.exposed = exposed
 	}
-	differences := compareWith(folderOf(job), rendered, own)
 	examined.target.Differences, examined.target.Drifted = slices.Concat(differences, others), drift(differences, own, output.Dependencies)
 	return examined, rendered, files, err
 }

@@ -11,14 +11,17 @@ import (
 
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/internal/secret"
 )
 
-// entry is one object in its canonical form, rendered or stored.
+// entry is one object as a golden holds it, rendered or stored.
 type entry struct {
 	object manifest.Object
 	name   string // of its golden file
 	body   []byte
-	sum    [sha256.Size]byte // of a rendered object's body
+	// sum is the digest of a rendered object's canonical form. That is its body, unless hidesMore.
+	sum       [sha256.Size]byte
+	hidesMore bool
 }
 
 // snapshot is a target's entries, in the order of their names.
@@ -32,14 +35,19 @@ func takeSnapshot(job render.Job, objects []manifest.Object) snapshot {
 	for i, object := range objects {
 		object = canonical(object, ignored)
 		text = manifest.AppendYAML(text[:0], object.Tree)
-		entries[i] = entry{object: object, name: stem(object), body: bytes.Clone(text), sum: sha256.Sum256(text)}
+		sum := sha256.Sum256(text)
+		hidden, inClear := secret.ForGolden(object)
+		if inClear != "" {
+			text = manifest.AppendYAML(text[:0], hidden.Tree)
+		}
+		entries[i] = entry{object: hidden, name: stem(object), body: bytes.Clone(text), sum: sum, hidesMore: inClear != ""}
 		uses[entries[i].name]++
 	}
 	// Documents that nothing else tells apart go by their content: a number would depend on their neighbours.
 	copies := map[string]int{}
 	for i, e := range entries {
 		if uses[e.name] > 1 {
-			e.name += twinMark + shortDigest(e.body)
+			e.name += twinMark + fmt.Sprintf("%x", e.sum[:shortSum])
 			if copies[e.name]++; copies[e.name] > 1 {
 				e.name += fmt.Sprint("-", copies[e.name])
 			}
@@ -63,6 +71,7 @@ func (s snapshot) hash() string {
 const (
 	twinMark    = "+"
 	longestStem = 110
+	shortSum    = 5
 )
 
 var unsafeInName = regexp.MustCompile(`[^a-z0-9.-]+`)
@@ -98,5 +107,5 @@ func title(object manifest.Object) string {
 
 func shortDigest(data []byte) string {
 	sum := sha256.Sum256(data)
-	return fmt.Sprintf("%x", sum[:5])
+	return fmt.Sprintf("%x", sum[:shortSum])
 }

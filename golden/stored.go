@@ -5,6 +5,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/secret"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -35,5 +36,11 @@ func Stored(unit *schema.Config) (map[string][]manifest.Object, error) {
 
 // AsStored returns a rendered object as its golden would hold it, so that it can be compared with those of Stored.
 func AsStored(unit *schema.Config, target string, object manifest.Object) manifest.Object {
+	stored, _ := secret.ForGolden(AsHashed(unit, target, object))
+	return stored
+}
+
+// AsHashed returns what a hash or a digest covers of a rendered object. That may hold secrets that AsStored hides.
+func AsHashed(unit *schema.Config, target string, object manifest.Object) manifest.Object {
 	return canonical(object, ignoredIn(unit.Label(target), unit.Golden.Ignore))
 }

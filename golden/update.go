@@ -86,8 +86,8 @@ func prepareTarget(job render.Job, output source.Output) (outcome, error) {
 		if exists && !bytes.Equal(file.body, e.body) {
 			file.parse()
 		}
-		if !exists || file.damage != nil || !bytes.Equal(file.body, e.body) {
-			prepared.writes[path.Join(folderOf(job), e.name)] = comment.above(e.body)
+		if !exists || file.damage != nil || file.exposes != "" || !bytes.Equal(file.body, e.body) {
+			prepared.writes[path.Join(folderOf(job), e.name)] = e.fileUnder(comment)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(existing)) {

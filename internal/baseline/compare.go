@@ -87,10 +87,11 @@ func differOnlyInIgnored(old baseObjects, now Rendered) bool {
 	return sameObjects(before, after)
 }
 
+// asGoldens returns objects in the form that hashes and digests cover.
 func asGoldens(unit *schema.Config, target string, objects []manifest.Object) []manifest.Object {
 	var stored []manifest.Object
 	for _, object := range objects {
-		stored = append(stored, golden.AsStored(unit, target, object))
+		stored = append(stored, golden.AsHashed(unit, target, object))
 	}
 	return stored
 }

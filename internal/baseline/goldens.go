@@ -15,6 +15,7 @@ import (
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/secret"
 )
 
 const fullGoldens = "with `golden.store: files`, later plans have whole objects to fall back on"
@@ -72,9 +73,18 @@ func (g targetGoldens) onlyObject(lists ...[]manifest.Object) (string, bool) {
 func (s *Snapshot) rendersAs(ctx context.Context, target string, output source.Output, stored targetGoldens) bool {
 	objects, err := renderForGoldens(ctx, s.Unit, target, pin.StandIn, output.Objects)
 	if stored.objects != nil {
-		return err == nil && sameObjects(stored.objects, objects)
+		return err == nil && sameObjects(stored.objects, asStored(objects))
 	}
 	return err == nil && len(objects) == len(stored.digests) && len(notAmong(stored.digests, objects)) == 0
+}
+
+// asStored takes objects from the form that a digest covers to that of a golden's file, which may hide more.
+func asStored(hashed []manifest.Object) []manifest.Object {
+	stored := slices.Clone(hashed)
+	for i, object := range hashed {
+		stored[i], _ = secret.ForGolden(object)
+	}
+	return stored
 }
 
 // notAmong names the entries whose digests none of the objects has, each object counting once.
@@ -109,7 +119,7 @@ func (o baseObjects) withDigests(ctx context.Context, base *Snapshot, target str
 	}
 	kept := slices.DeleteFunc(today, func(object manifest.Object) bool { return !existed[object.ID().String()] })
 	o.targets = maps.Clone(o.targets)
-	o.targets[target] = baseTarget{Output: source.Output{Objects: kept}, fromGoldens: true}
+	o.targets[target] = baseTarget{Output: source.Output{Objects: asStored(kept)}, fromGoldens: true}
 	o.warnings.Add(at, "base-inexact", base.notAsItWas(target, why)+", and its goldens are digests, so the plan cannot tell what changes in it", fullGoldens)
 	return o.withUnseen(cmp.Or(why.file, at.File), unseen), nil
 }

@@ -64,6 +64,7 @@ func (p pairing) target(ctx context.Context, name string) (result helmupgrade.Re
 		if input.New, err = renderForGoldens(ctx, p.now.unit, name, pin.StandIn, input.New); err == nil {
 			input.NewAtOtherVersion, err = renderForGoldens(ctx, p.now.unit, name, pin.SecondStandIn, input.NewAtOtherVersion)
 		}
+		input.New, input.NewAtOtherVersion = asStored(input.New), asStored(input.NewAtOtherVersion)
 		return helmupgrade.Result{Input: input}, err
 	}
 	if old.Objects == nil || now.Objects == nil || !sameRelease(p.old.unit.Targets[name], p.now.unit.Targets[name]) {

@@ -1,14 +1,10 @@
 package helmupgrade
 
 import (
-	"encoding/base64"
-	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/impact"
-	"github.com/goldpin/goldpin/internal/manifest"
-	"github.com/goldpin/goldpin/internal/render/source"
 )
 
 // refusals reports the templates that fail at an upgrade, unless the old chart's did already.
@@ -24,7 +20,7 @@ func (r Request) refusals(past settled, upgraded rendered, future settled) (plan
 	finding := func(code impact.Code, level impact.Level, when string, refusal *diag.Diagnostic, fix string) impact.Finding {
 		return impact.Finding{
 			Code: code, Level: level, Target: r.Target, Subject: refusal.File, Source: refusal.Position,
-			Why: when + ": " + quoted(refusal.Problem, slices.Concat(past.cluster.objects, future.cluster.objects)), Fix: fix,
+			Why: when + ": " + quoted(refusal.Problem), Fix: fix,
 		}
 	}
 	if upgraded.refusal != nil {
@@ -38,20 +34,10 @@ func (r Request) refusals(past settled, upgraded rendered, future settled) (plan
 	return plan
 }
 
-// quoted gives a template's message as a short clause. It may hold what a lookup has read, so it loses every Secret's values.
-func quoted(message string, objects []manifest.Object) string {
-	var secrets []string
-	for _, object := range objects {
-		if !object.IsSecret() {
-			continue
-		}
-		for _, encoded := range secretData(object) {
-			decoded, _ := base64.StdEncoding.DecodeString(manifest.Text(encoded)) // the server refuses what is not base64
-			secrets = append(secrets, manifest.Text(encoded), strings.Join(strings.Fields(string(decoded)), " "))
-		}
-	}
+// quoted gives a template's message as a short clause.
+func quoted(message string) string {
 	const longest = 300
-	if message = source.Mask(message, secrets); len(message) > longest {
+	if len(message) > longest {
 		return strings.ToValidUTF8(message[:longest], "") + "…"
 	}
 	return strings.TrimSuffix(message, ".")

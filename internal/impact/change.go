@@ -9,6 +9,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/secret"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -92,7 +93,7 @@ type Field struct {
 }
 
 // Mask stands in for every value of a Secret.
-const Mask = "(secret)"
+const Mask = secret.Mask
 
 // ID returns the identity of the object.
 func (c Change) ID() manifest.ID {

@@ -48,7 +48,7 @@ func parseDocuments(file string, data []byte, keep func(tree any) any) ([]Object
 	if len(data) > MaxFileBytes {
 		return nil, TooLarge(file)
 	}
-	data = Decode(data)
+	data = withoutInnerMarks(Decode(data))
 	if err := CheckCounts(file, data); err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func (p *prober) tryDefaults(ctx context.Context) error {
 	}
 	bare := prober{Request: p.Request, starts: starts{newStart(p.old.chart, p.old.target, nil), newStart(p.next.chart, p.next.target, nil)}}
 	before, after := bare.old.visit(ctx, nil, true), bare.next.visit(ctx, nil, true)
-	return p.keep(impact.Replace, &bare, trial{before: before, after: after}, p.next.pathOf(valuesFile))
+	return p.keep(ctx, impact.Replace, &bare, trial{before: before, after: after}, p.next.pathOf(valuesFile))
 }
 
 // tryAffectedValues sets each value that a change uses in another way. A render can come to such a change and not show
@@ -61,7 +61,7 @@ func (p *prober) tryAffectedValues(ctx context.Context) error {
 
 func (p *prober) tryValue(ctx context.Context, set settings, path string) error {
 	if t := p.render(ctx, set); t.after.fault == nil && p.note(t.before, t.after) {
-		return p.keep(impact.Update, p, t, path)
+		return p.keep(ctx, impact.Update, p, t, path)
 	}
 	return nil
 }
@@ -138,7 +138,7 @@ func (p *prober) tryBystanders(ctx context.Context) error {
 			if t.before.fault == nil && t.after.fault == nil {
 				p.note(t.before, t.after)
 			}
-			if err := p.keep(impact.Replace, p, t, g.path); err != nil {
+			if err := p.keep(ctx, impact.Replace, p, t, g.path); err != nil {
 				return err
 			}
 		}
@@ -147,7 +147,7 @@ func (p *prober) tryBystanders(ctx context.Context) error {
 }
 
 // keep adds to the plan a trial's findings, and its changes from the least action up, as far as the plan has none like them.
-func (p *prober) keep(least impact.Action, by *prober, t trial, path string) error {
+func (p *prober) keep(ctx context.Context, least impact.Action, by *prober, t trial, path string) error {
 	if t.before.fault != nil || t.after.fault != nil || len(t.forNew) > len(t.forOld) {
 		return nil
 	}
@@ -157,7 +157,7 @@ func (p *prober) keep(least impact.Action, by *prober, t trial, path string) err
 	if quick := unlike(installs, shown, t, least); len(quick.Changes)+len(quick.Findings) == 0 {
 		return nil
 	}
-	v, err := by.judge(t, path)
+	v, err := by.judge(ctx, t, path)
 	v.plan = unlike(withStraysHandled(v.plan, t.before.objects), shown, t, least)
 	if len(v.values) == 0 {
 		v.plan = withDefaultsOnly(v.plan)

@@ -173,7 +173,7 @@ func (p *prober) try(ctx context.Context, way settings, side int, g goal) error 
 		return nil
 	}
 	if refused := p.next.visit(ctx, t.sameValues, true); refused.fault != nil && t.known && (!t.forOld.madeUp() || t.after.fault == nil) && !p.old.spoils(ctx, t.before.rendering) {
-		p.plan.Findings = append(p.plan.Findings, p.refusal(p.fewest(ctx, t.forOld, *refused.fault), *refused.fault))
+		p.plan.Findings = append(p.plan.Findings, p.refusal(ctx, p.fewest(ctx, t.forOld, *refused.fault), *refused.fault))
 		refused.objects = t.before.objects
 		p.note(t.before, refused)
 	}
@@ -185,7 +185,7 @@ func (p *prober) try(ctx context.Context, way settings, side int, g goal) error 
 		return nil
 	}
 	p.tried[id] = true
-	v, err := p.judge(t, g.path)
+	v, err := p.judge(ctx, t, g.path)
 	p.plan = impact.Join(p.plan, v.beyond(impact.Join(p.Shown, p.plan)))
 	return err
 }
@@ -215,7 +215,7 @@ func (s starts) render(ctx context.Context, way settings) (t trial) {
 }
 
 // judge plans the upgrade for a trial. path is the changed file that it is for.
-func (p *prober) judge(t trial, path string) (verdict, error) {
+func (p *prober) judge(ctx context.Context, t trial, path string) (verdict, error) {
 	plan, err := p.Judge(p.old.targetWith(t.forOld), p.next.targetWith(t.forNew))
 	if _, isBadInput := errors.AsType[diag.List](err); isBadInput {
 		p.plan = impact.Join(p.plan, unseenGoals([]goal{{path: path}}, "a probe for it does not render"))
@@ -223,7 +223,7 @@ func (p *prober) judge(t trial, path string) (verdict, error) {
 	}
 	oldAPI := slices.ContainsFunc(t.forNew.apiVersions(), isBuiltIn)
 	return verdict{
-		plan: plan, values: t.forNew.tree(p.next.values), before: t.before.rendering, path: path,
+		plan: plan, values: p.next.shown(ctx, t.forNew, t.before.objects...), before: t.before.rendering, path: path,
 		newUsers: len(t.forNew) > len(t.forOld) || oldAPI, madeUp: t.forNew.madeUp(), oldAPI: oldAPI,
 	}, err
 }
@@ -242,7 +242,7 @@ func (p *prober) tryRefusal(ctx context.Context, g goal, way settings) bool {
 	})
 	byMadeUpValue := checksMadeUp || way.madeUp() && guard.Has(templates.Unknown) || guard.Has(templates.IsKind)
 	if before.fault == nil && p.old.couldHave(way) && !byMadeUpValue && !p.old.spoils(ctx, before) {
-		p.plan.Findings = append(p.plan.Findings, p.refusal(way, *after.fault))
+		p.plan.Findings = append(p.plan.Findings, p.refusal(ctx, way, *after.fault))
 	}
 	return true
 }

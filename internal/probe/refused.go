@@ -15,7 +15,7 @@ import (
 )
 
 // refusal is the finding for settings that the old version took and the new one does not.
-func (s starts) refusal(set settings, fault diag.Diagnostic) impact.Finding {
+func (s starts) refusal(ctx context.Context, set settings, fault diag.Diagnostic) impact.Finding {
 	subject := valuesFile
 	for _, one := range set {
 		if one.key != "" {
@@ -23,7 +23,7 @@ func (s starts) refusal(set settings, fault diag.Diagnostic) impact.Finding {
 		}
 	}
 	return impact.Finding{
-		Code: impact.ValuesRefused, Level: impact.Breaking, Subject: subject, Values: set.tree(s.old.values), Source: diag.Position{File: fault.File},
+		Code: impact.ValuesRefused, Level: impact.Breaking, Subject: subject, Values: s.old.shown(ctx, set), Source: diag.Position{File: fault.File},
 		Why: "the chart no longer renders with these values: " + fault.Problem, Fix: "change your values as that message asks",
 	}
 }
@@ -54,7 +54,7 @@ func refusedTargets(ctx context.Context, old, next *chart, label string) (findin
 		}
 		fault := from.renderWith(ctx, nil).fault
 		if !slices.ContainsFunc(findings, func(other impact.Finding) bool { return strings.HasSuffix(other.Why, fault.Problem) }) {
-			finding := starts{from, from}.refusal(from.complete(ctx, nil), *fault)
+			finding := starts{from, from}.refusal(ctx, from.complete(ctx, nil), *fault)
 			finding.Target, finding.Values, finding.Why = label, nil, "the chart no longer renders with "+whose+": "+fault.Problem
 			findings = append(findings, finding)
 		}
@@ -89,14 +89,14 @@ func (s starts) refusalOf(ctx context.Context, set settings) (impact.Finding, bo
 		return impact.Finding{}, false
 	}
 	before := s.old.renderWith(ctx, set)
-	return s.refusal(set, *after.fault), before.fault == nil && !s.old.spoils(ctx, before)
+	return s.refusal(ctx, set, *after.fault), before.fault == nil && !s.old.spoils(ctx, before)
 }
 
 // misreadingOf finds a value of the old shape that the new version renders into something that nobody can run.
 func (s starts) misreadingOf(ctx context.Context, set settings) (impact.Finding, bool) {
 	before, after := s.old.renderWith(ctx, set), s.next.renderWith(ctx, set)
 	key := set[len(set)-1].key
-	finding := s.refusal(set, diag.Diagnostic{Position: diag.Position{File: s.next.pathOf(valuesFile)}})
+	finding := s.refusal(ctx, set, diag.Diagnostic{Position: diag.Position{File: s.next.pathOf(valuesFile)}})
 	finding.Why, finding.Fix = "the chart takes it in another form now, and makes an unusable object of the old one", "write it as the new values.yaml does"
 	without := s.next.renderWith(ctx, set.without(key))
 	return finding, before.fault == nil && after.fault == nil && without.fault == nil && !s.old.spoils(ctx, before) && s.next.spoils(ctx, after) && !s.next.spoils(ctx, without)

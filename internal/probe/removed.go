@@ -83,7 +83,7 @@ func (s starts) partlyRemoved(ctx context.Context) (findings []impact.Finding) {
 		with, without := s.next.renderWith(ctx, set), s.next.renderWith(ctx, had.switches)
 		if with.fault == nil && without.fault == nil && len(differences(without.objects, with.objects)) == 0 && !s.old.spoils(ctx, s.old.renderWith(ctx, set)) {
 			finding := s.removal(ctx, key, had)
-			finding.Why, finding.Values = "the chart no longer reads it in "+lost[0].Path+", only elsewhere", had.switches.tree(s.old.values)
+			finding.Why, finding.Values = "the chart no longer reads it in "+lost[0].Path+", only elsewhere", s.old.shown(ctx, had.switches)
 			if slices.Contains(s.old.index.compared[key], had.value) && !slices.Contains(s.next.index.compared[key], had.value) {
 				finding.Why, finding.Fix = fmt.Sprintf("the chart no longer knows the choice %#v", had.value), "set another one"
 			}

@@ -53,18 +53,14 @@ func reasons(fields []impact.Field) map[impact.Field]bool {
 }
 
 func (p pair) field(difference kube.Difference, row *rule) impact.Field {
-	field := impact.Field{Path: cmp.Or(difference.Path.String(), "."), Old: difference.Old, New: difference.New, Action: impact.Update}
+	field := impact.Field{Path: cmp.Or(difference.Path.String(), "."), Action: impact.Update}
 	if difference.Respelled {
 		field.Why = "the same amount, stored in other units"
 	}
 	if row != nil {
 		field.Action, field.Why, field.Subject = row.action, row.why, row.subject
 	}
-	if p.hides(difference.Path) {
-		field.Old, field.New, field.Masked = masked(field.Old), masked(field.New), true
-	} else {
-		field.Old, field.New = withoutSecretChecksums(field.Old), withoutSecretChecksums(field.New)
-	}
+	field.Old, field.New, field.Masked = p.masked(difference)
 	return field
 }
 

@@ -53,6 +53,7 @@ func (c *comparison) invalid(objects pair, server kube.Server) (found audit) {
 
 func auditOf(object *entry, code impact.Code, level impact.Level, verdict kube.Verdict) (found audit) {
 	for _, fault := range verdict.Faults {
+		fault.Problem = object.withoutSecrets(fault.Problem)
 		found.harms = append(found.harms, harm{object: object, code: code, level: level, why: fault.String(), fix: fault.Fix})
 	}
 	for _, why := range verdict.Unchecked {

@@ -104,7 +104,7 @@ func (u *upgrade) violatedRules(change *impact.Change, kind *kube.Type, differen
 			impact.Warn(change, "Only server-side apply refuses this. A client-side apply, as Helm 3 does it, accepts it.")
 		}
 		for _, path := range u.culprits(violation, differences) {
-			rules = append(rules, rule{path: path, action: impact.Replace, why: violation.Why})
+			rules = append(rules, rule{path: path, action: impact.Replace, why: u.was.withoutSecrets(u.now.withoutSecrets(violation.Why))})
 		}
 	}
 	return rules

@@ -316,7 +316,7 @@ func (c Chart) defaults() func(func(string) []byte) (map[string]any, error) {
 	}
 }
 
-// explain keeps the Secrets' values out of a chart's faults.
+// explain words a chart's faults for a release. The renderer has taken the values out of them.
 func (c Chart) explain(cause error) error {
 	var faults diag.List
 	if err := faults.Collect(cause); err != nil {
@@ -324,9 +324,6 @@ func (c Chart) explain(cause error) error {
 	}
 	faults = c.placed(faults)
 	for i, fault := range faults {
-		if c.Secrets != nil {
-			faults[i].Problem = source.Mask(fault.Problem, secretTexts(c.Secrets))
-		}
 		if fault.Code == "template" {
 			faults[i].Remedy = "mend the values, or the template"
 		}

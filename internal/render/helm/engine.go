@@ -24,6 +24,7 @@ type pass struct {
 	dice     dice
 	clock    clock
 	lookedUp bool
+	found    []manifest.Object // by lookups; an error may quote their values
 }
 
 func newPass(cluster source.Cluster) *pass {
@@ -35,7 +36,11 @@ func (p *pass) lookup(apiVersion, kind, namespace, name string) map[string]any {
 	if p.lookedUp = true; p.cluster.Lookup == nil {
 		return map[string]any{}
 	}
-	return p.cluster.Lookup(apiVersion, kind, namespace, name)
+	found := p.cluster.Lookup(apiVersion, kind, namespace, name)
+	if kind == "Secret" {
+		p.found = append(p.found, manifest.Object{Tree: manifest.Clone(found)})
+	}
+	return found
 }
 
 // objects renders the chart. Most charts roll no dice and take one pass. The others take a second with their calls marked.
@@ -76,7 +81,7 @@ func (r *rendering) execute(ctx context.Context, c *chart.Chart) (*pass, error) 
 		return nil, err
 	}
 	if p.files, err = (engine.Engine{CustomTemplateFuncs: r.funcs(p)}).RenderWithContext(ctx, c, scope); err != nil {
-		return nil, r.templateError(err, scope["Values"].(common.Values))
+		return nil, r.templateError(err, p.found)
 	}
 	return p, nil
 }

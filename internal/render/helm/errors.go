@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
-	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 var (
@@ -19,10 +19,13 @@ var (
 	executing      = regexp.MustCompile(`(template: gotpl:[\d:]+ )?executing "[^"]*" `)
 )
 
+// longestProblem is there for a template that includes itself, and repeats its error a thousand times.
+const longestProblem = 1000
+
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // templateError places an error of Helm's engine at the innermost template that it names.
-func (r *rendering) templateError(cause error, values map[string]any) error {
+func (r *rendering) templateError(cause error, lookedUp []manifest.Object) error {
 	message := quotedTemplate.ReplaceAllString(cause.Error(), "$1")
 	at, end := r.target.At("helm"), 0
 	for name, from := range r.origins() {
@@ -41,10 +44,10 @@ func (r *rendering) templateError(cause error, values map[string]any) error {
 		at.Col, _ = strconv.Atoi(found[2])
 		at.Col++
 	}
-	problem := oneLine(executing.ReplaceAllString(source.Mask(message[end:], likelySecrets(values, false)), ""))
-	const longest = 1000 // a template that includes itself repeats its error a thousand times
-	if len(problem) > longest {
-		problem = "…" + strings.ToValidUTF8(problem[len(problem)-longest:], "")
+	isChartsOwn := strings.HasPrefix(message, "execution error at (")
+	problem := oneLine(r.withoutValues(executing.ReplaceAllString(message[end:], ""), isChartsOwn, lookedUp))
+	if len(problem) > longestProblem {
+		problem = "…" + strings.ToValidUTF8(problem[len(problem)-longestProblem:], "")
 	}
 	return diag.New(at, "template", problem, "mend the template, or give target "+r.target.Name+" the values that it needs")
 }

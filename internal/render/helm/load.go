@@ -205,6 +205,9 @@ func explainLoad(at location, files []*archive.BufferedFile, cause error) error 
 			if err := explainYAML(at.file(culprit), file.Data); err != nil {
 				return err
 			}
+			if culprit == "values.yaml" {
+				return unreadableValues(at.file(culprit), file.Data)
+			}
 		}
 	}
 	return diag.New(diag.Position{File: at.file(culprit)}, "chart", "Helm cannot load the chart: "+cause.Error(),

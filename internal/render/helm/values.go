@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"regexp"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
@@ -57,8 +56,33 @@ func readValues(tree *source.Tree, name string, namedAt diag.Position) (map[stri
 	if err := explainYAML(name, data); err != nil {
 		return nil, err
 	}
-	// Helm's own words may quote a value.
-	return nil, diag.New(diag.Position{File: name}, "syntax", "Helm cannot read this values file", "run `helm template --values "+name+"` to see why")
+	return nil, unreadableValues(name, data)
+}
+
+// unreadableValues is for a file that goldpin reads and Helm does not. Helm's own words may quote a value.
+func unreadableValues(name string, data []byte) error {
+	for decoder := yaml.NewDecoder(bytes.NewReader(manifest.Decode(data))); ; {
+		var document yaml.Node
+		if decoder.Decode(&document) != nil {
+			return diag.New(diag.Position{File: name}, "syntax", "Helm cannot read this values file", "run `helm template --values "+name+"` to see why")
+		}
+		if node := mistagged(&document); node != nil {
+			return diag.New(diag.Position{File: name, Line: node.Line, Col: node.Column}, "syntax", "Helm cannot read this value as a "+node.Tag, "remove the tag, or correct the value")
+		}
+	}
+}
+
+// mistagged finds a scalar that is not of the type that its tag names.
+func mistagged(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.ScalarNode && node.Style&yaml.TaggedStyle != 0 && node.Decode(new(any)) != nil {
+		return node
+	}
+	for _, child := range node.Content {
+		if found := mistagged(child); found != nil {
+			return found
+		}
+	}
+	return nil
 }
 
 // locate follows keys and indexes into a YAML file as far as they lead, and says how far that was.
@@ -89,26 +113,4 @@ func child(node *yaml.Node, key string) (start, value *yaml.Node) {
 		}
 	}
 	return nil, nil
-}
-
-var secretKey = regexp.MustCompile(`(?i)secret|passw|token|credential|auth|private|key$`)
-
-// likelySecrets lists the strings under keys that sound secret. When a render fails, nothing better says
-// which values were bound for a Secret.
-func likelySecrets(value any, secret bool) (found []string) {
-	switch value := value.(type) {
-	case string:
-		if secret {
-			return []string{value}
-		}
-	case []any:
-		for _, item := range value {
-			found = append(found, likelySecrets(item, secret)...)
-		}
-	case map[string]any:
-		for key, item := range value {
-			found = append(found, likelySecrets(item, secret || secretKey.MatchString(key))...)
-		}
-	}
-	return found
 }

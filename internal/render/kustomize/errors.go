@@ -11,7 +11,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
-	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/secret"
 )
 
 var (
@@ -32,7 +32,7 @@ func explain(cause error, top string, files *disk) error {
 		return err
 	}
 	at := mention(message, top, files.read)
-	shown := source.Mask(stackNoise.ReplaceAllString(dump.ReplaceAllString(message, "…"), ""), secrets(files.read))
+	shown := secret.Scrub(stackNoise.ReplaceAllString(dump.ReplaceAllString(message, "…"), ""), secrets(files.read), wording(files.read))
 	shown = strings.Join(strings.Fields(shown), " ")
 	asExec := func(flags string) string {
 		return "use an exec target: `exec: [kustomize, build, " + flags + ", " + path.Dir(top) + "]`"
@@ -83,17 +83,10 @@ func secrets(read []file) (values []string) {
 	var assignments []string
 	for _, f := range read {
 		objects, _ := manifest.Parse(f.name, f.data)
+		values = append(values, secret.Values(objects...)...)
 		for _, object := range objects {
 			for _, generator := range manifest.List(object.Tree, "secretGenerator") {
-				assignments = append(assignments, generatorInput(generator, path.Dir(f.name), read)...)
-			}
-			if !object.IsSecret() {
-				continue
-			}
-			for _, field := range []string{"data", "stringData"} {
-				for _, value := range manifest.Map(object.Tree, field) {
-					values = append(values, strings.Split(fmt.Sprint(value), "\n")...)
-				}
+				assignments = append(assignments, envLines(generator, path.Dir(f.name), read)...)
 			}
 		}
 	}
@@ -103,10 +96,21 @@ func secrets(read []file) (values []string) {
 	return values
 }
 
-func generatorInput(generator any, dir string, read []file) (assignments []string) {
-	for _, literal := range manifest.List(generator, "literals") {
-		assignments = append(assignments, fmt.Sprint(literal))
+// wording lists what a message is made of besides values: Kustomize's commonest phrases, and the names of files and objects.
+func wording(read []file) secret.Wording {
+	texts := []string{"accumulating resources from", "no such file or directory", "failed to find unique target for patch", "no matches for id", "loading kv pairs", "error parsing"}
+	for _, f := range read {
+		texts = append(texts, f.name)
+		objects, _ := manifest.Parse(f.name, f.data)
+		for _, object := range objects {
+			id := object.ID()
+			texts = append(texts, id.String(), id.Name+"."+id.Namespace, id.Kind+"."+manifest.Text(object.Tree, "apiVersion"))
+		}
 	}
+	return secret.Wording{Texts: texts}
+}
+
+func envLines(generator any, dir string, read []file) (assignments []string) {
 	for _, env := range append(slices.Clip(manifest.List(generator, "envs")), manifest.Text(generator, "env")) {
 		if i := slices.IndexFunc(read, func(f file) bool { return f.name == path.Join(dir, fmt.Sprint(env)) }); i >= 0 {
 			assignments = append(assignments, strings.Split(string(read[i].data), "\n")...)

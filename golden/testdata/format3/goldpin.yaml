@@ -1,0 +1,2 @@
+targets:
+  app: {files: [objects.yaml]}
