@@ -136,7 +136,7 @@ func (p *Printer) Annotate(level runner.Level, d diag.Diagnostic) {
 	if d.Remedy != "" {
 		annotation.Message += "\nfix: " + d.Remedy
 	}
-	annotation.Message = p.Redact(annotation.Message)
+	annotation.Message, annotation.File = spellControls(p.Redact(annotation.Message), false), spellControls(annotation.File, false)
 	if p.annotations == nil {
 		p.annotations = map[runner.Level][]runner.Annotation{}
 	}
@@ -169,7 +169,7 @@ func (p *Printer) Flush() error {
 		err = errors.Join(err, p.Runner.SetOutput(name, p.Redact(p.outputs[name])))
 	}
 	if len(p.summary) > 0 {
-		err = errors.Join(err, p.Runner.AddSummary(p.Redact(strings.Join(p.summary, "\n"))))
+		err = errors.Join(err, p.Runner.AddSummary(spellControls(p.Redact(strings.Join(p.summary, "\n")), false)))
 	}
 	return err
 }
@@ -212,17 +212,22 @@ func (p *Printer) located(d diag.Diagnostic) diag.Diagnostic {
 
 // write keeps users' text from steering a terminal or a runner. In coloured text the view has cleaned what it quotes.
 func (p *Printer) write(to io.Writer, text string, colored bool) error {
+	if p.Runner.Active() {
+		to = runner.Defuse(to)
+	}
+	_, err := io.WriteString(to, spellControls(p.Redact(text), colored))
+	return err
+}
+
+// spellControls writes out each control character but line ends and tabs, and with colored the escape that starts a colour.
+func spellControls(text string, colored bool) string {
 	var clean strings.Builder
-	for _, r := range p.Redact(text) {
+	for _, r := range text {
 		if r == '\n' || r == '\t' || r == '\x1b' && colored || r >= ' ' && (r < 0x7f || r >= 0xa0) {
 			clean.WriteRune(r)
 		} else {
 			fmt.Fprintf(&clean, `\x%02x`, r)
 		}
 	}
-	if p.Runner.Active() {
-		to = runner.Defuse(to)
-	}
-	_, err := io.WriteString(to, clean.String())
-	return err
+	return clean.String()
 }
