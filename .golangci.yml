@@ -10,6 +10,7 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - forbidigo
     - gocognit
     - gocritic
     - nolintlint
@@ -27,11 +28,21 @@ linters:
         - fmt.Fprintf
         - fmt.Fprintln
         - (io.ReadCloser).Close
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^(os\.(ReadFile|Open|OpenFile|ReadDir|CopyFS)|manifest\.ReadFile|loader\.Load(Dir|File)?)$
+          msg: read users' files through source.Tree or internal/boundary, which no link leads out of
     gocognit:
       min-complexity: 30
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # The boundary and what it is built of, and code that reads no user's file.
+      - linters: [forbidigo]
+        path: _test\.go$|^internal/(boundary|atomicfile|runner|testtool|render/rendertest|forge/githubtest)/|^internal/(manifest/limits|chartfetch/(cache|settings))\.go$|/limit_linux\.go$
 
 formatters:
   enable:

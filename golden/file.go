@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/digests"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -162,7 +161,8 @@ func (s *stored) parse() {
 
 // readFolder reads the YAML files directly in a folder, which need not exist. Links and folders come back not owned.
 func readFolder(config *schema.Config, folder string) ([]stored, error) {
-	listing, err := listFolder(config, folder)
+	disk := boundary.Around(config.Dir).Naming(folder)
+	listing, err := listFolder(disk, folder)
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +174,9 @@ func readFolder(config *schema.Config, folder string) ([]stored, error) {
 		}
 		var data []byte
 		if item.Type().IsRegular() {
-			if data, err = manifest.ReadFile(filepath.Join(config.Dir, name), name); err != nil {
+			if data, err = disk.ReadFile(name); errors.Is(err, fs.ErrNotExist) {
+				continue // another run has removed it
+			} else if err != nil {
 				return nil, err
 			}
 		}
@@ -187,13 +189,12 @@ func readFolder(config *schema.Config, folder string) ([]stored, error) {
 	return files, nil
 }
 
-func listFolder(config *schema.Config, folder string) ([]fs.DirEntry, error) {
-	disk := filepath.Join(config.Dir, folder)
-	if info, err := os.Stat(disk); err == nil && !info.IsDir() {
+func listFolder(disk boundary.Folder, folder string) ([]fs.DirEntry, error) {
+	if info, err := disk.Stat(folder); err == nil && !info.IsDir() {
 		return nil, diag.New(diag.Position{File: folder}, "not-owned", "goldens belong in a folder of this name, but it is a file",
 			"move the file away, or set golden.dir to another folder")
-	} else if err != nil && !errors.Is(err, fs.ErrPermission) {
+	} else if err != nil && !errors.Is(err, fs.ErrPermission) && !boundary.IsRefusal(err) {
 		return nil, nil
 	}
-	return os.ReadDir(disk)
+	return disk.ReadDir(folder)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -71,7 +72,7 @@ func (r Request) targetFolders() ([]string, error) {
 func (r Request) subfolders(parents ...string) ([]string, error) {
 	var folders []string
 	for _, parent := range parents {
-		listing, err := listFolder(r.Config, parent)
+		listing, err := listFolder(boundary.Around(r.Config.Dir).Naming(parent), parent)
 		if err != nil {
 			return nil, err
 		}

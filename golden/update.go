@@ -38,7 +38,7 @@ func Prepare(ctx context.Context, request Request) (Update, error) {
 			unstable, err = unstableFields(ctx, job, output.Objects)
 			prepared.warnings = append(prepared.warnings, unstable...)
 		}
-		return prepared, cmp.Or(err, update.confine(job))
+		return prepared, cmp.Or(update.confine(job), err)
 	})
 	if err != nil {
 		return Update{}, err

@@ -12,6 +12,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/goldpin/goldpin/internal/artifacthub"
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/notes"
@@ -62,7 +63,7 @@ func (e releaseEdit) readLocal() (proposal.Files, error) {
 				"name the real file in the config")
 		}
 		if err == nil && files[name] == nil {
-			files[name], err = os.ReadFile(filepath.Join(e.checkout.Top, name))
+			files[name], err = boundary.Around(filepath.Join(e.checkout.Top, e.checkout.Prefix)).ReadFile(e.checkout.FromFolder(name))
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/chartfile"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
-	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 // loadComponents runs before the root is settled, so that components inherit what its author wrote and no defaults.
@@ -25,7 +25,7 @@ func (c *Config) loadComponents() (diag.List, error) {
 	if len(c.Targets)+len(c.Version) == 0 && c.Release.Tag != "" && !strings.Contains(c.Release.Tag, nameHolder) {
 		v.Add(c.Release.At("tag"), "value", "every component would have the same tags", `put {name} in the pattern: "{name}-{version}"`)
 	}
-	folders := map[string]string{}
+	folders, files := map[string]string{}, boundary.Around(c.Dir)
 	for _, folder := range glob.Folders(c.Dir, c.Components) {
 		name := path.Base(folder)
 		if strings.HasPrefix(name, ".") || folder == path.Clean(cmp.Or(c.Golden.Dir, defaultGoldenDir)) {
@@ -36,7 +36,7 @@ func (c *Config) loadComponents() (diag.List, error) {
 			v.Add(c.At("components"), "name", fmt.Sprintf("%s and %s would be components of the same name", other, folder), `leave one out with "!`+folder+`"`)
 		}
 		folders[strings.ToLower(name)] = folder
-		component, problems, err := c.loadComponent(folder)
+		component, problems, err := c.loadComponent(files.Naming(folder), folder)
 		if err != nil {
 			return nil, err
 		}
@@ -49,12 +49,12 @@ func (c *Config) loadComponents() (diag.List, error) {
 }
 
 // loadComponent returns a component even if its own config has faults.
-func (c *Config) loadComponent(folder string) (*Config, diag.List, error) {
+func (c *Config) loadComponent(files boundary.Folder, folder string) (*Config, diag.List, error) {
 	chart := chartfile.Read(filepath.Join(c.Dir, folder))
 	component := c.inheritedBy(folder, chart)
 	file := path.Join(folder, ConfigFile)
 	var problems diag.List
-	data, err := manifest.ReadFile(filepath.Join(c.Dir, file), file)
+	data, err := files.ReadFile(file)
 	if err == nil {
 		problems, err = component.override(file, data)
 	}

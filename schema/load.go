@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/chartfile"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
@@ -28,7 +29,7 @@ const (
 // whose file names start from the config's folder. If the file is YAML at all, the error comes with what could be
 // read of it, which is fit to look at and not to run.
 func Load(file string) (*Config, error) {
-	data, err := manifest.ReadFile(file, filepath.Base(file))
+	data, err := readConfig(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, diag.New(diag.Position{File: filepath.Base(file)}, "no-config", "the config does not exist",
 			"run `goldpin init` to write one, or point at it with -C or --config")
@@ -36,6 +37,13 @@ func Load(file string) (*Config, error) {
 		return nil, err
 	}
 	return Parse(file, data)
+}
+
+func readConfig(file string) ([]byte, error) {
+	if folder := boundary.Around(filepath.Dir(file)); folder.InRepository() {
+		return folder.ReadFile(filepath.Base(file))
+	}
+	return manifest.ReadFile(file, filepath.Base(file)) //nolint:forbidigo // the user named it, and there is no repository to leave
 }
 
 // Parse is Load with the file's content given. The file need not exist, but the folders it names are read.

@@ -34,11 +34,14 @@ func (a *app) action(ctx context.Context) error {
 		return err
 	}
 	a.stepDir, a.common.config = dir, step.Input("config")
+	if err := a.enterCheckout(); err != nil {
+		return err
+	}
 	lines := [][]string{strings.Fields(step.Input("command"))}
 	named := len(lines[0]) > 0
 	if !named {
 		var err error
-		if lines, err = a.commandsForEvent(); err != nil {
+		if lines, err = a.commandsForEvent(ctx); err != nil {
 			return err
 		}
 	}
@@ -48,7 +51,7 @@ func (a *app) action(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if worst = max(worst, a.execute(ctx, args)); worst >= exitBadInput && !a.hasComponents() {
+		if worst = max(worst, a.execute(ctx, args)); worst >= exitBadInput && !a.hasComponents(ctx) {
 			break
 		}
 	}
@@ -56,8 +59,8 @@ func (a *app) action(ctx context.Context) error {
 }
 
 // hasComponents tells whether a command that failed on one component leaves the next one work to do.
-func (a *app) hasComponents() bool {
-	config, err := a.loadConfig()
+func (a *app) hasComponents(ctx context.Context) bool {
+	config, err := a.loadConfig(ctx)
 	return err == nil && len(config.Units()) > 1
 }
 

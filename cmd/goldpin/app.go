@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/followup"
@@ -134,6 +135,14 @@ func (a *app) start() error {
 	if err := changeDirectory(a.common.dir); err != nil {
 		return err
 	}
+	return a.enterCheckout()
+}
+
+// enterCheckout readies the checkout that holds the config for reading.
+func (a *app) enterCheckout() error {
+	if err := boundary.CheckNamed(filepath.Dir(a.configFile())); err != nil {
+		return err
+	}
 	git.UnsetLocation()
 	// In a container job the workspace belongs to another user, and git would refuse it.
 	if workspace := a.getenv("GITHUB_WORKSPACE"); workspace != "" && a.getenv("GITHUB_ACTIONS") == "true" {
@@ -145,6 +154,9 @@ func (a *app) start() error {
 func changeDirectory(dir string) error {
 	if dir == "" {
 		return nil
+	}
+	if err := boundary.CheckNamed(dir); err != nil {
+		return err
 	}
 	if err := os.Chdir(dir); err != nil {
 		return usageError(fmt.Sprintf("cannot work in %s: %v", dir, errors.Unwrap(err)), "name a folder that exists")
@@ -166,9 +178,13 @@ func usageError(problem, remedy string) error {
 func (a *app) configFile() string { return cmp.Or(a.common.config, schema.ConfigFile) }
 
 // loadConfig also tells the printer where the config's file names start.
-func (a *app) loadConfig() (*schema.Config, error) {
+func (a *app) loadConfig(ctx context.Context) (*schema.Config, error) {
 	a.out.Folder = filepath.ToSlash(filepath.Dir(a.configFile()))
 	config, err := schema.Load(a.configFile())
+	// This comes first, as a fault may quote what such a path leads to.
+	if err := a.checkFork(ctx, config); err != nil {
+		return nil, err
+	}
 	if faults, isBadInput := errors.AsType[diag.List](err); isBadInput && config != nil {
 		// The templates are otherwise checked only when there are follow-ups to make.
 		for _, unit := range config.Units() {

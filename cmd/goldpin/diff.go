@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -23,17 +24,19 @@ func (a *app) diffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "diff OLD NEW", Short: "Say what applying NEW over OLD does to a cluster; each is a file, a folder, or - for standard input",
 		Args: cobra.ExactArgs(2),
-		RunE: func(_ *cobra.Command, sides []string) error { return a.diff(sides[0], sides[1], failOn) },
+		RunE: func(command *cobra.Command, sides []string) error {
+			return a.diff(command.Context(), sides[0], sides[1], failOn)
+		},
 	}
 	failOn.addTo(command)
 	return command
 }
 
-func (a *app) diff(old, next string, failOn gate) error {
+func (a *app) diff(ctx context.Context, old, next string, failOn gate) error {
 	if old == stdinName && next == stdinName {
 		return usageError("OLD and NEW cannot both be standard input", "give one of them as a file")
 	}
-	settings, err := a.impactSettings()
+	settings, err := a.impactSettings(ctx)
 	if err != nil {
 		return err
 	}
@@ -60,11 +63,11 @@ func (a *app) diff(old, next string, failOn gate) error {
 }
 
 // impactSettings returns what the config has under impact. Only a config that the user named has to exist.
-func (a *app) impactSettings() (schema.Impact, error) {
+func (a *app) impactSettings(ctx context.Context) (schema.Impact, error) {
 	if _, err := os.Stat(a.configFile()); a.common.config == "" && errors.Is(err, fs.ErrNotExist) {
 		return schema.Impact{}, nil
 	}
-	config, err := a.loadConfig()
+	config, err := a.loadConfig(ctx)
 	if err != nil {
 		return schema.Impact{}, err
 	}

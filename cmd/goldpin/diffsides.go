@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"sync"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -36,6 +37,9 @@ func readSides(old, next string) (sides [2][]manifest.Object, err error) {
 }
 
 func readSide(pool *manifest.Pool, name string) ([]manifest.Object, error) {
+	if err := boundary.CheckNamed(name); err != nil && name != stdinName {
+		return nil, err
+	}
 	if info, err := os.Stat(name); name != stdinName && err == nil && info.IsDir() {
 		return readFolder(pool, name)
 	}
@@ -51,7 +55,7 @@ func readFolder(pool *manifest.Pool, dir string) ([]manifest.Object, error) {
 	var problems diag.List
 	denied := func(folder string) { _ = problems.Collect(manifest.Denied(path.Join(filepath.ToSlash(dir), folder))) } // it is a diagnostic
 	for _, file := range glob.AllFiles(dir, []string{"**/*.{yaml,yml,json}"}, denied) {
-		found, err := readManifests(pool, path.Join(filepath.ToSlash(dir), file), func(name string) ([]byte, error) { return manifest.ReadFile(name, name) })
+		found, err := readManifests(pool, path.Join(filepath.ToSlash(dir), file), boundary.ReadNamed)
 		if err := problems.Collect(err); err != nil {
 			return nil, err
 		}
@@ -102,10 +106,10 @@ func readStream(name string) ([]byte, error) {
 	var stream io.ReadCloser = os.Stdin
 	if name != stdinName {
 		if info, err := os.Stat(name); err != nil || info.Mode().IsRegular() {
-			return manifest.ReadFile(name, name)
+			return boundary.ReadNamed(name)
 		}
 		var err error
-		if stream, err = os.Open(name); err != nil {
+		if stream, err = os.Open(name); err != nil { //nolint:forbidigo // readSide has checked its links
 			return nil, err
 		}
 		defer stream.Close()

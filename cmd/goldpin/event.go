@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -11,12 +12,12 @@ import (
 )
 
 // commandsForEvent picks what the action does when it is given no command.
-func (a *app) commandsForEvent() ([][]string, error) {
+func (a *app) commandsForEvent(ctx context.Context) ([][]string, error) {
 	event, err := a.out.Runner.Event()
 	if err != nil {
 		return nil, err
 	}
-	config, err := a.loadConfig()
+	config, err := a.loadConfig(ctx)
 	if err != nil {
 		return nil, err
 	}

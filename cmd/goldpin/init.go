@@ -4,12 +4,14 @@ import (
 	"context"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/goldpin/goldpin/golden"
+	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/report"
 	"github.com/goldpin/goldpin/internal/scaffold"
 	"github.com/goldpin/goldpin/schema"
@@ -36,12 +38,15 @@ func (a *app) initialize(ctx context.Context, dryRun bool) error {
 		return err
 	}
 	config := plan.Config
+	if err := a.checkFork(ctx, config); err != nil {
+		return err
+	}
 	if !dryRun {
 		// The new files come first, since a chart in the top folder can see them.
 		if err := plan.Apply(); err != nil {
 			return err
 		}
-		if config, err = a.loadConfig(); err != nil {
+		if config, err = a.loadConfig(ctx); err != nil {
 			return err
 		}
 	}
@@ -60,16 +65,21 @@ func (a *app) initialize(ctx context.Context, dryRun bool) error {
 	})
 }
 
-// firstGoldens leaves goldens that exist to update, even stale ones.
+// firstGoldens writes those that are missing, so that a run which failed on the way is finished by the next.
+// Where one that exists is out of date, they are all for update.
 func (a *app) firstGoldens(ctx context.Context, config *schema.Config) (golden.Update, error) {
-	if _, err := os.Lstat(filepath.Join(config.Dir, config.Golden.Dir)); err == nil {
+	exists := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(config.Dir, name))
+		return err == nil
+	}
+	begun := len(glob.Files(config.Dir, []string{path.Join(glob.Escape(config.Golden.Dir), "**/*.yaml")})) > 0
+	update, err := golden.Prepare(ctx, a.goldenRequest(config, nil))
+	wanted := len(update.Writes)
+	maps.DeleteFunc(update.Writes, func(name string, _ []byte) bool { return exists(name) }) // a component may keep its goldens elsewhere
+	outOfDate := len(update.Writes) < wanted || len(update.Removals) > 0
+	if begun && (exitCode(err) == exitBadInput || err == nil && (outOfDate || wanted == 0)) {
 		return golden.Update{}, nil
 	}
-	update, err := golden.Prepare(ctx, a.goldenRequest(config, nil))
-	maps.DeleteFunc(update.Writes, func(name string, _ []byte) bool {
-		_, err := os.Lstat(filepath.Join(config.Dir, name))
-		return err == nil // a component may keep its goldens elsewhere
-	})
 	update.Removals = nil
 	return update, err
 }

@@ -2,17 +2,14 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log"
 	"os"
-	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	"github.com/goldpin/goldpin/internal/ballast"
 	"github.com/goldpin/goldpin/internal/diag"
@@ -45,11 +42,7 @@ func init() {
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second signal ends a run that does not heed the first.
-	context.AfterFunc(ctx, stop)
-	code := newApp(os.Getenv, os.Stdout, os.Stderr).run(ctx, os.Args[1:])
-	stop()
+	code := newApp(os.Getenv, os.Stdout, os.Stderr).run(interruptible(), os.Args[1:])
 	runtime.KeepAlive(ballast.Block)
 	os.Exit(code)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goldpin/goldpin/internal/atomicfile"
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/internal/report"
@@ -65,6 +66,12 @@ func (a *app) render(ctx context.Context, options renderOptions, targets []strin
 		files[target.Target+".yaml"] = target.YAML()
 	}
 	names := slices.Sorted(maps.Keys(files))
+	for _, name := range names {
+		if err := boundary.CheckNamed(options.out + "/" + name); err != nil {
+			a.out.Folder = "" // the link's name starts from the working directory
+			return err
+		}
+	}
 	if err := report.CheckOverwrite(options.out, names); err != nil {
 		return err
 	}

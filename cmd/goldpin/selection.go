@@ -43,7 +43,7 @@ func (s selection) coversGone() bool {
 
 // load reads the config and chooses its units. The list is never nil, though it may be empty.
 func (a *app) load(ctx context.Context, s selection) (*schema.Config, []*schema.Config, error) {
-	config, err := a.loadConfig()
+	config, err := a.loadConfig(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

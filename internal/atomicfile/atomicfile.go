@@ -2,16 +2,18 @@
 package atomicfile
 
 import (
-	"crypto/rand"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
-	"regexp"
-)
+	"slices"
 
-var leftover = regexp.MustCompile(`^\.goldpin-[A-Z2-7]{12}\.tmp$`)
+	"github.com/goldpin/goldpin/internal/boundary"
+	"github.com/goldpin/goldpin/internal/shutdown"
+)
 
 // Write puts data at the slash path name inside dir, creating folders as needed. An existing file keeps its mode.
 // Nothing outside dir is written, whatever name or the symlinks on the way to it say.
@@ -19,18 +21,21 @@ func Write(dir, name string, data []byte) error {
 	return WriteAll(dir, map[string][]byte{name: data})
 }
 
-// WriteAll is Write for several files. All are staged before any is replaced, so a full disk changes none.
-func WriteAll(dir string, files map[string][]byte) error {
+// WriteAll is Write for several files. All are staged before any is replaced, so a full disk or an interrupt changes none.
+// Those named in last are replaced after the others. Several runs may write to one folder at once.
+func WriteAll(dir string, files map[string][]byte, last ...string) error {
 	if len(files) == 0 {
 		return nil
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
+	defer shutdown.Delay()()
+	names := slices.Sorted(maps.Keys(files))
+	slices.SortStableFunc(names, func(a, b string) int { return slices.Index(last, a) - slices.Index(last, b) })
+	root, folders, err := open(dir, names)
 	if err != nil {
 		return err
 	}
+	sweep(root, folders)
+	defer claim(root.Name())()
 	staged := make(map[string]string, len(files))
 	defer func() {
 		for _, temporary := range staged {
@@ -38,15 +43,14 @@ func WriteAll(dir string, files map[string][]byte) error {
 		}
 		_ = root.Close()
 	}()
-	sweep(root, files)
-	for name, data := range files {
-		staged[name] = path.Join(path.Dir(name), ".goldpin-"+rand.Text()[:12]+".tmp")
-		if err := stage(root, name, staged[name], data); err != nil {
+	for _, name := range names {
+		staged[name] = temporaryName(name)
+		if err := cmp.Or(shutdown.Err(), stage(root, name, staged[name], files[name])); err != nil {
 			return fmt.Errorf("write %s in %s: %w", name, dir, err)
 		}
 	}
-	for name, temporary := range staged {
-		if err := root.Rename(temporary, name); err != nil {
+	for _, name := range names {
+		if err := replace(root, name, staged[name], files[name]); err != nil {
 			return fmt.Errorf("write %s in %s: %w", name, dir, err)
 		}
 		delete(staged, name)
@@ -54,25 +58,36 @@ func WriteAll(dir string, files map[string][]byte) error {
 	return nil
 }
 
-// IsLeftover reports whether a file's name is one that a killed write leaves behind.
-func IsLeftover(base string) bool { return leftover.MatchString(base) }
-
-// sweep removes what a killed write left in the folders that are written now.
-func sweep(root *os.Root, files map[string][]byte) {
-	swept := map[string]bool{}
-	for name := range files {
-		folder := path.Dir(name)
-		if swept[folder] {
-			continue
-		}
-		swept[folder] = true
-		listing, _ := fs.ReadDir(root.FS(), folder) // the write reports a folder that cannot be used
-		for _, item := range listing {
-			if IsLeftover(item.Name()) {
-				_ = root.Remove(path.Join(folder, item.Name()))
-			}
+// open makes dir and returns it, with the folders that the names lie in. os.Root alone would follow a link into .git.
+func open(dir string, names []string) (root *os.Root, folders []string, err error) {
+	for _, name := range names {
+		folders = append(folders, path.Dir(name))
+	}
+	slices.Sort(folders)
+	folders = slices.Compact(folders)
+	within := boundary.Around(dir).WithoutLinks()
+	for _, folder := range folders {
+		if _, err := within.Resolve(folder); err != nil {
+			return nil, nil, err
 		}
 	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, nil, err
+	}
+	root, err = os.OpenRoot(within.Dir())
+	return root, folders, err
+}
+
+// replace stages the file again if another run has swept it away, as one may where a folder cannot be claimed.
+func replace(root *os.Root, name, temporary string, data []byte) error {
+	const attempts = 10
+	err := root.Rename(temporary, name)
+	for i := 1; i < attempts && errors.Is(err, fs.ErrNotExist); i++ {
+		if err = stage(root, name, temporary, data); err == nil {
+			err = root.Rename(temporary, name)
+		}
+	}
+	return err
 }
 
 func stage(root *os.Root, name, temporary string, data []byte) error {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/sources"
 	"github.com/goldpin/goldpin/schema"
@@ -81,7 +82,7 @@ func loadWithTodays(in sources.Folder, today string, files []string, name string
 		kept := exported + ".as-committed"
 		_ = top.Rename(exported, kept) // there may be none
 		defer func() { _, _ = top.Remove(exported), top.Rename(kept, exported) }()
-		if data, err := os.ReadFile(filepath.Join(today, file)); err == nil {
+		if data, err := boundary.ReadNamed(filepath.Join(today, file)); err == nil {
 			_ = top.WriteFile(exported, data, 0o666) // fails where the commit lacks the component's folder, and so the component
 		}
 	}

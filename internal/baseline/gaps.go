@@ -2,13 +2,13 @@ package baseline
 
 import (
 	"context"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/sources"
@@ -99,7 +99,7 @@ func ignoredGaps(today, top string, files sources.Set, ignored []string) []gap {
 
 // namesIn returns the paths of what a folder holds. One that cannot be listed holds nothing.
 func namesIn(top, folder string) []string {
-	entries, _ := os.ReadDir(filepath.Join(top, folder))
+	entries, _ := boundary.Around(top).ReadDir(folder)
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = path.Join(folder, entry.Name())

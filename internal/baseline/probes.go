@@ -3,12 +3,12 @@ package baseline
 import (
 	"context"
 	"errors"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/impact"
@@ -112,6 +112,6 @@ func untargetedChart(base, unit *schema.Config) (plan impact.Plan) {
 
 // textOf returns a file's text with Unix line ends, or "" if there is no such file.
 func textOf(dir, name string) string {
-	data, _ := os.ReadFile(filepath.Join(dir, name))
+	data, _ := boundary.ReadNamed(filepath.Join(dir, name))
 	return strings.ReplaceAll(string(data), "\r\n", "\n")
 }

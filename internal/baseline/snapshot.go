@@ -3,7 +3,6 @@ package baseline
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"os"
 	"path"
@@ -17,6 +16,7 @@ import (
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/shutdown"
 	"github.com/goldpin/goldpin/internal/sources"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -56,13 +56,14 @@ const maxRounds = 6
 // Export takes out of the repository the files that the unit read at the commit, and no more: a monorepo would otherwise
 // cost components times files. It starts with what the unit reads today, and then asks what it has taken out.
 func Export(ctx context.Context, request Request) (*Snapshot, error) {
-	top, err := os.MkdirTemp("", "goldpin-base-")
+	top, err := shutdown.TempDir("goldpin-base-")
 	if err != nil {
 		return nil, err
 	}
 	snapshot, err := exportTo(ctx, request, sources.Folder{Top: top, Prefix: request.Checkout.Prefix})
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(top))
+		shutdown.RemoveTempDir(top)
+		return nil, err
 	}
 	return snapshot, nil
 }
@@ -135,9 +136,7 @@ func findPaths(in sources.Folder, root, unit *schema.Config, read render.Sources
 }
 
 // Close removes the temporary folder.
-func (s *Snapshot) Close() {
-	_ = os.RemoveAll(s.folder.Top) // one that stays harms nothing
-}
+func (s *Snapshot) Close() { shutdown.RemoveTempDir(s.folder.Top) }
 
 // withoutFolder keeps the temporary folder's name out of a message.
 func (s *Snapshot) withoutFolder(text string) string {

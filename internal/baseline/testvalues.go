@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/goldpin/goldpin/internal/diag"
@@ -56,15 +55,15 @@ func withOldTestValues(ctx context.Context, base *schema.Config, now Rendered) (
 
 // withChangedTestValues returns the base's targets whose test values were edited or removed since, pointed at the old file.
 func withChangedTestValues(base, unit *schema.Config) map[string]schema.Target {
-	then, today := source.Tree{Root: base.Dir}, source.Tree{Root: unit.Dir}
+	then, today := source.TreeOf(base), source.TreeOf(unit)
 	targets := map[string]schema.Target{}
 	for name, target := range base.Targets {
 		file := target.TestValues()
 		if file == "" || !slices.ContainsFunc(slices.Collect(maps.Values(unit.Targets)), func(t schema.Target) bool { return t.Helm == target.Helm }) {
 			continue
 		}
-		old, _ := os.ReadFile(then.DiskPath(file)) // the renderer reports a file that cannot be read
-		current, _ := os.ReadFile(today.DiskPath(file))
+		old, _ := then.ReadFile(file) // the renderer reports a file that cannot be read
+		current, _ := today.ReadFile(file)
 		if _, kept := unit.Targets[name]; kept && bytes.Equal(old, current) {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/goldpin/goldpin/internal/diag"
 )
@@ -52,6 +53,9 @@ func (f Folder) Repository() (top, checkout string) {
 	top, _ = filepath.Rel(f.real, f.repository.top) // both are absolute
 	return filepath.ToSlash(top), cmp.Or(f.repository.origin, f.repository.top)
 }
+
+// InRepository reports whether a repository is around the folder.
+func (f Folder) InRepository() bool { return !f.loose }
 
 // WithoutLinks returns the same folder by a path that has no link in it.
 func (f Folder) WithoutLinks() Folder {
@@ -142,14 +146,16 @@ func (f Folder) find(name string) (entry, error) {
 
 // CheckNamed refuses a path from the command line if it passes a link that leaves the repository in which the link lies.
 func CheckNamed(name string) error {
+	working, _ := syscall.Getwd() // unlike os.Getwd it has no link in it; with none, a relative path finds nothing
 	start, rest := rootAndRest(name)
-	working, _ := os.Getwd() // with none, a relative path finds nothing
-	if working = withoutLinks(working); start == "" {
-		start = working
-	}
-	_, refused := new(walker).walk(start, rest)
+	_, refused := new(walker).walk(cmp.Or(start, working), rest)
 	if refused == nil {
 		return nil
+	}
+	// The links by which the user came to the working directory are not in question.
+	entered, _ := os.Getwd()
+	if rest, ok := below(entered, name); ok && entered != working {
+		return CheckNamed(rest)
 	}
 	if link, err := filepath.Rel(working, refused.link); err == nil {
 		name = link

@@ -1,7 +1,6 @@
 package boundary
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -9,7 +8,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -49,16 +47,15 @@ func (f Folder) ReadFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return read(found, name, f.open)
+	return manifest.ReadFound(name, found.info, found.err, func() (*os.File, error) { return f.open(found.path) })
 }
 
-// ReadNamed is ReadFile for a path from the command line.
+// ReadNamed is ReadFile for a path on disk that is not in question itself, such as one from the command line.
 func ReadNamed(name string) ([]byte, error) {
 	if err := CheckNamed(name); err != nil {
 		return nil, err
 	}
-	info, err := os.Stat(name)
-	return read(entry{path: name, info: info, err: err}, name, os.Open)
+	return manifest.ReadFile(name, name)
 }
 
 // open goes through os.Root, so that a link which is made after the check cannot lead out either.
@@ -69,30 +66,4 @@ func (f Folder) open(place string) (*os.File, error) {
 		}
 	}
 	return os.Open(place)
-}
-
-func read(file entry, name string, open func(string) (*os.File, error)) ([]byte, error) {
-	switch {
-	case errors.Is(file.err, syscall.ELOOP):
-		return nil, diag.New(diag.Position{File: name}, "unreadable", "symbolic links lead in a circle here", "mend or remove the link")
-	case errors.Is(file.err, fs.ErrPermission):
-		return nil, manifest.Denied(name)
-	case errors.Is(file.err, syscall.ENOTDIR), errors.Is(file.err, syscall.ENAMETOOLONG):
-		return nil, &fs.PathError{Op: "stat", Path: file.path, Err: fs.ErrNotExist}
-	case file.err != nil:
-		return nil, file.err
-	case !file.info.Mode().IsRegular():
-		return nil, diag.New(diag.Position{File: name}, "not-a-file", "this is a folder or a device, not a file", "name a regular file")
-	case file.info.Size() > manifest.MaxFileBytes:
-		return nil, manifest.TooLarge(name)
-	}
-	opened, err := open(file.path)
-	if errors.Is(err, fs.ErrPermission) {
-		return nil, manifest.Denied(name)
-	} else if err != nil {
-		return nil, err
-	}
-	content := bytes.NewBuffer(make([]byte, 0, file.info.Size()+bytes.MinRead))
-	_, err = content.ReadFrom(opened)
-	return content.Bytes(), errors.Join(err, opened.Close())
 }

@@ -27,7 +27,16 @@ func MarkExport(dir, checkout string) error {
 }
 
 // repositoryOf returns the nearest repository that holds dir, or the zero one. A submodule is part of the one around it.
-func repositoryOf(dir string) (found repository) {
+func repositoryOf(dir string) repository {
+	found := checkoutOf(dir)
+	// On a runner with no git, actions/checkout unpacks the repository into the workspace.
+	if workspace := os.Getenv("GITHUB_WORKSPACE"); found.top == "" && filepath.IsAbs(workspace) && holds(withoutLinks(workspace), dir) {
+		found.top = withoutLinks(workspace)
+	}
+	return found
+}
+
+func checkoutOf(dir string) (found repository) {
 	for ; ; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, gitName)); err == nil {
 			text, _ := os.ReadFile(filepath.Join(dir, gitName)) // a folder has none
@@ -47,7 +56,7 @@ func repositoryOf(dir string) (found repository) {
 // isSubmodule tells by the text of a .git file, which a linked work tree has too.
 func isSubmodule(gitFile string) bool {
 	_, inGitDir, _ := strings.Cut(gitFile, gitName+"/")
-	return strings.HasPrefix(inGitDir, "modules/") || strings.Contains(inGitDir, "/modules/")
+	return strings.Contains("/"+inGitDir, "/modules/")
 }
 
 // has reports whether a place lies in the repository and in no .git.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
@@ -98,7 +99,7 @@ func ReadRecord(dir, folder string) ([]Resolution, error) {
 	} else if err != nil || !info.Mode().IsRegular() { // a link is no golden
 		return nil, nil
 	}
-	data, err := manifest.ReadFile(disk, file)
+	data, err := boundary.Around(dir).Naming(folder).ReadFile(file)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -73,7 +74,7 @@ func ReadLock(dir string) []Dependency {
 }
 
 func read(dir, name string) Chart {
-	data, err := manifest.ReadFile(filepath.Join(dir, name), name)
+	data, err := boundary.ReadNamed(filepath.Join(dir, name))
 	chart := Chart{Exists: !errors.Is(err, fs.ErrNotExist), Data: data}
 	if err == nil && manifest.CheckLimits(name, data) == nil {
 		_ = yaml.Unmarshal(manifest.Decode(data), &chart) // the fields that can be read are kept

@@ -22,6 +22,7 @@ import (
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/shutdown"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -101,17 +102,17 @@ func refuse(folder, problem, remedy string) error {
 
 // archive is `helm package`, with one time for all files.
 func archive(c *chart.Chart, at time.Time) ([]byte, error) {
-	dir, err := os.MkdirTemp("", "goldpin-chart-")
+	dir, err := shutdown.TempDir("goldpin-chart-")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(dir) }() // one that stays harms nothing
+	defer shutdown.RemoveTempDir(dir)
 	setTimes(c, at)
 	name, err := chartutil.Save(c, dir)
 	if err != nil {
 		return nil, err
 	}
-	return os.ReadFile(name)
+	return os.ReadFile(name) //nolint:forbidigo // Helm has just written it
 }
 
 func setTimes(c *chart.Chart, at time.Time) {

@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/schema"
@@ -12,13 +13,12 @@ import (
 
 // Read returns a unit's entries, by the name of their target.
 func Read(unit *schema.Config) (map[string][]Entry, error) {
-	targets := map[string][]Entry{}
+	targets, folder := map[string][]Entry{}, boundary.Around(unit.Dir).Naming(unit.Golden.Dir)
 	for _, file := range glob.Files(unit.Dir, []string{path.Join(glob.Escape(unit.Golden.Dir), "*", FileName)}) {
-		disk := filepath.Join(unit.Dir, file)
-		if info, err := os.Lstat(disk); err != nil || !info.Mode().IsRegular() {
+		if info, err := os.Lstat(filepath.Join(unit.Dir, file)); err != nil || !info.Mode().IsRegular() {
 			continue // a link is no golden
 		}
-		data, err := manifest.ReadFile(disk, file)
+		data, err := folder.ReadFile(file)
 		if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/local"
@@ -63,13 +64,23 @@ func findDestinations(ctx context.Context, a Audience, offers []*offer, prune []
 			}
 		}
 	}
-	problems := l.checkOnly()
+	problems := append(l.checkOnly(), l.checkFolders()...)
 	listed := maps.Clone(l.byKey)
 	l.narrow()
 	for _, name := range prune {
 		problems = append(problems, l.addPruned(name, offers, listed)...)
 	}
 	return l, problems.Err()
+}
+
+// checkFolders refuses a consumer's folder that a link puts outside the repository in which that link lies.
+func (l *destinationList) checkFolders() (problems diag.List) {
+	for _, d := range l.destinations {
+		if d.folder != "" {
+			_ = problems.Collect(boundary.CheckNamed(string(d.folder))) // it is a diagnostic
+		}
+	}
+	return problems
 }
 
 func (l *destinationList) named(entry schema.Consumer) *destination {

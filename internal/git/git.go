@@ -42,6 +42,22 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	return &Repo{Top: top, Prefix: path.Clean(prefix)}, nil
 }
 
+// CheckReadable fails with git's reason if dir is in a checkout that git will not read. With no git or no checkout it passes.
+func CheckReadable(ctx context.Context, dir string) error {
+	if _, found := folderInCheckout(dir); !found {
+		return nil
+	}
+	// The name is of no matter: this has git read the config and the index.
+	_, err := (&Repo{Top: dir}).text(ctx, "ls-files", "--", ".gitignore")
+	switch {
+	case err == nil || errors.Is(err, exec.ErrNotFound) || strings.Contains(err.Error(), "not a git repository (or any"):
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return diag.New(diag.Position{}, "no-repository", "git does not read this checkout: "+err.Error(), "mend what git names, and run goldpin again")
+}
+
 // FromTop turns a slash path from the opened folder into one from the top of the checkout.
 func (r *Repo) FromTop(name string) string { return path.Join(r.Prefix, name) }
 

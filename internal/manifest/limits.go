@@ -22,17 +22,22 @@ const (
 	MaxSeparators  = 10_000_000 // line ends and commas, which bound the number of values
 )
 
-// ReadFile reads a user's file from diskPath. Diagnostics call it name. A missing file is fs.ErrNotExist,
-// because only the caller knows who asked for it.
+// ReadFile reads a file from diskPath, wherever links lead: users' files are read through internal/boundary.
+// Diagnostics call it name. A missing file is fs.ErrNotExist, because only the caller knows who asked for it.
 func ReadFile(diskPath, name string) ([]byte, error) {
 	info, err := os.Stat(diskPath)
+	return ReadFound(name, info, err, func() (*os.File, error) { return os.Open(diskPath) })
+}
+
+// ReadFound is ReadFile for a caller that has looked for the file, with info and err as the result, and opens it in its own way.
+func ReadFound(name string, info fs.FileInfo, err error, open func() (*os.File, error)) ([]byte, error) {
 	switch {
 	case errors.Is(err, syscall.ELOOP):
 		return nil, diag.New(diag.Position{File: name}, "unreadable", "symbolic links lead in a circle here", "mend or remove the link")
 	case errors.Is(err, fs.ErrPermission):
 		return nil, Denied(name)
 	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
-		return nil, &fs.PathError{Op: "stat", Path: diskPath, Err: fs.ErrNotExist}
+		return nil, &fs.PathError{Op: "stat", Path: name, Err: fs.ErrNotExist}
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
@@ -40,11 +45,15 @@ func ReadFile(diskPath, name string) ([]byte, error) {
 	case info.Size() > MaxFileBytes:
 		return nil, TooLarge(name)
 	}
-	data, err := os.ReadFile(diskPath)
+	file, err := open()
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, Denied(name)
+	} else if err != nil {
+		return nil, err
 	}
-	return data, err
+	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = content.ReadFrom(file)
+	return content.Bytes(), errors.Join(err, file.Close())
 }
 
 // Denied is the error for a file or folder that may not be read.

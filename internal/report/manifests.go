@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/notes"
@@ -71,7 +72,7 @@ func CheckOverwrite(dir string, names []string) error {
 }
 
 func isRendered(file string) bool {
-	old, _ := manifest.ReadFile(file, file) // what cannot be read shows no marker
+	old, _ := boundary.ReadNamed(file) // what cannot be read shows no marker
 	return bytes.Contains(old[:min(len(old), 100)], []byte(renderedMarker))
 }
 

@@ -11,8 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/schema"
 )
 
 // repository is the folder that init runs in. It need not be under git.
@@ -30,7 +32,10 @@ func openRepository(ctx context.Context, dir string) (*repository, error) {
 	if err != nil {
 		return nil, err
 	}
-	repo := &repository{Tree: &source.Tree{Root: dir}, top: "."}
+	if err := git.CheckReadable(ctx, dir); err != nil {
+		return nil, err
+	}
+	repo := &repository{Tree: source.TreeOf(&schema.Config{Dir: dir}), top: "."}
 	if listed := repo.git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard"); listed != "" {
 		repo.top = path.Clean(repo.git(ctx, "rev-parse", "--show-cdup"))
 		repo.files = strings.Split(strings.TrimSuffix(listed, "\x00"), "\x00")

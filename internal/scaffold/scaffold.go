@@ -112,6 +112,7 @@ func (p *Plan) skip(name, reason string) { p.Skipped = append(p.Skipped, Skip{na
 // Apply writes the files.
 func (p *Plan) Apply() error {
 	files := map[string][]byte{}
+	var config []string
 	for _, file := range p.Files {
 		diskPath := filepath.Join(p.dir, file.Name)
 		fromTop, err := filepath.Rel(p.top, diskPath)
@@ -121,6 +122,10 @@ func (p *Plan) Apply() error {
 		if _, err := os.Lstat(diskPath); err != nil || file.AddedLine != "" {
 			files[filepath.ToSlash(fromTop)] = []byte(file.Text)
 		}
+		if file.Name == p.Config.At("").File {
+			config = append(config, filepath.ToSlash(fromTop))
+		}
 	}
-	return atomicfile.WriteAll(p.top, files)
+	// The config comes last, since a later run that finds it takes the files that go with it for written.
+	return atomicfile.WriteAll(p.top, files, config...)
 }

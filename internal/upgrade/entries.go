@@ -3,7 +3,6 @@ package upgrade
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
@@ -11,6 +10,7 @@ import (
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/notes"
+	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/internal/versiontag"
 )
 
@@ -30,7 +30,7 @@ func (d *Describer) readReleasesOnce(ctx context.Context, to Release) *releaseLi
 func (d *Describer) readReleases(ctx context.Context, to Release) *releaseList {
 	l := &releaseList{bodies: map[string]string{}}
 	if name := to.Unit.Release.Changelog; name != "" {
-		data, _ := manifest.ReadFile(filepath.Join(to.Unit.Dir, name), name) // without it, the releases' bodies serve
+		data, _ := source.TreeOf(to.Unit).ReadFile(name) // without it, the releases' bodies serve
 		l.changelog = []byte(notes.UnixLines(string(manifest.Decode(data))))
 	}
 	for _, text := range notes.EntryVersions(l.changelog) {

@@ -7,12 +7,11 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/git"
-	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/sources"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -42,9 +41,9 @@ func Read(ctx context.Context, checkout *git.Repo, root, unit *schema.Config, co
 	if commit != "" {
 		return checkout.Files(ctx, commit, names...)
 	}
-	files := Files{}
+	files, top := Files{}, boundary.Around(checkout.Top)
 	for _, name := range names {
-		if data, err := manifest.ReadFile(filepath.Join(checkout.Top, name), name); err == nil {
+		if data, err := top.ReadFile(name); err == nil {
 			files[name] = data
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err

@@ -97,7 +97,7 @@ func (f Folder) ReadEach(ctx context.Context, entries []forge.Entry, visit func(
 	for _, entry := range entries {
 		content.Reset()
 		// Tree has passed over symlinks, and an os.Root would open each folder of each path again.
-		file, err := os.Open(filepath.Join(string(f), entry.Path))
+		file, err := os.Open(filepath.Join(string(f), entry.Path)) //nolint:forbidigo // see above
 		if err == nil {
 			_, err = content.ReadFrom(file)
 			err = errors.Join(err, file.Close())

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/atomicfile"
+	"github.com/goldpin/goldpin/internal/boundary"
+	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/render/source"
 )
@@ -19,41 +23,44 @@ import (
 // copier copies a work tree. Its paths are absolute, with links resolved.
 type copier struct {
 	from, to  string
-	linked    map[string]bool // git-ignored folders, which are large and hold what was installed
+	folder    boundary.Folder
+	cut       diag.List       // the links that leave the repository
+	ignored   map[string]bool // by git. Such folders are large and hold what was installed, so they are linked
 	generated map[string]bool
 	overlay   map[string][]byte // what is still to be written
 }
 
 // copyTree copies the git work tree around the tree's root, or else the root, to the new folder to.
-// It returns the root's place in the copy.
-func copyTree(ctx context.Context, tree *source.Tree, to string) (string, error) {
-	root, err := filepath.EvalSymlinks(tree.Root)
-	if err != nil {
-		return "", err
-	}
-	c := copier{to: to, generated: map[string]bool{}, overlay: map[string][]byte{}}
-	c.from, c.linked = workTree(ctx, root)
+// It returns the root's place in the copy, and the links that lead nowhere there because they left the repository.
+func copyTree(ctx context.Context, tree *source.Tree, to string) (string, diag.List, error) {
+	folder := tree.Folder().WithoutLinks()
+	root := folder.Dir()
+	c := copier{to: to, folder: folder, generated: map[string]bool{}, overlay: map[string][]byte{}}
+	c.from, c.ignored = workTree(ctx, root)
 	for _, name := range tree.Generated {
 		c.generated[filepath.Join(root, name)] = true
 	}
 	for name, data := range tree.Overlay {
 		file, err := filepath.EvalSymlinks(tree.DiskPath(name))
 		if err != nil {
-			return "", err
+			return "", nil, err
 		}
 		c.overlay[file] = data
 	}
-	if err := filepath.WalkDir(c.from, c.copyEntry); err != nil {
-		return "", err
+	err := filepath.WalkDir(c.from, func(file string, entry fs.DirEntry, err error) error {
+		return c.copyEntry(file, entry, cmp.Or(ctx.Err(), err))
+	})
+	if err != nil {
+		return "", nil, err
 	}
 	for file := range c.overlay {
-		return "", fmt.Errorf("%s holds the version but lies outside %s", file, c.from)
+		return "", nil, fmt.Errorf("%s holds the version but lies outside %s", file, c.from)
 	}
 	copied, _ := c.inCopy(root)
-	return copied, nil
+	return copied, c.cut, nil
 }
 
-// workTree returns the top of the git work tree around dir, and its ignored folders. Where git knows nothing
+// workTree returns the top of the git work tree around dir, and what it ignores. Where git knows nothing
 // of dir, that is dir itself.
 func workTree(ctx context.Context, dir string) (top string, ignored map[string]bool) {
 	environment := append(withoutCredentials(os.Environ()), git.TrustIn(os.Environ())...)
@@ -74,14 +81,14 @@ func workTree(ctx context.Context, dir string) (top string, ignored map[string]b
 	}
 	ignored = map[string]bool{}
 	for name := range strings.SplitSeq(listed, "\x00") {
-		if !strings.HasSuffix(name, "/") {
+		if name == "" {
 			continue
 		}
-		folder := filepath.Join(top, name)
-		if _, inside := below(folder, dir); inside {
+		file := filepath.Join(top, name)
+		if _, inside := below(file, dir); inside {
 			return dir, nil
 		}
-		ignored[folder] = true
+		ignored[file] = true
 	}
 	return top, ignored
 }
@@ -102,7 +109,7 @@ func (c *copier) copyEntry(file string, entry fs.DirEntry, err error) error {
 	}
 	to, _ := c.inCopy(file)
 	switch {
-	case !entry.IsDir() && entry.Name() == ".git":
+	case !entry.IsDir() && (entry.Name() == ".git" || atomicfile.IsLeftover(entry.Name())):
 		return nil
 	case entry.Type().IsRegular():
 		return c.copyFile(file, to, entry)
@@ -113,7 +120,7 @@ func (c *copier) copyEntry(file string, entry fs.DirEntry, err error) error {
 	// The checkout's credentials are in .git. The copy itself is here if temporary files go inside the tree.
 	case entry.Name() == ".git" || c.generated[file] || isSameFile(file, c.to):
 		return fs.SkipDir
-	case c.linked[file] && !c.holdsOverlay(file):
+	case c.ignored[file] && !c.holdsOverlay(file):
 		if err := os.Symlink(file, to); err != nil {
 			return err
 		}
@@ -146,35 +153,17 @@ func (c *copier) copyFile(file, to string, entry fs.DirEntry) error {
 	delete(c.overlay, file)
 	var content io.Reader = bytes.NewReader(data)
 	if !edited {
-		original, err := os.Open(file)
+		original, err := os.Open(file) //nolint:forbidigo // the walk follows no link, and the file may be of any size
 		if err != nil {
 			return err
 		}
 		defer func() { _ = original.Close() }() // it was only read
 		content = original
 	}
-	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o200)
+	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o200) //nolint:forbidigo // a new temporary file
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(copied, content)
 	return errors.Join(err, copied.Close())
-}
-
-// copyLink points a link into the copy if it led into the tree, and otherwise to where it led.
-func (c *copier) copyLink(link, to string) error {
-	written, err := os.Readlink(link)
-	if err != nil {
-		return err
-	}
-	target := written
-	if !filepath.IsAbs(written) {
-		target = filepath.Join(filepath.Dir(link), written)
-	}
-	if copied, inside := c.inCopy(target); inside && filepath.IsAbs(written) {
-		target = copied
-	} else if inside {
-		target = written
-	}
-	return os.Symlink(target, to)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/shutdown"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -48,20 +49,20 @@ func (Renderer) Sources(_ context.Context, _ *source.Tree, target schema.Target)
 
 // Render runs the target's program and reads what it prints. With a stand-in or an overlay it runs in a copy.
 func (Renderer) Render(ctx context.Context, tree *source.Tree, target schema.Target) (source.Output, error) {
-	root := tree.Root
+	root, cut := tree.Root, diag.List(nil)
 	if tree.StandIn || len(tree.Overlay) > 0 {
-		scratch, err := os.MkdirTemp("", "goldpin-")
+		scratch, err := shutdown.TempDir("goldpin-")
 		if err != nil {
 			return source.Output{}, err
 		}
-		defer func() { _ = os.RemoveAll(scratch) }() // a leftover temporary folder fails no render
-		if root, err = copyTree(ctx, tree, filepath.Join(scratch, "tree")); err != nil {
+		defer shutdown.RemoveTempDir(scratch)
+		if root, cut, err = copyTree(ctx, tree, filepath.Join(scratch, "tree")); err != nil {
 			return source.Output{}, fmt.Errorf("copy the work tree for target %s: %w", target.Name, err)
 		}
 	}
 	printed, err := run(ctx, target, filepath.Join(root, target.Folder), tree.Version)
 	if err != nil {
-		return source.Output{}, err
+		return source.Output{}, withCutLinks(err, cut)
 	}
 	objects, err := parse(printed, target)
 	return source.Output{Objects: objects}, err

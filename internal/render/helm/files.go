@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	"helm.sh/helm/v4/pkg/ignore"
 
+	"github.com/goldpin/goldpin/internal/atomicfile"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
@@ -31,6 +32,9 @@ type folderReader struct {
 }
 
 func readFolder(tree *source.Tree, top string) ([]*archive.BufferedFile, error) {
+	if _, err := tree.Folder().Resolve(top); err != nil { // so that it is the folder that is named
+		return nil, err
+	}
 	rules, err := ignoreRules(tree, top)
 	if err != nil {
 		return nil, err
@@ -104,7 +108,7 @@ func (r *folderReader) walk(dir string, parents []fs.FileInfo) error {
 	for _, entry := range entries {
 		inChart := path.Join(dir, entry.Name())
 		name := path.Join(r.top, inChart)
-		if entry.Name() == ".git" || slices.Contains(r.tree.Generated, name) {
+		if entry.Name() == ".git" || atomicfile.IsLeftover(entry.Name()) || slices.Contains(r.tree.Generated, name) {
 			continue
 		}
 		info, err := os.Stat(r.tree.DiskPath(name))

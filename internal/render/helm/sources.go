@@ -2,8 +2,6 @@ package helm
 
 import (
 	"context"
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 
@@ -33,7 +31,9 @@ func (*Renderer) VersionPlace(target schema.Target) (file, field string) {
 }
 
 // ChartFolders returns a chart's folder, and that of each file:// dependency and unpacked subchart at any depth.
-func ChartFolders(tree *source.Tree, dir string) []string { return withChartFolders(nil, tree, dir) }
+func ChartFolders(tree *source.Tree, dir string) []string {
+	return withChartFolders(nil, tree.StartingAt(dir), dir)
+}
 
 func withChartFolders(found []string, tree *source.Tree, dir string) []string {
 	if slices.Contains(found, dir) {
@@ -45,9 +45,12 @@ func withChartFolders(found []string, tree *source.Tree, dir string) []string {
 			found = withChartFolders(found, tree, folder)
 		}
 	}
-	vendored, _ := fs.Glob(os.DirFS(tree.DiskPath(dir)), "charts/*/"+chartfile.Name) // the pattern is valid
-	for _, name := range vendored {
-		found = withChartFolders(found, tree, path.Join(dir, path.Dir(name)))
+	vendored, _ := tree.ReadDir(path.Join(dir, "charts")) // most charts have none
+	for _, entry := range vendored {
+		folder := path.Join(dir, "charts", entry.Name())
+		if _, err := tree.Stat(path.Join(folder, chartfile.Name)); err == nil {
+			found = withChartFolders(found, tree, folder)
+		}
 	}
 	return found
 }

@@ -16,12 +16,16 @@ import (
 
 // TreeOf returns a unit's files as they are on disk, with leave to read those outside the repository that its config names.
 func TreeOf(unit *schema.Config) *Tree {
-	var roots []string
+	folder := boundary.Around(unit.Dir)
 	for _, pattern := range NamedPaths(unit) {
-		root, _ := glob.Split(pattern)
-		roots = append(roots, root)
+		switch root, wildcards := glob.Split(pattern); {
+		case wildcards == "":
+			folder = folder.Naming(root)
+		case folder.Leaves(root):
+			folder = folder.Naming(append(glob.Files(unit.Dir, []string{pattern}), glob.Folders(unit.Dir, []string{pattern})...)...)
+		}
 	}
-	return &Tree{Root: unit.Dir, folder: boundary.Around(unit.Dir).Naming(roots...)}
+	return &Tree{Root: unit.Dir, folder: folder}
 }
 
 // NamedPaths returns, as globs from the config's folder, all that a unit's config names to be read or written.
