@@ -91,9 +91,9 @@ func (r Result) Stale() bool {
 	return false
 }
 
-// Hash renders the targets and returns their hashes. It reads no golden.
+// Hash renders the targets and returns their hashes. Of the goldens it reads only the versions of fetched charts.
 func Hash(ctx context.Context, request Request) (Result, error) {
-	outcomes, err := request.each(ctx, func(job render.Job, output source.Output) (outcome, error) {
+	outcomes, err := request.each(ctx, render.Options{}, func(job render.Job, output source.Output) (outcome, error) {
 		return outcome{target: Target{Name: job.Label(), Hash: takeSnapshot(job, output.Objects).hash()}, warnings: output.Warnings}, nil
 	})
 	return resultOf(outcomes), err
@@ -102,7 +102,7 @@ func Hash(ctx context.Context, request Request) (Result, error) {
 // Check renders the targets and compares them with their goldens. It writes nothing.
 // With an error for bad input, the result still holds the targets that did render.
 func Check(ctx context.Context, request Request) (Result, error) {
-	outcomes, err := request.each(ctx, func(job render.Job, output source.Output) (outcome, error) {
+	outcomes, err := request.each(ctx, render.Options{}, func(job render.Job, output source.Output) (outcome, error) {
 		examined, _, _, err := examine(job, output)
 		if output.Incomplete != nil { // a golden with no object may be of an app that does not render
 			examined.target.Hash = ""
@@ -139,12 +139,13 @@ func (r Request) units() []*schema.Config {
 	return r.Units
 }
 
-func (r Request) each(ctx context.Context, use func(render.Job, source.Output) (outcome, error)) ([]outcome, error) {
+func (r Request) each(ctx context.Context, options render.Options, use func(render.Job, source.Output) (outcome, error)) ([]outcome, error) {
 	jobs, err := render.Jobs(r.units(), r.Targets...)
 	if err != nil {
 		return nil, err
 	}
-	return render.Each(ctx, jobs, render.Options{StandIn: pin.StandIn, Progress: r.Progress}, use)
+	options.StandIn, options.Progress = pin.StandIn, r.Progress
+	return render.Each(ctx, jobs, options, use)
 }
 
 func folderOf(job render.Job) string { return path.Join(job.Config.Golden.Dir, job.Target.Name) }

@@ -43,6 +43,9 @@ func (r Request) orphans(unstored bool) ([]outcome, error) {
 			}
 		}
 		if len(orphan.removals) > 0 {
+			if orphan, err = orphan.withRecord(r.Config, folder, nil); err != nil {
+				return nil, err
+			}
 			gone = append(gone, orphan)
 		}
 	}

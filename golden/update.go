@@ -16,6 +16,7 @@ import (
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/schema"
 )
 
 // Update is what it takes to make the goldens current. Paths start from the config's folder.
@@ -31,8 +32,11 @@ type Update struct {
 // Prepare renders the targets and works out an Update. It writes nothing.
 func Prepare(ctx context.Context, request Request) (Update, error) {
 	update := Update{Writes: map[string][]byte{}, dir: request.Config.Dir, within: cmp.Or(request.Within, request.Config.Dir)}
-	outcomes, err := request.each(ctx, func(job render.Job, output source.Output) (outcome, error) {
+	outcomes, err := request.each(ctx, render.Options{Newest: true}, func(job render.Job, output source.Output) (outcome, error) {
 		prepared, err := prepareTarget(job, output)
+		if err == nil && job.Config.Golden.Store != schema.StoreNone {
+			prepared, err = prepared.withRecord(job.Config, folderOf(job), output.Resolved)
+		}
 		if err == nil && len(job.Target.Exec) > 0 {
 			var unstable diag.List
 			unstable, err = unstableFields(ctx, job, output.Objects)

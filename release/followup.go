@@ -5,6 +5,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/versiontag"
@@ -46,7 +47,7 @@ const (
 // FollowUp moves the pins of every consumer: through a pull request in a repository, in place in a folder.
 // An error means bad input, and that nothing was written. A consumer's failure is in the result.
 func FollowUp(ctx context.Context, request FollowUpRequest) (FollowUps, error) {
-	return followup.Run(ctx, request, followup.Preview{})
+	return followup.Run(chartfetch.WithSession(ctx, nil), request, followup.Preview{})
 }
 
 // Status reads each consumer's pins and pull request. tags are those of the producer's releases.

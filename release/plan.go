@@ -3,6 +3,7 @@ package release
 import (
 	"context"
 
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/plan"
 )
 
@@ -18,5 +19,5 @@ type (
 // MakePlans plans each unit. It fetches history if the checkout is shallow, and writes nothing else.
 // Bad input in one unit is an error that comes with the plans of the others.
 func MakePlans(ctx context.Context, request PlanRequest) ([]Plan, error) {
-	return plan.Make(ctx, request)
+	return plan.Make(chartfetch.WithSession(ctx, nil), request)
 }

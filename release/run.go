@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/proposal"
@@ -12,6 +13,8 @@ import (
 
 // Run does what is due. An error means that nothing was written; a failure after that is in the result.
 func Run(ctx context.Context, request Request) (Result, error) {
+	ctx = chartfetch.WithSession(ctx, nil)
+
 	// 1. Read the checkout, and its branch on the forge.
 	repo, err := readRepository(ctx, request)
 	if err != nil {

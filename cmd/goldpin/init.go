@@ -18,22 +18,23 @@ import (
 )
 
 func (a *app) initCommand() *cobra.Command {
-	var dryRun bool
+	var dryRun, fetch bool
 	command := &cobra.Command{
 		Use: "init", Short: "Find charts, kustomizations and workload files; write the config, goldens and a workflow", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return a.initialize(command.Context(), dryRun) },
+		RunE: func(command *cobra.Command, _ []string) error { return a.initialize(command.Context(), dryRun, fetch) },
 	}
 	addDryRun(command, &dryRun)
+	command.Flags().BoolVar(&fetch, "fetch", false, "download the charts that the repository does not hold, and let later runs do so")
 	return command
 }
 
-func (a *app) initialize(ctx context.Context, dryRun bool) error {
+func (a *app) initialize(ctx context.Context, dryRun, fetch bool) error {
 	a.out.Folder = filepath.ToSlash(filepath.Dir(a.configFile()))
 	var forge string
 	if a.common.forge == giteaForge {
 		forge = giteaForge
 	}
-	plan, err := scaffold.Prepare(ctx, a.configFile(), forge, a.out.Progress)
+	plan, err := scaffold.Prepare(ctx, a.configFile(), forge, fetch, a.out.Progress)
 	if err != nil {
 		return err
 	}

@@ -51,6 +51,8 @@ func (s *Snapshot) doubtAbout(target string, output source.Output, readToday []s
 		strongest = doubt{level, gap.file, gap.file + " " + gap.why}
 	}
 	switch entry := s.Unit.Targets[target]; {
+	case strongest.level == none && output.ReadsRemote && len(output.Resolved) > 0:
+		return doubt{possible, entry.At("").File, "nothing records the version of a chart that it fetches"}
 	case strongest.level == none && output.ReadsRemote:
 		return doubt{possible, entry.At("").File, "its remote base is fetched as it is today"}
 	case strongest.level == none && render.ReadsAnyFile(entry):

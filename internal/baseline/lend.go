@@ -43,27 +43,27 @@ func lendToCharts(request Request, in sources.Folder, unit *schema.Config) map[s
 		for _, folder := range foldersOf(unit, chart) {
 			if _, done := byFolder[folder]; !done {
 				// The target's chart may have moved since.
-				byFolder[folder] = lendSubcharts(repo.Top, in.Top, folder, []string{folder, repo.FromTop(request.Unit.Targets[name].Helm)})
+				byFolder[folder] = lendSubcharts(repo.Top, in.Top, folder, []string{folder, repo.FromTop(request.Unit.Targets[name].Helm)}, unit.Fetch)
 			}
 			byChart[chart] = append(byChart[chart], byFolder[folder]...)
 		}
 	}
 	if _, done := byChart[unit.Folder]; !done && unit.Chart != "" { // no target renders a library, but it is packaged
 		for _, folder := range foldersOf(unit, unit.Folder) {
-			lendSubcharts(repo.Top, in.Top, folder, []string{folder})
+			lendSubcharts(repo.Top, in.Top, folder, []string{folder}, unit.Fetch)
 		}
 	}
 	return byChart
 }
 
 // lendSubcharts gives the exported chart in a folder each dependency that it lacks and one of today's charts has fetched.
-// Unless it is sure to be the very same archive, that is a gap.
-func lendSubcharts(today, top, folder string, lenders []string) (gaps []gap) {
+// Unless it is sure to be the very same archive, that is a gap. A render that fetches needs no loan of what it can fetch.
+func lendSubcharts(today, top, folder string, lenders []string, fetches bool) (gaps []gap) {
 	dir := filepath.Join(top, folder)
 	dependencies, locked := chartfile.Read(dir).Dependencies, chartfile.ReadLock(dir)
 	for _, declared := range dependencies {
 		version := exactVersion(declared, locked)
-		if findSubchart(top, folder, declared, version) != "" {
+		if fetches && declared.IsFetched() || findSubchart(top, folder, declared, version) != "" {
 			continue
 		}
 		fetched, sameRepository := findLoan(today, lenders, declared, version)
@@ -157,7 +157,7 @@ func lendInstalled(repo *git.Repo, top string, ignored []string) (gaps []gap, er
 		}
 		switch {
 		case isSubchart && exists(top, chart, chartfile.Name):
-			gaps = append(gaps, lendSubcharts(repo.Top, top, chart, []string{chart})...)
+			gaps = append(gaps, lendSubcharts(repo.Top, top, chart, []string{chart}, false)...)
 		case statErr == nil && info.IsDir() && exists(top, path.Dir(name)) && !exists(top, name):
 			installed := gap{file: name, why: "is as it was installed for today's files", level: possible}
 			if lock := changedLock(repo.Top, top, path.Dir(name)); lock != "" && packageFolder.MatchString(path.Base(name)) {

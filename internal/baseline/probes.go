@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/boundary"
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/impact"
@@ -42,7 +43,7 @@ func probeCharts(ctx context.Context, base *Snapshot, unit *schema.Config, shown
 			},
 		}
 		plan, err := probeChart(ctx, base.Unit, unit, request)
-		if _, isBadInput := errors.AsType[diag.List](err); isBadInput {
+		if _, isBadInput := errors.AsType[diag.List](err); isBadInput || chartfetch.IsGone(err) {
 			continue // the base does not render, and the plan says so
 		} else if err != nil {
 			return impact.Plan{}, err

@@ -101,6 +101,7 @@ func exportTo(ctx context.Context, request Request, folder sources.Folder) (*Sna
 	if config.unit == nil {
 		return snapshot, nil
 	}
+	config.unit.Fetch = request.Unit.Fetch // only today's config can allow a request
 	var err error
 	snapshot.gaps, err = complete(ctx, request, folder, config.unit, read, submodules)
 	return snapshot, err

@@ -54,15 +54,21 @@ type Chart struct {
 }
 
 // Charts fetches for one target. A nil one fetches nothing.
-type Charts struct{ recorded []Resolution }
+type Charts struct {
+	recorded []Resolution
+	given    []Answer
+}
 
 // New returns Charts that keep to what was recorded, as far as a request admits it.
-func New(recorded []Resolution) *Charts { return &Charts{recorded} }
+func New(recorded []Resolution) *Charts { return &Charts{recorded: recorded} }
 
 // Get returns a chart, from the cache if it can. It shares answers with all calls under one WithSession.
 func (c *Charts) Get(ctx context.Context, request Request) (Chart, error) {
 	if c == nil {
 		return Chart{}, ErrOff
+	}
+	if c.given != nil {
+		return c.findGiven(request)
 	}
 	s := sessionOf(ctx)
 	from, err := s.locate(request)

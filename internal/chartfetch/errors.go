@@ -21,8 +21,14 @@ import (
 type Error struct {
 	At              diag.Position
 	Problem, Remedy string
-	// Gone is set if the server answered that it has no such chart or version.
-	Gone bool
+	// Gone is set if the server answered that it has no such chart or version, and MayPass if it gave no lasting answer.
+	Gone, MayPass bool
+}
+
+// IsGone reports whether an error is for a chart that its repository does not have.
+func IsGone(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Gone
 }
 
 func (e *Error) Error() string {
@@ -33,7 +39,10 @@ func (e *Error) Error() string {
 	return e.At.String() + ": " + text
 }
 
-var errNoSuchVersion = errors.New("it has no such version")
+var (
+	errNoSuchVersion = errors.New("it has no such version")
+	errTooSlow       = errors.New("the download takes longer than the limit")
+)
 
 type statusError struct {
 	url  string
@@ -62,7 +71,7 @@ func mayPass(err error) bool {
 	}
 	_, broken := errors.AsType[*net.OpError](err)
 	request, _ := errors.AsType[*url.Error](err)
-	return broken || request != nil && request.Timeout() || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	return broken || errors.Is(err, errTooSlow) || request != nil && request.Timeout() || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // secretsInURL matches the credentials and the query of a URL in a library's message. A redirect's query is often a signature.
@@ -72,7 +81,7 @@ func explain(from location, request Request, err error) error {
 	if _, isBadInput := errors.AsType[diag.List](err); isBadInput {
 		return err
 	}
-	failure, status := &Error{At: request.At, Remedy: "run it again once the repository answers, or name a mirror in " + mirrorsVariable}, statusOf(err)
+	failure, status := &Error{At: request.At, MayPass: mayPass(err), Remedy: "run it again once the repository answers, or name a mirror in " + mirrorsVariable}, statusOf(err)
 	if status.code != 0 {
 		err = status
 	}

@@ -41,7 +41,7 @@ func withRetries[T any](ctx context.Context, attempt func(context.Context) (T, e
 		late := inTime.Err() != nil
 		stop()
 		if err != nil && late {
-			return result, fmt.Errorf("the download takes longer than the limit of %s", downloadTimeout)
+			return result, fmt.Errorf("%w of %s", errTooSlow, downloadTimeout)
 		}
 		if err == nil || n == attempts || !mayPass(err) {
 			return result, err

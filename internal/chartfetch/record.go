@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -37,6 +39,24 @@ type Resolution struct {
 
 func (r Resolution) isOf(other Resolution) bool {
 	return r.Repository == other.Repository && r.Chart == other.Chart
+}
+
+// Resolved returns what to record of a request that a copy at hand has answered, with no call of Get.
+func Resolved(request Request, version string) []Resolution {
+	repository, err := url.Parse(request.Repository)
+	if err != nil || !isFetchable(repository) || IsExact(request.Version) {
+		return nil
+	}
+	return []Resolution{{Repository: strings.TrimRight(shown(repository), "/"), Chart: request.Name, Range: cmp.Or(request.Version, "*"), Version: version}}
+}
+
+// Recorded reports whether the record gave each of these versions. Otherwise another day may give others.
+func (c *Charts) Recorded(resolved []Resolution) bool {
+	return !slices.ContainsFunc(resolved, func(r Resolution) bool {
+		return c == nil || !slices.ContainsFunc(c.recorded, func(kept Resolution) bool {
+			return kept.isOf(r) && kept.Version == r.Version && kept.Digest == r.Digest
+		})
+	})
 }
 
 // recordedVersion prefers the very same range's version, as a target may use a chart with several ranges.

@@ -43,7 +43,7 @@ type Package struct {
 }
 
 // Pack packages each chart from the release's commit, the same to the byte every time. Of the working tree it takes
-// only the dependencies that were fetched for it. A chart that cannot be packaged is a diag.List.
+// only the dependencies that were fetched for it, unless it may fetch them itself. A chart that cannot be packaged is a diag.List.
 func Pack(ctx context.Context, release Release) (packages []Package, warnings diag.List, err error) {
 	created, err := git.CommittedAt(ctx, release.Checkout, release.Commit)
 	if err != nil {
@@ -60,7 +60,7 @@ func Pack(ctx context.Context, release Release) (packages []Package, warnings di
 		return nil, nil, nil
 	}
 	for _, folder := range folders(snapshot.Unit) {
-		loaded, noted, err := load(snapshot, folder, release)
+		loaded, noted, err := load(ctx, snapshot, folder, release)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -79,12 +79,18 @@ func Pack(ctx context.Context, release Release) (packages []Package, warnings di
 	return packages, warnings, nil
 }
 
-func load(snapshot *baseline.Snapshot, folder string, release Release) (*chart.Chart, diag.List, error) {
+func load(ctx context.Context, snapshot *baseline.Snapshot, folder string, release Release) (*chart.Chart, diag.List, error) {
 	if lack := baseline.KnownLack(snapshot, folder); lack != "" {
 		return nil, nil, diag.New(diag.Position{File: path.Join(folder, chartfile.Name)}, "missing-dependency",
 			fmt.Sprintf("the chart cannot be packaged as it is in %s: %s", release.Tag, lack), "check out or fetch it before goldpin runs")
 	}
-	loaded, warnings, err := helm.LoadWhole(source.TreeOf(snapshot.Unit), folder)
+	charts, err := render.ChartsFor(snapshot.Unit, folder)
+	if err != nil {
+		return nil, nil, err
+	}
+	tree := source.TreeOf(snapshot.Unit)
+	tree.Charts = charts
+	loaded, warnings, err := helm.LoadWhole(ctx, tree, folder)
 	if problems, isBadInput := errors.AsType[diag.List](err); isBadInput {
 		for i := range problems {
 			problems[i].Problem = fmt.Sprintf("the chart cannot be packaged as it is in %s: %s", release.Tag, problems[i].Problem)

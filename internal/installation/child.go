@@ -21,6 +21,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/strvals"
 
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/helmupgrade"
 	"github.com/goldpin/goldpin/internal/impact"
@@ -160,7 +161,10 @@ func judge(request Request, old, now helmupgrade.Chart) (impact.Plan, error) {
 
 // tree has the real version as the stand-in, which gives repeatable randomness and hides nothing that the version causes.
 func (c Chart) tree() *source.Tree {
-	return &source.Tree{Root: c.Root, Overlay: c.Overlay, Generated: c.Generated, Version: c.Version, StandIn: true, Modelled: true}
+	return &source.Tree{
+		Root: c.Root, Overlay: c.Overlay, Generated: c.Generated, Version: c.Version, StandIn: true, Modelled: true,
+		Charts: chartfetch.Given(c.Dependencies),
+	}
 }
 
 func (c Chart) target(release pin.Release) schema.Target {

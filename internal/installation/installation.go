@@ -16,8 +16,10 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -37,9 +39,20 @@ type Chart struct {
 	// Overlay and Generated are as in source.Tree.
 	Overlay   map[string][]byte
 	Generated []string
+	// Dependencies are fetched by the parent, as the child has no credentials and makes no request.
+	Dependencies []chartfetch.Answer
 
 	KubeVersion string
 	APIVersions []string
+}
+
+// WithDependencies returns the chart with what it fetches. Nothing of a consumer's has a part in that.
+func (c Chart) WithDependencies(ctx context.Context, charts *chartfetch.Charts) (_ Chart, err error) {
+	if tree := c.tree(); charts != nil {
+		tree.Charts = charts
+		c.Dependencies, err = helm.FetchDependencies(ctx, tree, c.Folder)
+	}
+	return c, err
 }
 
 // Request is one release and the two charts.

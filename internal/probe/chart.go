@@ -50,14 +50,14 @@ type chart struct {
 	rendered map[string]rendering
 }
 
-func openChart(side Side) (*chart, error) {
+func openChart(ctx context.Context, side Side) (*chart, error) {
 	c := &chart{Side: side, data: map[string]string{}, paths: map[string]string{}, schemas: map[templates.Key]map[string]any{}, reached: new(sync.Map), rendered: map[string]rendering{}}
 	c.renderer = &helm.Renderer{Funcs: map[string]any{templates.ReachedFunc: func(block int) string {
 		c.reached.Store(templates.Block(block), true)
 		return ""
 	}}}
 	var err error
-	if c.loaded, err = c.renderer.Load(side.Tree, side.Targets[0]); err != nil {
+	if c.loaded, err = c.renderer.Load(ctx, side.Tree, side.Targets[0]); err != nil {
 		return nil, err
 	}
 	for folder, part := range folders(c.loaded.Root) {

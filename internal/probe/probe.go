@@ -38,12 +38,12 @@ type Request struct {
 
 // Chart returns the changes and findings that no target shows, and the files whose changes nothing could.
 func Chart(ctx context.Context, request Request) (impact.Plan, error) {
-	old, err := openChart(request.Old)
+	old, err := openChart(ctx, request.Old)
 	if err != nil {
 		return impact.Plan{}, err
 	}
 	defer old.close()
-	next, err := openChart(request.New)
+	next, err := openChart(ctx, request.New)
 	if err != nil {
 		return impact.Plan{}, err
 	}

@@ -31,6 +31,8 @@ type Options struct {
 	Replaced map[string][]byte
 	// Newest takes the newest version in a fetched chart's range, whatever the goldens record.
 	Newest bool
+	// Past is set for an earlier commit. A chart that its repository no longer has is then a fault of the input, and no failure.
+	Past bool
 	// Progress, if set, is told of each finished target, by one goroutine at a time.
 	Progress func(done, total int)
 }
@@ -52,6 +54,9 @@ func Each[T any](ctx context.Context, jobs []Job, options Options, use func(Job,
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	do := func(i int) error {
 		output, err := run.render(ctx, jobs[i])
+		if options.Past {
+			err = goneAsFault(err)
+		}
 		if err == nil {
 			results[i], err = use(jobs[i], output)
 		}
@@ -140,6 +145,7 @@ func (r *run) render(ctx context.Context, job Job) (source.Output, error) {
 	}
 	renderer := r.renderers.of(job.Target)
 	output, err := renderer.Render(ctx, tree, job.Target)
+	output.ReadsRemote = output.ReadsRemote || !tree.Charts.Recorded(output.Resolved)
 	if r.waiting[inputOf(job)].Add(-1) == 0 {
 		renderer.Forget(tree, job.Target)
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -27,6 +28,8 @@ type choice struct {
 	components []chart  // charts with versions of their own
 	globs      []string // the config's `components`
 	skipped    []Skip
+	// unfetched is a failed fetch: the first that may pass, or else the last.
+	unfetched *chartfetch.Error
 
 	repo *repository
 }
@@ -39,21 +42,34 @@ func choose(ctx context.Context, repo *repository, found *findings, progress Pro
 		c.addIfItRenders(ctx, file, schema.Target{Name: strings.TrimSuffix(path.Base(file), path.Ext(file)), Workload: file})
 	}
 	c.addManifests(ctx, found)
+	if c.isOffline() {
+		return nil, c.unfetched
+	}
 	return c, ctx.Err()
 }
 
+// isOffline tells that a repository gave no answer. A config written now would leave out a chart for no lasting reason.
+func (c *choice) isOffline() bool { return c.unfetched != nil && c.unfetched.MayPass }
+
 // try renders a target and returns the files that it read. If it fails, what is skipped for that reason.
 func (c *choice) try(ctx context.Context, what string, target schema.Target) (sources []string, ok bool) {
+	if c.isOffline() {
+		c.skip(what, "it was not tried")
+		return nil, false
+	}
 	target.Name = what
-	config := &schema.Config{Dir: c.repo.Root, Targets: map[string]schema.Target{what: target}}
+	config := &schema.Config{Dir: c.repo.Root, Fetch: c.repo.fetch, Targets: map[string]schema.Target{what: target}}
 	read, err := render.Each(ctx, []render.Job{{Config: config, Target: target}}, render.Options{StandIn: pin.StandIn},
 		func(_ render.Job, output source.Output) ([]string, error) { return output.Sources, nil })
 	if err == nil {
 		return read[0], true
 	}
 	reason := err.Error()
-	if problems, ok := errors.AsType[diag.List](err); ok {
+	if failure, ok := errors.AsType[*chartfetch.Error](err); ok {
+		c.unfetched, reason = failure, failure.Problem+"; "+failure.Remedy
+	} else if problems, ok := errors.AsType[diag.List](err); ok {
 		reason = strings.TrimPrefix(fmt.Sprintf("%s: %s; %s", problems[0].Position, problems[0].Problem, problems[0].Remedy), ": ")
+		reason = strings.Replace(reason, "`fetch: true` in its config", "`goldpin init --fetch`, which writes `fetch: true`", 1)
 	}
 	c.skip(what, "it does not render: "+reason)
 	return nil, false

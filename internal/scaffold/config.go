@@ -42,6 +42,9 @@ func goldenFolder(ctx context.Context, repo *repository, hideFromFlux bool) (dir
 
 func configText(chosen *choice, goldenDir string, goldens Goldens, tag, releaser string) string {
 	var text strings.Builder
+	if chosen.repo.fetch {
+		text.WriteString("fetch: true\n")
+	}
 	if len(chosen.targets) > 0 {
 		text.WriteString("targets:\n")
 	}

@@ -22,6 +22,7 @@ type repository struct {
 	*source.Tree
 	top   string   // the name of the work tree's top folder
 	files []string // what a fresh checkout would hold, once all is committed
+	fetch bool     // charts may be fetched
 }
 
 func openRepository(ctx context.Context, dir string) (*repository, error) {

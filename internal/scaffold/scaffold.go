@@ -43,18 +43,21 @@ type Skip struct {
 type Progress func(what string) func(done, total int)
 
 // Prepare looks through the config's folder, and tries each possible target. It writes nothing.
-// forge is what the workflow passes as that input, if anything.
-func Prepare(ctx context.Context, configFile, forge string, progress Progress) (*Plan, error) {
+// forge is what the workflow passes as that input, if anything. With fetch, a new config has that key.
+func Prepare(ctx context.Context, configFile, forge string, fetch bool, progress Progress) (*Plan, error) {
 	repo, err := openRepository(ctx, filepath.Dir(configFile))
 	if err != nil {
 		return nil, err
 	}
+	repo.fetch = fetch
 	plan := &Plan{dir: repo.Root, top: repo.DiskPath(repo.top)}
 	configName := filepath.Base(configFile)
 	found := discover(repo)
 	if repo.exists(configName) {
 		plan.skip(configName, "it exists, and init overwrites nothing")
-		plan.Config, err = schema.Load(configFile)
+		if plan.Config, err = schema.Load(configFile); err == nil && fetch && !plan.Config.Fetch {
+			plan.Skipped[0].Reason += "; add `fetch: true` to it yourself"
+		}
 	} else if err = plan.addConfig(ctx, repo, found, configFile, progress); err == nil {
 		plan.Config, err = schema.Parse(configFile, []byte(plan.Files[0].Text))
 	}
@@ -76,6 +79,9 @@ func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings,
 	}
 	p.Skipped = append(p.Skipped, chosen.skipped...)
 	if len(chosen.targets)+len(chosen.components) == 0 {
+		if chosen.unfetched != nil {
+			return chosen.unfetched
+		}
 		var problems diag.List
 		for _, skipped := range p.Skipped {
 			problems.Add(diag.Position{File: skipped.Name}, "nothing-found", skipped.Reason, "mend that, and run `goldpin init` again")

@@ -22,10 +22,10 @@ const action = "goldpin/goldpin"
 var workflowText string
 
 type workflow struct {
-	Action, Branch, Folder, Config string
-	Forge                          string
-	Releases, Components, Siblings bool
-	Fetch                          []string // commands that fetch the dependencies a checkout lacks
+	Action, Branch, Folder, Config        string
+	Forge                                 string
+	Releases, Components, Siblings, Cache bool
+	Fetch                                 []string // commands that fetch the dependencies a checkout lacks
 }
 
 // addWorkflow puts the workflow at the top of the work tree, the only place where it runs.
@@ -52,7 +52,7 @@ func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *finding
 	w := workflow{
 		Action: uses, Forge: forge, Branch: repo.defaultBranch(ctx), Folder: filepath.ToSlash(folder), Config: configName,
 		Releases: p.Config.Release.By != schema.ByExternal, Fetch: fetchCommands(repo, found.charts, p.Config),
-		Components: len(p.Config.Components) > 0, Siblings: hasSiblingDependency(found.charts, p.Config),
+		Cache: p.Config.Fetch, Components: len(p.Config.Components) > 0, Siblings: hasSiblingDependency(found.charts, p.Config),
 	}
 	var text strings.Builder
 	// The workflow has ${{ }} of its own.
@@ -102,6 +102,9 @@ func hasSiblingDependency(charts []chart, config *schema.Config) bool {
 }
 
 func fetchCommands(repo *repository, charts []chart, config *schema.Config) []string {
+	if config.Fetch {
+		return nil
+	}
 	var repositories, builds []string
 	for _, c := range charts {
 		remote := unfetchedRepositories(repo, c)

@@ -61,6 +61,7 @@ type Describer struct {
 	versions      memo[Release, []*semver.Version]
 	impacts       memo[upgrade, section]
 	entries       memo[upgrade, section]
+	charts        memo[string, installation.Chart]
 	installations memo[string, installation.Result]
 
 	mutex    sync.Mutex

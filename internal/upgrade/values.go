@@ -14,6 +14,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/goldpin/goldpin/internal/chartfile"
+	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/installation"
 	"github.com/goldpin/goldpin/internal/notes"
@@ -117,10 +118,10 @@ func (d *Describer) tryValues(ctx context.Context, u upgrade, release pin.Releas
 		return installation.Result{}, err
 	}
 	request := installation.Request{Release: release, Rules: now.Impact.Rules}
-	if request.Old, err = d.findChart(old.Unit, release.Chart, &u.from, false); err != nil {
+	if request.Old, err = d.findChart(ctx, old.Unit, release.Chart, &u.from, false); err != nil {
 		return installation.Result{}, err
 	}
-	if request.New, err = d.findChart(now, release.Chart, u.to.Version, now == u.to.Unit); err != nil {
+	if request.New, err = d.findChart(ctx, now, release.Chart, u.to.Version, now == u.to.Unit); err != nil {
 		return installation.Result{}, err
 	}
 	// The key covers all that the child is given, so a result is shared only by those who would get the same.
@@ -150,7 +151,7 @@ func chartTargets(unit *schema.Config) []schema.Target {
 
 // findChart finds the chart that a consumer asks for by its name or by its folder in the repository. Only the config's
 // charts count, so a consumer cannot have any other folder read.
-func (d *Describer) findChart(unit *schema.Config, wanted string, version *semver.Version, unreleased bool) (installation.Chart, error) {
+func (d *Describer) findChart(ctx context.Context, unit *schema.Config, wanted string, version *semver.Version, unreleased bool) (installation.Chart, error) {
 	targets := chartTargets(unit)
 	for _, target := range targets {
 		file := chartfile.Read(filepath.Join(unit.Dir, target.Helm))
@@ -175,7 +176,21 @@ func (d *Describer) findChart(unit *schema.Config, wanted string, version *semve
 		} else if fromGit { // nothing packages it, so it has the version in its file, whatever the tag
 			chart.Version = cmp.Or(stated, chart.Version)
 		}
-		return chart, nil
+		return d.charts.get(fingerprint(chart), func() (installation.Chart, error) { return d.withDependencies(ctx, unit, chart) })
 	}
 	return installation.Chart{}, errNoChart
+}
+
+// withDependencies keeps a failure's cause for the producer's log: a consumer has no business with its repositories.
+func (d *Describer) withDependencies(ctx context.Context, unit *schema.Config, chart installation.Chart) (installation.Chart, error) {
+	charts, err := render.ChartsFor(unit, chart.Folder)
+	if err == nil {
+		chart, err = chart.WithDependencies(ctx, charts)
+	}
+	if err != nil {
+		problem, remedy := forge.SplitRemedy(err.Error())
+		d.warn("consumers' values are not tried on "+chart.Version+": "+problem, remedy)
+		return chart, errors.New("the chart's dependencies cannot be fetched at one of the two versions")
+	}
+	return chart, nil
 }

@@ -16,8 +16,11 @@ import (
 	"github.com/goldpin/goldpin/internal/render/source"
 )
 
-// resolve gives each dependency that c declares its subchart, as `helm dependency build` would without a network.
+// resolve gives each dependency that c declares its subchart, as `helm dependency build` would.
 func (l *loaded) resolve(c *chart.Chart, dependents []string) error {
+	if err := l.addFetched(c); err != nil {
+		return err
+	}
 	at := l.partOf(c).location
 	for _, wanted := range c.Metadata.Dependencies {
 		if dir, ok := localFolder(l.tree, at.name, wanted.Repository); ok && !at.archived {
@@ -50,6 +53,8 @@ func (l *loaded) missingDependency(c *chart.Chart, wanted *chart.Dependency) dia
 		remedy = "package the chart again, with `helm package --dependency-update`"
 	} else if dir != "" {
 		place, remedy = dir, "mend its file:// path, or remove it"
+	} else if isRemote(wanted) {
+		remedy += ", or let goldpin fetch it, with `fetch: true` in its config"
 	}
 	return diag.Diagnostic{Position: l.declaration(c, wanted), Code: "missing-dependency", Problem: "the dependency " + wanted.Name + " is not in " + place, Remedy: remedy}
 }

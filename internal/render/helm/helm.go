@@ -1,4 +1,4 @@
-// Package helm renders Helm targets in process, with Helm's own loader and engine and no network.
+// Package helm renders Helm targets in process, with Helm's own loader and engine.
 // Helm writes to the standard logger about odd values, and quotes them.
 package helm
 
@@ -80,7 +80,7 @@ func (h *Renderer) Upgrade(ctx context.Context, tree *source.Tree, target schema
 		return source.Output{}, diag.New(target.At("helm"), "missing-file", name+" is not a chart: it has no Chart.yaml",
 			"give the chart's folder, from the config's folder")
 	}
-	once, _ := h.charts.LoadOrStore(chartKey{tree, name}, sync.OnceValues(func() (*loaded, error) { return load(tree, name) }))
+	once, _ := h.charts.LoadOrStore(chartKey{tree, name}, sync.OnceValues(func() (*loaded, error) { return loadFetching(ctx, tree, name) }))
 	l, err := once.(func() (*loaded, error))()
 	if err != nil {
 		return source.Output{}, err
@@ -112,6 +112,7 @@ func (h *Renderer) run(ctx context.Context, r *rendering, values func() (map[str
 		Warnings:     r.warnings.Sorted(),
 		Sources:      slices.Concat(l.sources, target.Values),
 		Dependencies: resolvedVersions(r.chart),
+		Resolved:     slices.Clone(r.resolved),
 	}, nil
 }
 

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"context"
 	"path"
 	"sync"
 
@@ -18,9 +19,9 @@ type Loaded struct {
 }
 
 // Load reads the target's chart, as the first Render would.
-func (h *Renderer) Load(tree *source.Tree, target schema.Target) (Loaded, error) {
+func (h *Renderer) Load(ctx context.Context, tree *source.Tree, target schema.Target) (Loaded, error) {
 	name := path.Clean(target.Helm)
-	once, _ := h.charts.LoadOrStore(chartKey{tree, name}, sync.OnceValues(func() (*loaded, error) { return load(tree, name) }))
+	once, _ := h.charts.LoadOrStore(chartKey{tree, name}, sync.OnceValues(func() (*loaded, error) { return loadFetching(ctx, tree, name) }))
 	l, err := once.(func() (*loaded, error))()
 	if err != nil {
 		return Loaded{}, err

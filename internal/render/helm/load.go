@@ -15,6 +15,7 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
@@ -27,6 +28,10 @@ type loaded struct {
 	parts    map[*common.File]*part // by a chart's first raw file, which the copies that Helm makes all keep
 	warnings diag.List
 	sources  []string
+	// fetch is nil unless the tree may fetch.
+	fetch    fetcher
+	fetched  []chartfetch.Answer
+	resolved []chartfetch.Resolution
 	marked   sync.Map // namedTemplate → func() (*common.File, error)
 }
 
@@ -54,8 +59,10 @@ func (l location) file(inChart string) string {
 
 func (l *loaded) partOf(c *chart.Chart) *part { return l.parts[c.Raw[0]] }
 
-func load(tree *source.Tree, name string) (*loaded, error) {
-	l := &loaded{tree: tree.StartingAt(name), parts: map[*common.File]*part{}}
+func load(tree *source.Tree, name string) (*loaded, error) { return loadWith(tree, name, nil) }
+
+func loadWith(tree *source.Tree, name string, fetch fetcher) (*loaded, error) {
+	l := &loaded{fetch: fetch, tree: tree.StartingAt(name), parts: map[*common.File]*part{}}
 	var err error
 	if l.root, err = l.open(name, nil); err != nil {
 		return nil, err

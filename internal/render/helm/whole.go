@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"context"
 	"maps"
 	"slices"
 
@@ -11,8 +12,8 @@ import (
 )
 
 // LoadWhole reads a chart for packaging. Where a render only warns of a subchart that is missing or of another version, it refuses.
-func LoadWhole(tree *source.Tree, folder string) (*chart.Chart, diag.List, error) {
-	l, err := load(tree, folder)
+func LoadWhole(ctx context.Context, tree *source.Tree, folder string) (*chart.Chart, diag.List, error) {
+	l, err := loadFetching(ctx, tree, folder)
 	if err != nil {
 		return nil, nil, err
 	}
