@@ -7,7 +7,7 @@
 //
 // `update` records Resolved beside the target's goldens, and later trees of that target give the same versions again.
 // Get is safe for concurrent use. It fails with ErrOff without `fetch: true`, with a diag.List for a request that makes
-// no sense, and otherwise with an *Error. An archive is as large as MaxArchive at most, and has not been unpacked.
+// no sense or a download past a limit, and otherwise with an *Error. An archive has not been unpacked: load it within the loader's limits.
 package chartfetch
 
 import (

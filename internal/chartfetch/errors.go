@@ -44,6 +44,11 @@ var (
 	errTooSlow       = errors.New("the download takes longer than the limit")
 )
 
+// limitError is a download that no further run would find smaller.
+type limitError string
+
+func (e limitError) Error() string { return string(e) }
+
 type statusError struct {
 	url  string
 	code int
@@ -100,5 +105,8 @@ func explain(from location, request Request, err error) error {
 	}
 	failure.Problem = fmt.Sprintf("cannot fetch the chart %s %s from %s: %s", from.name, cmp.Or(request.Digest, request.Version, request.Tag, "*"), from.written,
 		secretsInURL.ReplaceAllString(err.Error(), "$1$2"))
+	if _, isPastLimit := errors.AsType[limitError](err); isPastLimit {
+		return diag.New(request.At, "limit", failure.Problem, "take the chart from another repository")
+	}
 	return failure
 }

@@ -13,7 +13,7 @@ import (
 
 // The limits of one download.
 const (
-	MaxArchive   = 32 << 20
+	maxArchive   = 100 << 20
 	maxIndex     = 64 << 20
 	maxRedirects = 10
 	attempts     = 3
@@ -136,7 +136,7 @@ func readAtMost(body io.Reader, announced, limit int64) (data []byte, err error)
 		data, err = io.ReadAll(io.LimitReader(body, limit+1))
 	}
 	if max(announced, int64(len(data))) > limit {
-		return nil, fmt.Errorf("the download is larger than the limit of %d MiB", limit>>20)
+		return nil, limitError(fmt.Sprintf("the download is larger than the limit of %d MiB", limit>>20))
 	}
 	return data, err
 }

@@ -13,6 +13,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// maxIndexSeparators bounds the values in an index, and so the memory that parsing it takes.
+const maxIndexSeparators = 2_000_000
+
 // index is what a repository's index.yaml says of each chart.
 type index map[string][]listing
 
@@ -26,6 +29,9 @@ func downloadIndex(ctx context.Context, from location) (index, error) {
 	data, err := from.download(ctx, file, maxIndex, true)
 	if err != nil {
 		return nil, err
+	}
+	if bytes.Count(data, []byte("\n"))+bytes.Count(data, []byte(",")) > maxIndexSeparators {
+		return nil, limitError(fmt.Sprintf("its index has more lines and commas than the limit of %d", maxIndexSeparators))
 	}
 	var content struct{ Entries index }
 	err = yaml.Unmarshal(data, &content)
@@ -67,7 +73,7 @@ func (s *session) downloadListed(ctx context.Context, from location, version str
 	} else if file = from.url.ResolveReference(file); file.RawQuery == "" && sameOrigin(file, from.url) {
 		file.RawQuery = from.url.RawQuery // a signature, as a rule
 	}
-	archive, err := from.download(ctx, file, MaxArchive, false)
+	archive, err := from.download(ctx, file, maxArchive, false)
 	switch sum := strings.ToLower(strings.TrimPrefix(listed.Digest, "sha256:")); {
 	case err != nil:
 		return Chart{}, err

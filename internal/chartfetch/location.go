@@ -49,6 +49,8 @@ func (s *session) locate(request Request) (location, error) {
 	switch {
 	case name == "":
 		return from, diag.New(request.At, "value", "the chart from "+from.written+" has no name", "name it")
+	case slices.Contains(strings.Split(name, "/"), ".."):
+		return from, diag.New(request.At, "value", fmt.Sprintf("%q is not a chart's name", name), "put any folders into the repository's URL")
 	case !from.isRegistry && request.Tag+request.Digest != "":
 		return from, diag.New(request.At, "value", from.written+" is no registry, so its charts have no tags or digests", "give a version")
 	case request.Digest != "" && !isDigest(request.Digest):

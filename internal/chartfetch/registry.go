@@ -60,7 +60,7 @@ func listTags(ctx context.Context, from location) ([]string, error) {
 				versions = append(versions, fromTag(tag))
 			}
 			if len(versions) > maxTags {
-				return fmt.Errorf("it has more tags than the limit of %d", maxTags)
+				return limitError(fmt.Sprintf("it has more tags than the limit of %d", maxTags))
 			}
 			return nil
 		})
@@ -97,7 +97,7 @@ func pull(ctx context.Context, from location, reference string) (Chart, error) {
 			return Chart{}, err
 		}
 		chart := Chart{Version: fromTag(reference), Digest: digest}
-		if chart.Archive, err = pullBlob(ctx, repository, layer, MaxArchive); err != nil || IsExact(reference) {
+		if chart.Archive, err = pullBlob(ctx, repository, layer, maxArchive); err != nil || IsExact(reference) {
 			return chart, err
 		}
 		config, err := pullBlob(ctx, repository, manifest.Config, maxManifest)
