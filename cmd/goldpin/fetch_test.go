@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,8 +84,8 @@ func TestEachSideOfAPlanGetsItsOwnLock(t *testing.T) {
 	chartfetchtest.Isolate(t)
 	server.Put("/v2/charts/db/manifests/1.0.0", nil)
 	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "cannot fetch the chart db 1.0.0", "known by its digests alone")
-	p.write("app/Chart.yaml", dependingOn(server.Registry, "1.0.0"))
-	p.wantIn(p.goldpin(exitFailure, "check"), "app/Chart.yaml:4:16: cannot fetch the chart db 1.0.0 from "+server.Registry)
+	p.write("app/Chart.yaml", dependingOn(server.Registry, "1.0.1"))
+	p.wantIn(p.goldpin(exitFailure, "check"), "app/Chart.yaml:4:16: cannot fetch the chart db 1.0.1 from "+server.Registry)
 }
 
 func TestOnlyUpdateTakesANewerVersionInARange(t *testing.T) {
@@ -223,14 +224,15 @@ func TestChartsComeFromGiteaAsHelmFetchesThem(t *testing.T) {
 		} {
 			chartfetchtest.Isolate(t)
 			p := newInitProject(t, "-- goldpin.yaml --\n"+fetchingConfig+"-- app/Chart.yaml --\n"+dependingOn(from, "^1"))
+			settings := []string{"--repository-config", os.Getenv("HELM_REPOSITORY_CONFIG"), "--registry-config", os.Getenv("HELM_REGISTRY_CONFIG"), "--repository-cache", t.TempDir()}
 			if owner == "closed" {
 				p.wantIn(p.goldpin(exitFailure, "update"), "helm "+signIn[0]+" "+signIn[1])
-				rendertest.Run(t, p.dir, "helm", append(signIn, login...)...)
+				rendertest.Run(t, p.dir, "helm", slices.Concat(signIn, login, settings)...)
 			}
 			p.goldpin(exitDone, "update")
 			p.wantIn(p.files()["golden/app/charts.lock"], "version: 1.1.0+build.1")
 
-			rendertest.Run(t, p.dir, "helm", "dependency", "update", "app", "--plain-http")
+			rendertest.Run(t, p.dir, "helm", append(settings, "dependency", "update", "app", "--plain-http")...)
 			p.write("goldpin.yaml", "targets: {app: {helm: app}}")
 			p.goldpin(exitDone, "check")
 
