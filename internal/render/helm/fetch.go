@@ -25,7 +25,15 @@ func loadFetching(ctx context.Context, tree *source.Tree, name string) (*loaded,
 	if tree.Charts == nil {
 		return load(tree, name)
 	}
-	return loadWith(tree, name, func(request chartfetch.Request) (chartfetch.Chart, error) { return tree.Charts.Get(ctx, request) })
+	return loadWith(tree, name, fetcherOf(ctx, tree))
+}
+
+// fetcherOf is nil if the tree may not fetch.
+func fetcherOf(ctx context.Context, tree *source.Tree) fetcher {
+	if tree.Charts == nil {
+		return nil
+	}
+	return func(request chartfetch.Request) (chartfetch.Chart, error) { return tree.Charts.Get(ctx, request) }
 }
 
 // FetchDependencies returns what it takes to load a chart where there is no network, for chartfetch.Given.

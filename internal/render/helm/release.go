@@ -45,10 +45,10 @@ func (h *Renderer) RenderRelease(ctx context.Context, tree *source.Tree, release
 	return h.run(ctx, r, func() (map[string]any, error) { return release.Values, nil })
 }
 
-func (h *Renderer) loadRelease(_ context.Context, tree *source.Tree, release Release) (*loaded, error) {
+func (h *Renderer) loadRelease(ctx context.Context, tree *source.Tree, release Release) (*loaded, error) {
 	name := release.Target.Helm
 	once, _ := h.charts.LoadOrStore(chartKey{tree, name}, sync.OnceValues(func() (_ *loaded, err error) {
-		l := &loaded{tree: tree, parts: map[*common.File]*part{}}
+		l := &loaded{tree: tree, fetch: fetcherOf(ctx, tree), parts: map[*common.File]*part{}}
 		if release.Archive != nil {
 			l.root, err = l.unpack(name, release.Archive)
 		} else {
