@@ -4,7 +4,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"runtime"
@@ -37,12 +36,11 @@ func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
 // This is not in main, so that the tests' binary does it too.
 func init() {
 	release.ServeChild()
-	// Helm reports odd values to the standard logger, and quotes them: they may be passwords.
-	log.SetOutput(io.Discard)
+	log.SetOutput(libraryLog{})
 }
 
 func main() {
-	code := newApp(os.Getenv, os.Stdout, os.Stderr).run(interruptible(), os.Args[1:])
+	code := runSupervised(interruptible(), os.Args[1:])
 	runtime.KeepAlive(ballast.Block)
 	os.Exit(code)
 }

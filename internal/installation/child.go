@@ -31,6 +31,7 @@ import (
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/watchdog"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -41,6 +42,7 @@ const (
 	exitFailed = 10 + iota
 	exitMemory
 	exitSubcharts
+	exitTime
 )
 
 // Serve lets Compare run this program again as its child. In that child it does the work, and never returns.
@@ -63,7 +65,11 @@ func serve() int {
 		return exitFailed
 	}
 	result, err := compare(request)
-	switch {
+	switch fault, ranAway := errors.AsType[watchdog.Fault](err); {
+	case ranAway && fault.Slow:
+		return exitTime
+	case ranAway:
+		return exitMemory
 	case errors.Is(err, ErrSubcharts):
 		return exitSubcharts
 	case err != nil || json.NewEncoder(os.Stdout).Encode(result) != nil:
@@ -97,6 +103,9 @@ func compare(request Request) (Result, error) {
 	for i, chart := range []Chart{request.Old, request.New} {
 		tree, target := chart.tree(), chart.target(request.Release)
 		output, err := renderer.Render(context.Background(), tree, target)
+		if watchdog.IsFault(err) { // which is no refusal of the chart's
+			return Result{}, err
+		}
 		var problems diag.List
 		if err := problems.Collect(err); err != nil {
 			return Result{}, err

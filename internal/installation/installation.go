@@ -116,7 +116,7 @@ func Compare(ctx context.Context, request Request) (Result, error) {
 		return result, ErrOutput
 	case err == nil && json.Unmarshal(stdout.data, &result) == nil:
 		return result, nil
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+	case errors.Is(ctx.Err(), context.DeadlineExceeded), code == exitTime:
 		return Result{}, ErrTime
 	case code == exitMemory || outOfMemory.Match(stderr.data): // stderr may quote values, and goes no further
 		return Result{}, ErrMemory

@@ -22,6 +22,9 @@ const (
 	MaxSeparators  = 10_000_000 // line ends and commas, which bound the number of values
 )
 
+// memoryPerByte is a generous estimate of what parsing a file takes.
+const memoryPerByte = 64
+
 // ReadFile reads a file from diskPath, wherever links lead: users' files are read through internal/boundary.
 // Diagnostics call it name. A missing file is fs.ErrNotExist, because only the caller knows who asked for it.
 func ReadFile(diskPath, name string) ([]byte, error) {
@@ -86,7 +89,7 @@ func TooManyAliases(at diag.Position) error {
 		"use fewer aliases of aliases")
 }
 
-// CheckCounts refuses, without building any tree, a file that would take a parser minutes and gigabytes to refuse.
+// CheckCounts refuses, without parsing all of it, a file that would take a parser minutes and gigabytes to refuse.
 func CheckCounts(file string, data []byte) error {
 	count := func(text string) int { return bytes.Count(data, []byte(text)) }
 	if count("\n")+count(",") > MaxSeparators {
@@ -95,7 +98,7 @@ func CheckCounts(file string, data []byte) error {
 	if count("\n---") > MaxObjects || count("kind") > MaxObjects && max(CountKinds(data), yamlItems(data), jsonItems(data)) > MaxObjects {
 		return TooManyObjects(diag.Position{File: file})
 	}
-	return nil
+	return checkLargeFile(file, data)
 }
 
 // CountKinds counts the lines that start with the key kind: without parsing, that is about the number of objects.

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/watchdog"
 )
 
 // Parse reads a stream of YAML or JSON documents as kubectl does: `on` is true and 0755 is octal.
@@ -52,6 +53,7 @@ func parseDocuments(file string, data []byte, keep func(tree any) any) ([]Object
 	if err := CheckCounts(file, data); err != nil {
 		return nil, err
 	}
+	defer watchdog.Expect(memoryPerByte * len(data))()
 	// JSON is not quite YAML: it has surrogate escapes, and documents follow each other with no marker.
 	if documents, err := parseJSON(file, data, keep); !errors.Is(err, errNotJSON) {
 		return documents, err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"iter"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/watchdog"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -32,6 +34,7 @@ type Options struct {
 	// Newest takes the newest version in a fetched chart's range, whatever the goldens record.
 	Newest bool
 	// Past is set for an earlier commit. A chart that its repository no longer has is then a fault of the input, and no failure.
+	// And targets are still started after one has passed a limit on time or memory.
 	Past bool
 	// Progress, if set, is told of each finished target, by one goroutine at a time.
 	Progress func(done, total int)
@@ -48,14 +51,20 @@ func Each[T any](ctx context.Context, jobs []Job, options Options, use func(Job,
 		problems diag.List
 		failed   []error // fetches, each of which stops only its own app
 		done     int
+		ranAway  atomic.Bool
 	)
 	defer run.renderers.close()
 	group, ctx := errgroup.WithContext(chartfetch.WithSession(ctx, nil))
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	do := func(i int) error {
+		if ranAway.Load() {
+			return nil
+		}
 		output, err := run.render(ctx, jobs[i])
 		if options.Past {
 			err = goneAsFault(err)
+		} else if watchdog.IsFault(err) {
+			ranAway.Store(true)
 		}
 		if err == nil {
 			results[i], err = use(jobs[i], output)
@@ -144,7 +153,7 @@ func (r *run) render(ctx context.Context, job Job) (source.Output, error) {
 		return source.Output{}, err
 	}
 	renderer := r.renderers.of(job.Target)
-	output, err := renderer.Render(ctx, tree, job.Target)
+	output, err := renderTarget(ctx, renderer, tree, job)
 	output.ReadsRemote = output.ReadsRemote || !tree.Charts.Recorded(output.Resolved)
 	if r.waiting[inputOf(job)].Add(-1) == 0 {
 		renderer.Forget(tree, job.Target)
@@ -160,6 +169,24 @@ func (r *run) render(ctx context.Context, job Job) (source.Output, error) {
 		return output, nil
 	}
 	return output, manifest.Duplicates(output.Objects).Err()
+}
+
+// renderTarget turns a panic into a diagnostic, and names the target in that of a limit.
+func renderTarget(ctx context.Context, renderer source.Renderer, tree *source.Tree, job Job) (output source.Output, err error) {
+	err = watchdog.Recovering(job.Target.At(""), job.Label(), func() (err error) {
+		output, err = renderer.Render(watchdog.WithTarget(ctx, job.Label()), tree, job.Target)
+		return err
+	})
+	if problems, ok := err.(diag.List); ok { //nolint:errorlint // a watchdog.Fault, which wraps one, names its target
+		problems, named := slices.Clone(problems), fmt.Sprintf("target %q", job.Label())
+		for i, problem := range problems {
+			if problem.Code == "limit" && !strings.Contains(problem.Problem, named) {
+				problems[i].Problem += ", in " + named
+			}
+		}
+		return output, problems
+	}
+	return output, err
 }
 
 func rendersNothing(job Job, sources []string) error {

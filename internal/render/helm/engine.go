@@ -11,13 +11,12 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/engine"
 
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
 )
 
-// pass is one run of Helm's engine over a chart.
+// pass is one run of a chart's templates.
 type pass struct {
 	files    map[string]string // output by template name
 	cluster  source.Cluster
@@ -25,6 +24,7 @@ type pass struct {
 	clock    clock
 	lookedUp bool
 	found    []manifest.Object // by lookups; an error may quote their values
+	err      error
 }
 
 func newPass(cluster source.Cluster) *pass {
@@ -54,9 +54,7 @@ func (r *rendering) objects(ctx context.Context) ([]manifest.Object, error) {
 	}
 	plain, ok := r.warm.execute(ctx, r.chart, r.cluster, scope)
 	if !ok {
-		if plain, err = r.execute(ctx, r.chart); err != nil {
-			return nil, err
-		}
+		return nil, r.passError(plain)
 	}
 	r.varies, r.lookedUp = plain.dice.used() || plain.clock.read, plain.lookedUp
 	if !plain.dice.used() {
@@ -73,15 +71,15 @@ func (r *rendering) objects(ctx context.Context) ([]manifest.Object, error) {
 	return r.parseAll(final.files)
 }
 
-// execute runs a cold engine.
+// execute runs an engine of its own.
 func (r *rendering) execute(ctx context.Context, c *chart.Chart) (*pass, error) {
-	p := newPass(r.cluster)
 	scope, err := r.scope()
 	if err != nil {
 		return nil, err
 	}
-	if p.files, err = (engine.Engine{CustomTemplateFuncs: r.funcs(p)}).RenderWithContext(ctx, c, scope); err != nil {
-		return nil, r.templateError(err, p.found)
+	p, ok := newWarmEngine(r, warmKey{}).execute(ctx, c, r.cluster, scope)
+	if !ok {
+		return nil, r.passError(p)
 	}
 	return p, nil
 }

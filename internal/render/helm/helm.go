@@ -1,4 +1,4 @@
-// Package helm renders Helm targets in process, with Helm's own loader and engine.
+// Package helm renders Helm targets in process, with Helm's own loader, scopes and functions.
 // Helm writes to the standard logger about odd values, and quotes them.
 package helm
 
@@ -11,7 +11,6 @@ import (
 	"slices"
 	"sync"
 	"text/template"
-	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
@@ -21,6 +20,7 @@ import (
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/watchdog"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -63,6 +63,8 @@ type rendering struct {
 	caps       *common.Capabilities
 	extraFuncs template.FuncMap
 	warm       *warmEngine
+	task       watchdog.Task
+	watch      *watchdog.Watch
 	warnings   diag.List
 	varies     bool // the templates have asked for chance or the time
 	lookedUp   bool
@@ -94,15 +96,20 @@ func (h *Renderer) newRendering(l *loaded, target schema.Target, cluster source.
 
 func (h *Renderer) run(ctx context.Context, r *rendering, values func() (map[string]any, error)) (_ source.Output, err error) {
 	l, tree, target := r.loaded, r.tree, r.target
-	if err := r.prepare(values); err != nil {
-		return source.Output{}, err
-	}
-	r.warm = h.engines.take(r)
-	objects, err := r.objectsInTime(ctx)
+	var objects []manifest.Object
+	err = r.withinLimits(ctx, func() (err error) {
+		if err := r.prepare(values); err != nil {
+			return err
+		}
+		r.warm = h.engines.take(r)
+		if objects, err = r.objects(ctx); !r.watch.Stopped() && !watchdog.IsFault(err) {
+			h.engines.put(r.warm)
+		}
+		return err
+	})
 	if err != nil {
 		return source.Output{}, err
 	}
-	h.engines.put(r.warm)
 	return source.Output{
 		LooksUp:      r.lookedUp,
 		TellsUpgrade: tree.Modelled && (r.varies || r.lookedUp || r.mentions(releaseState)),
@@ -114,31 +121,6 @@ func (h *Renderer) run(ctx context.Context, r *rendering, values func() (map[str
 		Dependencies: resolvedVersions(r.chart),
 		Resolved:     slices.Clone(r.resolved),
 	}, nil
-}
-
-// timeLimit is far more than any real chart takes.
-var timeLimit = time.Minute
-
-// objectsInTime gives up on templates that run too long. Nothing can stop them, so they run on until goldpin exits.
-func (r *rendering) objectsInTime(ctx context.Context) ([]manifest.Object, error) {
-	var objects []manifest.Object
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		if objects, err = r.objects(ctx); err != nil {
-			r.warm.stop()
-		}
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return objects, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-time.After(timeLimit):
-		return nil, diag.New(r.target.At("helm"), "limit", fmt.Sprintf("the templates of %s run longer than the limit of %s", r.target.Helm, timeLimit),
-			"look for a loop over a very large range")
-	}
 }
 
 func isChart(tree *source.Tree, name string) bool {
@@ -173,7 +155,7 @@ func (r *rendering) prepare(values func() (map[string]any, error)) (err error) {
 	if values == nil {
 		values = func() (map[string]any, error) { return userValues(r.tree, r.target) }
 	}
-	if r.values, err = values(); err != nil {
+	if r.values, err = r.readValues(values); err != nil {
 		return err
 	}
 	if err := chartutil.ProcessDependencies(r.chart, r.values); err != nil {

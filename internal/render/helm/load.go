@@ -1,7 +1,7 @@
 package helm
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -28,6 +28,7 @@ type loaded struct {
 	parts    map[*common.File]*part // by a chart's first raw file, which the copies that Helm makes all keep
 	warnings diag.List
 	sources  []string
+	intake   Intake
 	// fetch is nil unless the tree may fetch.
 	fetch    fetcher
 	fetched  []chartfetch.Answer
@@ -88,6 +89,9 @@ func loadWith(tree *source.Tree, name string, fetch fetcher) (*loaded, error) {
 // checkRoot makes the checks that Helm spares a subchart.
 func (l *loaded) checkRoot() error {
 	root := l.partOf(l.root)
+	if countAliased(l.root) > maxSubcharts {
+		return tooManySubcharts(root.location)
+	}
 	problems := diag.List(slices.Collect(maps.Values(root.missing)))
 	if version := l.root.Metadata.APIVersion; version != chart.APIVersionV1 && version != chart.APIVersionV2 {
 		problems.Add(diag.Position{File: root.file("Chart.yaml")}, "chart", fmt.Sprintf("Helm installs no chart with apiVersion %q", version), "write apiVersion: v2")
@@ -105,17 +109,16 @@ func (l *loaded) open(name string, dependents []string) (*chart.Chart, error) {
 		return l.unpack(name, data)
 	}
 	files, err := readFolder(l.tree, name)
-	if err != nil {
+	if err := cmp.Or(err, l.intake.add(name, sizeOf(files))); err != nil {
 		return nil, err
 	}
 	return l.assemble(location{name: name}, files, dependents)
 }
 
 func (l *loaded) unpack(name string, data []byte) (*chart.Chart, error) {
-	files, err := archive.LoadArchiveFiles(bytes.NewReader(data))
+	files, err := l.intake.ReadArchive(name, data)
 	if err != nil {
-		return nil, diag.New(diag.Position{File: name}, "chart", "this is not a chart archive: "+err.Error(),
-			"name a chart's folder or a file that `helm package` made; fetch a damaged dependency again")
+		return nil, err
 	}
 	return l.assemble(location{name: name, archived: true}, files, nil)
 }
@@ -123,7 +126,7 @@ func (l *loaded) unpack(name string, data []byte) (*chart.Chart, error) {
 // assemble hands Helm one chart's files at a time, so that each subchart's place on disk stays known.
 func (l *loaded) assemble(at location, files []*archive.BufferedFile, dependents []string) (*chart.Chart, error) {
 	own, vendored := splitSubcharts(files)
-	if err := checkLimits(at, own); err != nil {
+	if err := cmp.Or(l.intake.addChart(at), checkLimits(at, own)); err != nil {
 		return nil, err
 	}
 	c, err := loader.LoadFiles(own)

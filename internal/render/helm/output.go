@@ -3,7 +3,6 @@ package helm
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -35,11 +34,9 @@ func (r *rendering) origins() map[string]origin {
 
 // parseAll returns the chart's objects in Helm's order: crds/, then by kind, then hooks.
 func (r *rendering) parseAll(files map[string]string) ([]manifest.Object, error) {
+	defer r.watch.Pause()()
 	crds, problems := r.crds()
 	origins := r.origins()
-	if err := checkOutput(origins, files); err != nil {
-		return nil, err
-	}
 	var objects []manifest.Object
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if strings.HasSuffix(name, "NOTES.txt") {
@@ -55,22 +52,8 @@ func (r *rendering) parseAll(files map[string]string) ([]manifest.Object, error)
 	return append(crds, objects...), problems.Err()
 }
 
-// checkOutput holds all that the templates print to the limits of one file, and blames the one that passes them.
-func checkOutput(origins map[string]origin, files map[string]string) error {
-	size, kinds := 0, 0
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		at := diag.Position{File: origins[name].name}
-		if size += len(files[name]); size > manifest.MaxFileBytes {
-			return diag.New(at, "limit", fmt.Sprintf("the templates print more than the limit of %d MiB", manifest.MaxFileBytes>>20), "split the chart")
-		}
-		if kinds += strings.Count(files[name], "\nkind:"); kinds > manifest.MaxObjects {
-			return manifest.TooManyObjects(at)
-		}
-	}
-	return nil
-}
-
 func (r *rendering) crds() (objects []manifest.Object, problems diag.List) {
+	defer r.watch.Pause()()
 	names := map[*common.File]string{}
 	for _, c := range withSubcharts(r.chart) {
 		for _, file := range c.Files {

@@ -1,9 +1,8 @@
 package helm
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"iter"
 	"path"
 	"runtime"
 	"slices"
@@ -16,26 +15,24 @@ import (
 	"helm.sh/helm/v4/pkg/engine"
 
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/helm/executor"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/watchdog"
 )
 
-// Helm's engine parses a chart's templates on every render, which takes longer than running them, and it has
-// no way to keep them. So a warm engine is one that is paused in the middle of a render, inside a template of
-// ours that includes whichever template it is asked for. Each target then renders a hollow copy of the chart,
-// whose templates only pass that request on. Order, scopes and functions all remain Helm's.
-const (
-	servingTemplate = `{{range _requests}}{{_reply (include .Template.Name .)}}{{end}}{{fail "closed"}}`
-	hollowTemplate  = `{{_ask .}}`
-)
+// hollowTemplate takes the place of each template in the copy of a chart that Helm's engine renders. It passes the
+// request on to the engine's executor, so the order and the scopes remain Helm's.
+const hollowTemplate = `{{_ask .}}`
 
+// warmEngine keeps a chart's parsed templates from one render to the next: parsing takes longer than running them.
 type warmEngine struct {
 	key       warmKey
 	pass      *pass
 	documents map[document][]manifest.Object // parsed before; most come out the same for every values file
 
-	request map[string]any
-	resume  func() (string, bool)
-	stop    func()
+	funcs    template.FuncMap
+	executor *executor.Executor // nil until the first render
+	watch    *watchdog.Watch    // of the current render
 }
 
 // warmKey tells apart the sets of templates: which subcharts are on depends on the values.
@@ -45,39 +42,53 @@ type warmKey struct {
 }
 
 func newWarmEngine(r *rendering, key warmKey) *warmEngine {
-	w := &warmEngine{key: key, pass: newPass(r.cluster), documents: map[document][]manifest.Object{}}
-	served, funcs := copyChart(r.chart), r.funcs(w.pass)
-	// The engine starts with the deepest path, and must run no other template by itself.
-	first := &common.File{Name: strings.Repeat("d/", 200) + "serve", Data: []byte(servingTemplate)}
-	served.Templates = append(slices.Clip(served.Templates), first)
-	w.resume, w.stop = iter.Pull(func(yield func(string) bool) {
-		var reply string
-		funcs["_reply"] = func(output string) string { reply = output; return "" }
-		funcs["_requests"] = func() iter.Seq[map[string]any] {
-			return func(serve func(map[string]any) bool) {
-				for serve(w.request) && yield(reply) { //nolint:revive // the condition is all the work
-				}
-			}
-		}
-		// The engine ends when it is stopped or a template fails, and a cold one then finds out why.
-		_, _ = engine.Engine{CustomTemplateFuncs: funcs}.RenderWithContext(context.Background(), served, common.Values{})
-	})
+	w := &warmEngine{key: key, pass: newPass(r.cluster), documents: map[document][]manifest.Object{}, watch: r.watch}
+	w.funcs = r.funcs(w.pass)
 	return w
 }
 
-// execute fails without a reason. The pass is valid until the next call.
+// execute returns a pass that is valid until the next call, and whether it succeeded.
 func (w *warmEngine) execute(ctx context.Context, c *chart.Chart, cluster source.Cluster, scope common.Values) (*pass, bool) {
 	*w.pass = *newPass(cluster)
-	ask := func(request map[string]any) (string, error) {
-		w.request = request
-		if reply, ok := w.resume(); ok {
-			return reply, nil
+	if w.executor == nil {
+		if w.executor, w.pass.err = executor.New(templatesOf(c), w.funcs); w.pass.err != nil {
+			return w.pass, false
 		}
-		return "", errors.New("the engine has ended")
 	}
-	var err error
-	w.pass.files, err = engine.Engine{CustomTemplateFuncs: template.FuncMap{"_ask": ask}}.RenderWithContext(ctx, hollow(c), scope)
-	return w.pass, err == nil && len(w.pass.files) > 0
+	w.executor.Begin(w.watch)
+	ask := func(scope common.Values) (output string, _ error) {
+		name, _ := scope["Template"].(common.Values)["Name"].(string)
+		output, w.pass.err = w.executor.Execute(name, scope)
+		return output, w.pass.err
+	}
+	files, err := engine.Engine{CustomTemplateFuncs: template.FuncMap{"_ask": ask}}.RenderWithContext(ctx, hollow(c), scope)
+	w.pass.files, w.pass.err = files, cmp.Or(w.pass.err, err)
+	return w.pass, w.pass.err == nil
+}
+
+// templatesOf lists the templates in the order in which Helm parses them, so that a chart's definitions replace its subcharts'.
+func templatesOf(root *chart.Chart) []executor.File {
+	texts := map[string][]byte{}
+	var add func(*chart.Chart)
+	add = func(c *chart.Chart) {
+		for _, sub := range c.Dependencies() {
+			add(sub)
+		}
+		for _, file := range c.Templates {
+			if isPartial(file) || !strings.EqualFold(c.Metadata.Type, "library") {
+				texts[templateName(c, file)] = file.Data
+			}
+		}
+	}
+	add(root)
+	files := make([]executor.File, 0, len(texts))
+	for name, text := range texts {
+		files = append(files, executor.File{Name: name, Text: text})
+	}
+	slices.SortFunc(files, func(a, b executor.File) int {
+		return cmp.Or(strings.Count(b.Name, "/")-strings.Count(a.Name, "/"), cmp.Compare(b.Name, a.Name))
+	})
+	return files
 }
 
 func hollow(c *chart.Chart) *chart.Chart {
@@ -115,6 +126,7 @@ func (e *warmEngines) take(r *rendering) *warmEngine {
 	}
 	defer e.mutex.Unlock()
 	w := e.idle[i]
+	w.watch = r.watch
 	e.idle = slices.Delete(e.idle, i, i+1)
 	return w
 }
@@ -128,7 +140,6 @@ func (e *warmEngines) put(w *warmEngine) {
 	defer e.mutex.Unlock()
 	e.idle = append(e.idle, w)
 	if len(e.idle) > 2*runtime.GOMAXPROCS(0) {
-		e.idle[0].stop()
 		e.idle = slices.Delete(e.idle, 0, 1)
 	}
 }
@@ -136,10 +147,5 @@ func (e *warmEngines) put(w *warmEngine) {
 func (e *warmEngines) stop(unwanted func(*warmEngine) bool) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	for _, w := range e.idle {
-		if unwanted(w) {
-			w.stop()
-		}
-	}
 	e.idle = slices.DeleteFunc(e.idle, unwanted)
 }

@@ -26,6 +26,7 @@ type disk struct {
 	refused     diag.List // why a file could not be read, which Kustomize would bury
 	setsOpenAPI bool
 	namesRemote bool
+	reads       reads
 }
 
 type file struct {
@@ -90,7 +91,7 @@ func (d *disk) ReadFile(diskPath string) ([]byte, error) {
 	}
 	data, err := d.readThrough(diskPath)
 	if err == nil {
-		err = pastLimit(name, data)
+		err = cmp.Or(d.reads.count(name, data), pastLimit(name, data))
 	}
 	if refusal, ok := errors.AsType[diag.List](err); ok && !d.IsDir(diskPath) {
 		d.refused = refusal

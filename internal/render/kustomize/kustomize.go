@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -20,14 +19,12 @@ import (
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/watchdog"
 	"github.com/goldpin/goldpin/schema"
 )
 
 // frozenManagedBy is what `buildMetadata: [managedByLabel]` writes. Golden format 1 fixes it.
 const frozenManagedBy = "kustomize-v5"
-
-// oneBuild lets a single build run at a time, because Kustomize keeps its OpenAPI schema in globals.
-var oneBuild sync.Mutex
 
 // Renderer renders `kustomize` targets.
 type Renderer struct {
@@ -39,8 +36,10 @@ type Renderer struct {
 func (Renderer) Sources(ctx context.Context, tree *source.Tree, target schema.Target) []string {
 	names := kustomizationsIn(target.Kustomize)
 	if files, err := newDisk(tree.StartingAt(target.Kustomize)); err == nil {
-		_, _ = build(ctx, files, files.tree.DiskPath(target.Kustomize)) // a build that fails has asked for what it lacks
-		names = append(names, files.requested...)
+		// A build that fails has asked for what it lacks. One that was given up may still be asking.
+		if _, err := build(ctx, files, target, files.tree.DiskPath(target.Kustomize)); !watchdog.IsFault(err) && ctx.Err() == nil {
+			names = append(names, files.requested...)
+		}
 	}
 	slices.Sort(names)
 	return glob.Literals(slices.Compact(names)...)
@@ -57,9 +56,11 @@ func (Renderer) Render(ctx context.Context, tree *source.Tree, target schema.Tar
 	if err != nil {
 		return source.Output{}, err
 	}
-	documents, err := build(ctx, files, files.tree.DiskPath(target.Kustomize))
+	documents, err := build(ctx, files, target, files.tree.DiskPath(target.Kustomize))
 	if ctx.Err() != nil {
 		return source.Output{}, ctx.Err()
+	} else if watchdog.IsFault(err) {
+		return source.Output{}, err
 	} else if files.outside != nil { // Kustomize buries it, or passes over the file
 		return source.Output{}, files.outside
 	} else if err != nil {
@@ -102,10 +103,11 @@ func kustomizationsIn(dir string) []string {
 }
 
 // build returns each object as JSON.
-func build(ctx context.Context, files *disk, dir string) (documents [][]byte, err error) {
+func build(ctx context.Context, files *disk, target schema.Target, dir string) (documents [][]byte, err error) {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionUnspecified
-	resources, err := run(ctx, options, files, files, dir)
+	task := watchdog.Task{At: target.At("kustomize"), Target: target.Name, Input: dir}
+	resources, err := run(ctx, task, options, files, files, dir)
 	for _, resource := range resources {
 		document, err := resource.MarshalJSON()
 		if err != nil {
@@ -116,13 +118,7 @@ func build(ctx context.Context, files *disk, dir string) (documents [][]byte, er
 	return documents, err
 }
 
-// run builds a folder of a file system, which notes in files what it is asked.
-func run(ctx context.Context, options *krusty.Options, system filesys.FileSystem, files *disk, dir string) (_ []*resource.Resource, err error) {
-	oneBuild.Lock()
-	defer oneBuild.Unlock()
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
+func runKustomize(options *krusty.Options, system filesys.FileSystem, files *disk, dir string) (_ []*resource.Resource, err error) {
 	// The built-in schema is slow to load, so it stays unless a build brings its own.
 	defer func() {
 		if files.setsOpenAPI {

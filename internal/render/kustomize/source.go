@@ -22,6 +22,7 @@ import (
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/watchdog"
 )
 
 // Source is the files that a deployer builds from. Names are slash paths from its top.
@@ -75,11 +76,12 @@ func BuildIn(ctx context.Context, from Source, folder string, top types.Kustomiz
 	}
 	options := krusty.MakeDefaultOptions()
 	options.LoadRestrictions, options.Reorder = types.LoadRestrictionsNone, krusty.ReorderOptionNone
-	resources, err := run(ctx, options, files, files.record, files.record.tree.DiskPath(folder))
+	resources, err := run(ctx, watchdog.Task{At: diag.Position{File: files.topName}}, options, files, files.record, files.record.tree.DiskPath(folder))
+	if ctx.Err() != nil || watchdog.IsFault(err) {
+		return Result{}, cmp.Or(ctx.Err(), err)
+	}
 	result := Result{Remote: files.remote}
-	if ctx.Err() != nil {
-		return result, ctx.Err()
-	} else if err != nil {
+	if err != nil {
 		return result, explain(err, files.topName, files.record)
 	}
 	for _, built := range resources {
@@ -143,7 +145,7 @@ func (d *sourceDisk) ReadFile(diskPath string) ([]byte, error) {
 		err = nil
 	}
 	if err == nil {
-		err = manifest.CheckLimits(name, data)
+		err = cmp.Or(d.record.reads.count(name, data), manifest.CheckLimits(name, data))
 	}
 	if err == nil {
 		if data != nil {

@@ -1,0 +1,117 @@
+package executor
+
+import (
+	"reflect"
+	"strconv"
+	"text/template/parse"
+)
+
+const (
+	// maxDepth bounds the calls of templates within each other, by include, tpl and template together.
+	maxDepth = 5000
+	// maxSteps ends an idle loop long before the limit on time would.
+	maxSteps = 5_000_000
+)
+
+// The functions that addChecks puts calls to.
+const (
+	stepFunc      = "_step"
+	descendFunc   = "_descend"
+	ascendFunc    = "_ascend"
+	printableFunc = "_printable"
+)
+
+// addChecks puts a check into each loop, around each `template`, and before the printing of what may not be text.
+// What the template prints stays the same, and so do the places in its errors.
+func addChecks(list *parse.ListNode) {
+	if list == nil {
+		return
+	}
+	nodes := make([]parse.Node, 0, len(list.Nodes))
+	for _, node := range list.Nodes {
+		switch node := node.(type) {
+		case *parse.ActionNode:
+			if len(node.Pipe.Decl) == 0 && !yieldsText(node.Pipe) {
+				node.Pipe.Cmds = append(node.Pipe.Cmds, command(node.Pos, printableFunc))
+			}
+		case *parse.TemplateNode:
+			name := &parse.StringNode{NodeType: parse.NodeString, Pos: node.Pos, Quoted: strconv.Quote(node.Name), Text: node.Name}
+			nodes = append(nodes, action(node.Pos, descendFunc, name), node, action(node.Pos, ascendFunc))
+			continue
+		case *parse.IfNode:
+			addChecks(node.List)
+			addChecks(node.ElseList)
+		case *parse.WithNode:
+			addChecks(node.List)
+			addChecks(node.ElseList)
+		case *parse.RangeNode:
+			addChecks(node.List)
+			addChecks(node.ElseList)
+			node.List.Nodes = append([]parse.Node{action(node.Pos, stepFunc)}, node.List.Nodes...)
+		}
+		nodes = append(nodes, node)
+	}
+	list.Nodes = nodes
+}
+
+// yieldsText knows the commonest ends of a pipeline, to save their check.
+func yieldsText(pipe *parse.PipeNode) bool {
+	if function, ok := pipe.Cmds[len(pipe.Cmds)-1].Args[0].(*parse.IdentifierNode); ok {
+		switch function.Ident {
+		case "include", "tpl", "nindent", "indent", "quote", "trimSuffix", "printf", "toYaml":
+			return true
+		}
+	}
+	return false
+}
+
+func command(at parse.Pos, function string, args ...parse.Node) *parse.CommandNode {
+	return &parse.CommandNode{NodeType: parse.NodeCommand, Pos: at, Args: append([]parse.Node{parse.NewIdentifier(function).SetPos(at)}, args...)}
+}
+
+func action(at parse.Pos, function string, args ...parse.Node) *parse.ActionNode {
+	pipe := &parse.PipeNode{NodeType: parse.NodePipe, Pos: at, Cmds: []*parse.CommandNode{command(at, function, args...)}}
+	return &parse.ActionNode{NodeType: parse.NodeAction, Pos: at, Pipe: pipe}
+}
+
+func (e *Executor) heedWatch() error {
+	if e.watch.Stopped() {
+		return e.exceed("")
+	}
+	return nil
+}
+
+func (e *Executor) step() (string, error) {
+	if e.steps++; e.steps > maxSteps {
+		return "", e.exceed("passes the limit of %d rounds of loops and calls of templates without a new object", maxSteps)
+	}
+	return "", e.heedWatch()
+}
+
+func (e *Executor) descend(name string) (string, error) {
+	if e.depth++; e.depth > maxDepth {
+		return "", e.tooDeep(name, maxDepth)
+	}
+	return e.step()
+}
+
+func (e *Executor) ascend() string {
+	e.depth--
+	return ""
+}
+
+func (e *Executor) tooDeep(name string, limit int) error {
+	if name == tplName {
+		return e.exceed("calls tpl within tpl past the limit of %d levels", limit)
+	}
+	return e.exceed("has a nested reference to the template %q past the limit of %d levels", name, limit)
+}
+
+// printable takes and returns a reflect.Value, so that a field whose pointer has a String method still prints by it.
+func (e *Executor) printable(value reflect.Value) (reflect.Value, error) {
+	var s size
+	if value.Kind() != reflect.String {
+		s.addWhole(value, 0)
+	}
+	return value, e.check("what one action prints", s)
+}

@@ -1,0 +1,144 @@
+// Package executor runs a chart's templates as Helm's engine does, within limits.
+//
+// Helm's engine parses the templates anew for each render, and nothing can stop one that loops or grows for ever.
+// An Executor parses them once, and puts checks into the parsed templates and around the functions.
+package executor
+
+import (
+	"fmt"
+	"strings"
+	"text/template"
+
+	"github.com/goldpin/goldpin/internal/watchdog"
+)
+
+// tplName is what Helm calls the text that is given to tpl.
+const tplName = "gotpl"
+
+// File is a template, under the name that Helm's engine knows it by.
+type File struct {
+	Name string
+	Text []byte
+}
+
+// Executor holds one set of parsed templates. It is not safe for concurrent use.
+type Executor struct {
+	// set is the chart's templates, or within a tpl that defines more, a copy with those.
+	set, chart *template.Template
+	tpls       map[string]*template.Template // parsed for the chart's own set, by their text
+	run
+}
+
+// run is the state of one render of the chart.
+type run struct {
+	watch   *watchdog.Watch
+	depth   int
+	steps   int            // since the last new object
+	nested  map[string]int // how often each template is among the running ones
+	printed tally
+	most    int // the highest printed.progress so far
+	limit   *Limit
+}
+
+// New parses the files. Of two definitions with one name, the later counts. funcs add to Helm's functions, or replace them.
+func New(files []File, funcs template.FuncMap) (*Executor, error) {
+	e := &Executor{set: template.New(tplName).Option("missingkey=zero"), tpls: map[string]*template.Template{}}
+	e.chart = e.set.Funcs(e.guarded(funcs))
+	for _, file := range files {
+		if _, err := e.set.New(file.Name).Parse(string(file.Text)); err != nil {
+			return nil, parseError(err)
+		}
+	}
+	for _, t := range e.set.Templates() {
+		addChecks(t.Root)
+	}
+	return e, nil
+}
+
+// Begin starts a render of the chart. The limits on output hold for all templates that are executed until the next.
+func (e *Executor) Begin(watch *watchdog.Watch) {
+	e.run = run{watch: watch, nested: map[string]int{}}
+}
+
+// Execute returns what a template prints. An error is a *Limit, or else worded for the place that Helm would name.
+func (e *Executor) Execute(name string, scope any) (string, error) {
+	out := output{e: e}
+	err := e.set.ExecuteTemplate(&out, name, scope)
+	if limit := e.limitIn(err); limit != nil {
+		if limit.Template == "" {
+			limit.Template = name
+		}
+		return "", limit
+	}
+	return out.text.String(), executionError(err)
+}
+
+func (e *Executor) include(name string, data any) (string, error) {
+	return e.call(name, func(out *output) error { return e.set.ExecuteTemplate(out, name, data) })
+}
+
+func (e *Executor) tpl(text string, data any) (string, error) {
+	defer func(outer *template.Template) { e.set = outer }(e.set)
+	t, err := e.parseTpl(text)
+	if err != nil {
+		return "", fmt.Errorf("cannot parse template: %w", err)
+	}
+	printed, err := e.call(tplName, func(out *output) error { return t.Execute(out, data) })
+	if err != nil && e.limit == nil {
+		return "", fmt.Errorf("error during tpl function execution: %w", err)
+	}
+	return strings.ReplaceAll(printed, "<no value>", ""), err
+}
+
+// parseTpl copies the chart's templates only for a text that may define some, since those last no longer than the call.
+func (e *Executor) parseTpl(text string) (*template.Template, error) {
+	outer := e.set
+	if known, ok := e.tpls[text]; ok && outer == e.chart {
+		return known, nil
+	}
+	defines := strings.Contains(text, "define") || strings.Contains(text, "block")
+	if defines {
+		e.set, _ = outer.Clone() // never fails
+	}
+	t, err := e.set.New(tplName).Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	addChecks(t.Root)
+	if !defines {
+		const mostKept, longestKept = 1000, 4 << 10
+		if outer == e.chart && len(e.tpls) < mostKept && len(text) <= longestKept {
+			e.tpls[text] = t
+		}
+		return t, nil
+	}
+	for _, defined := range e.set.Templates() {
+		if old := outer.Lookup(defined.Name()); defined.Name() != tplName && (old == nil || old.Tree != defined.Tree) {
+			addChecks(defined.Root)
+		}
+	}
+	return t, nil
+}
+
+// call runs one template from another, and returns what it prints.
+func (e *Executor) call(name string, execute func(*output) error) (string, error) {
+	// Helm refuses at this depth too.
+	const mostOfOne = 1001
+	if e.nested[name] >= mostOfOne {
+		return "", e.tooDeep(name, mostOfOne-1)
+	}
+	if _, err := e.descend(name); err != nil {
+		return "", err
+	}
+	e.nested[name]++
+	before := e.printed
+	out := output{e: e}
+	err := execute(&out)
+	e.printed = before
+	e.nested[name]--
+	e.ascend()
+	if limit := e.limitIn(err); limit != nil {
+		return "", limit // and not err, which would grow at each level
+	}
+	return out.text.String(), err
+}
