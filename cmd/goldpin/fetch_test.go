@@ -121,6 +121,26 @@ func TestOnlyUpdateTakesANewerVersionInARange(t *testing.T) {
 	}
 }
 
+func TestAFleetKeepsToItsRecordAndPlansANewOne(t *testing.T) {
+	server := serveDatabase(t, "1.0.0")
+	release := func(name, spec string) string {
+		return "---\n{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: " + name + ", namespace: flux-system}, spec: {interval: 1h, " + spec + "}}\n"
+	}
+	p := newInitProject(t, "-- goldpin.yaml --\nfetch: true\ntargets: {prod: {flux: prod}}\n-- app/Chart.yaml --\n"+dependingOn(server.Registry, "^1")+"-- prod/all.yaml --\n"+
+		"{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts, namespace: flux-system}, spec: {url: '"+server.Repository+"'}}\n"+
+		release("remote", "values: {database: remote}, chart: {spec: {chart: db, version: 1.x, sourceRef: {kind: HelmRepository, name: charts}}}")+
+		release("local", "chart: {spec: {chart: app, reconcileStrategy: Revision, sourceRef: {kind: GitRepository, name: flux-system}}}"))
+	p.goldpin(exitDone, "update")
+	p.commit()
+	server.Add("db", "1.1.0", databaseChart(t, "1.1.0"))
+	server.Taken()
+	p.goldpin(exitDone, "check")
+	p.goldpin(exitDone, "plan", "--base", "HEAD", "--fail-on", "update")
+	wantSame(t, server.Taken(), nil)
+	p.goldpin(exitDone, "update")
+	p.wantIn(p.goldpin(exitFinding, "plan", "--base", "HEAD", "--fail-on", "replace"), "db-remote", "db-main")
+}
+
 func TestAFetchedChartRendersAsOneThatIsCommitted(t *testing.T) {
 	server := serveDatabase(t, "1.0.0", "1.1.0", "2.2.0")
 	dependency := func(alias, versions string) string {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -182,7 +183,7 @@ func TestARunAsksOnceAndACachedVersionCostsNoRequest(t *testing.T) {
 	}
 	group.Wait()
 	same(t, server.Taken(), []string{"/charts/index.yaml", "/charts/db-1.0.0.tgz"})
-	same(t, progress, [][2]int{{0, 1}, {1, 1}, {1, 2}, {2, 2}})
+	same(t, slices.Compact(progress), [][2]int{{0, 1}, {1, 1}, {1, 2}, {2, 2}})
 
 	locked := Request{Repository: server.Repository, Name: "db", Version: "1.0.0"}
 	want := get(t, locked)
@@ -194,6 +195,13 @@ func TestARunAsksOnceAndACachedVersionCostsNoRequest(t *testing.T) {
 		same(t, get(t, locked), want)
 		same(t, len(server.Taken()), 2)
 	}
+}
+
+func TestADownloadThatGoesOnIsReportedAgain(t *testing.T) {
+	reports := make(chan [2]int, 100)
+	finish := (&progress{report: func(done, total int) { reports <- [2]int{done, total} }}).start()
+	defer finish()
+	same(t, [][2]int{<-reports, <-reports}, [][2]int{{0, 1}, {0, 1}})
 }
 
 func TestRunsShareACacheOrDoWithoutOne(t *testing.T) {

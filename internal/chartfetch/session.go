@@ -108,22 +108,3 @@ func (m *memo[T]) get(ctx context.Context, key string, compute func() (T, error)
 	}
 	return entry.value, entry.err
 }
-
-type progress struct {
-	mutex       sync.Mutex
-	report      func(done, total int)
-	done, total int
-}
-
-func (p *progress) start() (finish func()) {
-	p.count(&p.total)
-	return func() { p.count(&p.done) }
-}
-
-func (p *progress) count(counter *int) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if *counter++; p.report != nil {
-		p.report(p.done, p.total)
-	}
-}
