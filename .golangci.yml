@@ -33,6 +33,8 @@ linters:
       forbid:
         - pattern: ^(os\.(ReadFile|Open|OpenFile|ReadDir|CopyFS)|manifest\.ReadFile|loader\.Load(Dir|File)?)$
           msg: read users' files through source.Tree or internal/boundary, which no link leads out of
+        - pattern: ^os\.MkdirTemp$
+          msg: use shutdown.TempDir, which an interrupt removes
     gocognit:
       min-complexity: 30
     nolintlint:
@@ -42,7 +44,7 @@ linters:
     rules:
       # The boundary and what it is built of, and code that reads no user's file.
       - linters: [forbidigo]
-        path: _test\.go$|^internal/(boundary|atomicfile|runner|testtool|render/rendertest|forge/githubtest)/|^internal/(manifest/limits|chartfetch/(cache|settings))\.go$|/limit_linux\.go$
+        path: _test\.go$|^internal/(boundary|atomicfile|shutdown|runner|testtool|render/rendertest|forge/githubtest)/|^internal/(manifest/limits|chartfetch/(cache|settings))\.go$|/limit_linux\.go$
 
 formatters:
   enable:

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/goldpin/goldpin/internal/boundary"
 )
 
 var escaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`, "!", `\!`)
@@ -102,15 +104,27 @@ func AllFiles(dir string, patterns []string, denied func(folder string)) []strin
 	return find(dir, patterns, false, denied)
 }
 
-// watched is a folder on disk that tells of the listings that it is denied.
+// watched is a folder on disk that tells of the listings that it is denied, and of those that a link puts outside the repository.
 type watched struct {
 	fs.FS
-	denied func(folder string)
+	dir             string
+	listed          map[string]bool
+	denied, outside func(folder string)
 }
 
 func (w watched) Stat(name string) (fs.FileInfo, error) { return fs.Stat(w.FS, name) }
 
 func (w watched) ReadDir(name string) ([]fs.DirEntry, error) {
+	// A wildcard enters no link, so only a folder that is named outright needs the look.
+	if name != "." && !w.listed[path.Dir(name)] {
+		if top := boundary.Around(w.dir); top.InRepository() {
+			if _, err := top.Resolve(name); err != nil {
+				w.outside(name)
+				return nil, err
+			}
+		}
+	}
+	w.listed[name] = true
 	listing, err := fs.ReadDir(w.FS, name)
 	if errors.Is(err, fs.ErrPermission) {
 		w.denied(name)
@@ -129,11 +143,21 @@ func find(dir string, patterns []string, folders bool, denied func(folder string
 		for strings.HasPrefix(pattern, "../") {
 			pattern, up = pattern[len("../"):], up+"../"
 		}
-		disk := watched{os.DirFS(filepath.Join(dir, up)), func(folder string) {
+		disk := watched{FS: os.DirFS(filepath.Join(dir, up)), dir: filepath.Join(dir, up), listed: map[string]bool{}}
+		disk.denied = func(folder string) {
 			if !Excluded(patterns, up+folder) {
 				denied(up + folder)
 			}
-		}}
+		}
+		// One name stands for all that such a folder may hold, so that its reader reports the link.
+		disk.outside = func(folder string) {
+			if !folders {
+				folder = path.Join(folder, path.Base(pattern))
+			}
+			if !Excluded(patterns, up+folder) {
+				names = append(names, up+folder)
+			}
+		}
 		found, _ := doublestar.Glob(disk, pattern, doublestar.WithNoFollow()) // patterns are validated on entry
 		for _, name := range found {
 			name = up + name

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"net/url"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/shutdown"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -55,7 +55,7 @@ func (c *Checkout) Close() {
 	c.charts.Close()
 	for _, files := range c.pinned {
 		if files != nil && files != c.working {
-			_ = os.RemoveAll(files.tree.Root) // one that stays harms nothing
+			shutdown.RemoveTempDir(files.tree.Root)
 		}
 	}
 }
@@ -131,7 +131,7 @@ func (c *Checkout) export(ctx context.Context, revision string) (*repositoryFile
 	if commit == "" {
 		return nil, ctx.Err()
 	}
-	dir, err := os.MkdirTemp("", "goldpin-pinned-")
+	dir, err := shutdown.TempDir("goldpin-pinned-")
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,8 @@ func (c *Checkout) export(ctx context.Context, revision string) (*repositoryFile
 		_, err = git.Export(ctx, c.repo(), commit, []string{"."}, dir, false) // what a missing submodule holds is reported as missing
 	}
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+		shutdown.RemoveTempDir(dir)
+		return nil, err
 	}
 	now := c.Tree()
 	files := newRepositoryFiles(&source.Tree{Root: dir, Version: now.Version, StandIn: now.StandIn, Modelled: now.Modelled, Charts: now.Charts}, ".", commit)
