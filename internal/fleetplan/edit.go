@@ -2,6 +2,7 @@ package fleetplan
 
 import (
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/goldpin/goldpin/internal/diag"
@@ -56,5 +57,10 @@ func (h holders) placeToEdit(p *pair, own diag.Position) diag.Position {
 
 func (p *pair) changedFiles() []string {
 	names := slices.AppendSeq(slices.Sorted(maps.Keys(p.now.Read)), slices.Values(slices.Sorted(maps.Keys(p.was.Read))))
-	return slices.DeleteFunc(names, func(name string) bool { return p.was.Read[name] == p.now.Read[name] })
+	names = slices.DeleteFunc(names, func(name string) bool { return p.was.Read[name] == p.now.Read[name] })
+	// A chart's version moves with any other edit, which then says more.
+	if others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return path.Base(name) == "Chart.yaml" }); len(others) > 0 {
+		return others
+	}
+	return names
 }

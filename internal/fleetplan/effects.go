@@ -19,16 +19,17 @@ func (j judgement) withAppEffects(pairs []*pair) judgement {
 			j.tellWhatGoes(p)
 			continue
 		}
-		if why := p.reinstall(); why != "" {
+		if why := p.reinstall(); why != "" && !p.isRecreated() {
 			j.warnOwner(p, "%s.", why)
 			if owner := j.ownerChange(p); !p.isComparable() && owner != nil {
-				impact.AddField(owner, impact.Field{Path: "spec", Action: impact.Replace, Subject: "the release", Why: why})
+				impact.AddField(owner, impact.Field{Path: "status.history", Old: "the old release", New: "a new one", Action: impact.Replace, Subject: "the release", Why: why})
 			}
 		}
 		if p.waitsForVersion() {
 			const warning = "%s does not deploy the edited chart until its version moves from %s."
-			j.warnOwner(p, warning, p.target.Deployer, p.now.ChartVersion)
-			j.warnObjects(p, warning, p.target.Deployer, p.now.ChartVersion)
+			if !j.warnObjects(p, warning, p.target.Deployer, p.now.ChartVersion) {
+				j.warnOwner(p, warning, p.target.Deployer, p.now.ChartVersion)
+			}
 		}
 		if why := p.now.Policy.Paused; why != "" {
 			j.warnObjects(p, "%s does not apply this while %s.", p.target.Deployer, why)
@@ -45,12 +46,15 @@ func (p *pair) waitsForVersion() bool {
 		!strings.Contains(now.ChartVersion, pin.StandIn) // the next release moves it
 }
 
-func (j *judgement) warnObjects(p *pair, format string, args ...any) {
+// warnObjects reports whether any of the app's objects changes.
+func (j *judgement) warnObjects(p *pair, format string, args ...any) (warned bool) {
 	for i, change := range j.Changes {
 		if j.apps[change.Target].pair == p && change.Action != impact.None {
 			impact.Warn(&j.Changes[i], format, args...)
+			warned = true
 		}
 	}
+	return warned
 }
 
 func (j *judgement) ownerChange(p *pair) *impact.Change {

@@ -66,16 +66,17 @@ func pairApps(ctx context.Context, target Target) ([]*pair, error) {
 				a.Examined, err = a.checkout.Examine(ctx, a.App)
 			}
 		}
-		p.changed = differ(p.was, p.now) || p.atOtherVersion != nil && differ(p.now, p.atOtherVersion)
 		return err
 	})
+	for _, p := range pairs {
+		p.changed = differ(p.was, p.now) || p.reinstall() != "" || p.atOtherVersion != nil && differ(p.now, p.atOtherVersion)
+	}
 	return pairs, err
 }
 
 func differ(a, b *app) bool {
 	sameTree := func(a, b manifest.Object) bool { return manifest.Equal(a.Tree, b.Tree) }
-	return a == nil || b == nil || a.Digest != b.Digest || a.Cluster != b.Cluster || (&pair{was: a, now: b}).reinstall() != "" ||
-		!slices.EqualFunc(a.Objects, b.Objects, sameTree)
+	return a == nil || b == nil || a.Digest != b.Digest || a.Cluster != b.Cluster || !slices.EqualFunc(a.Objects, b.Objects, sameTree)
 }
 
 func (p *pair) renderIfChanged(ctx context.Context) error {
@@ -124,9 +125,20 @@ func (p *pair) keptBecause() string {
 	return p.was.Policy.KeepsOnDeletion
 }
 
-// reinstall says why Helm's release is uninstalled and installed again, or is "".
+// isRecreated reports whether the owner is deleted with the app that applied it, and then applied by another.
+func (p *pair) isRecreated() bool {
+	if p.was == nil || p.now == nil || p.was.parent == nil || p.was.Policy.OwnerStays != "" || p.was.Policy.KeepsOnDeletion != "" {
+		return false
+	}
+	parent := p.was.parent
+	return parent.now == nil && parent.keptBecause() == "" && parent.isComparable() || parent.isRecreated()
+}
+
+// reinstall says why the app's objects are deleted and applied again, or is "".
 func (p *pair) reinstall() string {
-	if p.was == nil || p.now == nil || p.was.Release == nil || p.now.Release == nil {
+	if p.isRecreated() {
+		return p.was.Name + " is deleted with " + p.was.parent.was.Name + ", and takes its objects with it"
+	} else if p.was == nil || p.now == nil || p.was.Release == nil || p.now.Release == nil {
 		return ""
 	}
 	was, now := *p.was.Release, *p.now.Release

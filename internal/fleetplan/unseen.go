@@ -28,7 +28,7 @@ func doubts(pairs []*pair, base string) (result Result) {
 				result.Faults = append(result.Faults, p.now.Faults...)
 			}
 		case p.was != nil && len(p.was.Faults) > 0:
-			unseen("it does not render at " + base + ": " + p.was.Faults[0].Problem)
+			unseen("at " + base + ", " + p.was.Faults[0].Problem)
 		case p.changed && (p.was == nil || p.now == nil) && last.parent != nil && !last.parent.isComparable():
 			// Its parent's entry tells.
 		case p.changed:

@@ -89,7 +89,7 @@ func (c *comparison) reinstall(change *impact.Change, objects pair) {
 	if objects.was.app != objects.now.app {
 		cause.Old, cause.New = objects.was.app.Name, objects.now.app.Name
 	} else {
-		cause.Old, cause.New = "the old release's", "the new release's"
+		cause.Old, cause.New = "the old object's", "a new one"
 	}
 	change.Fields, change.Action, change.Handled = slices.Insert(change.Fields, 0, cause), impact.Replace, ""
 	c.warnOfLosses(change, objects.was)

@@ -127,17 +127,35 @@ func (w *walk) build(ctx context.Context, files fleet.Files, folder string, owne
 	if err != nil {
 		return fleet.Built{}, err
 	}
+	var manifests []string
 	if !found {
-		for _, name := range manifestsIn(files, folder) {
-			kustomization.Resources = append(kustomization.Resources, "./"+strings.TrimPrefix(name, folder+"/"))
-		}
+		manifests = manifestsIn(files, folder)
+	}
+	for _, name := range manifests {
+		kustomization.Resources = append(kustomization.Resources, "./"+strings.TrimPrefix(name, folder+"/"))
 	}
 	if kustomization, err = withSpec(kustomization, manifest.Map(owner.Tree, "spec"), func(component string) bool {
 		return files.Kind(fleet.Within(folder, component)) != fleet.Missing
 	}); err != nil {
 		return fleet.Built{}, err
 	}
-	return w.checkout.Build(ctx, files, folder, kustomization)
+	built, err := w.checkout.Build(ctx, files, folder, kustomization)
+	if err != nil {
+		return built, cmp.Or(strayDocument(files, manifests), err)
+	}
+	return built, nil
+}
+
+// strayDocument finds YAML that is no object, which Kustomize reports in its own terms.
+func strayDocument(files fleet.Files, names []string) error {
+	for _, name := range names {
+		documents, _ := fleet.ReadObjects(files, name, fleet.Digests{}) // the build reports what cannot be read
+		if at := slices.IndexFunc(documents, func(document manifest.Object) bool { return !document.Named() }); at >= 0 {
+			return diag.New(documents[at].Source, "kustomize", "Flux applies all YAML in a folder with no kustomization.yaml, and this is no object with a name",
+				"list the file in .sourceignore, or give the folder a kustomization.yaml")
+		}
+	}
+	return nil
 }
 
 // manifestsIn lists the YAML files below a folder, and in place of their files the folders that have a kustomization.

@@ -82,7 +82,7 @@ func BuildIn(ctx context.Context, from Source, folder string, top types.Kustomiz
 	}
 	result := Result{Remote: files.remote}
 	if err != nil {
-		return result, explain(err, files.topName, files.record)
+		return result, files.explain(err)
 	}
 	for _, built := range resources {
 		objects, err := files.objectsOf(built, keepsOrigins)
@@ -92,6 +92,21 @@ func BuildIn(ctx context.Context, from Source, folder string, top types.Kustomiz
 		result.Objects = append(result.Objects, objects...)
 	}
 	return result, nil
+}
+
+// explain blames no kustomization that the deployer has made up, and suggests no command that would build another.
+func (d *sourceDisk) explain(cause error) error {
+	err := explain(cause, d.topName, d.record)
+	faults, _ := errors.AsType[diag.List](err)
+	for i, fault := range faults {
+		if exists, _ := d.from.Stat(d.topName); !exists && fault.File == d.topName {
+			faults[i].Position = diag.Position{}
+		}
+		if strings.HasPrefix(fault.Code, "kustomize") {
+			faults[i].Remedy = "mend the kustomization, or what it names; no plugin and no helmCharts is run"
+		}
+	}
+	return err
 }
 
 // sourceDisk shows a Source to Kustomize as a folder on disk. Kustomize calls no other methods than these.

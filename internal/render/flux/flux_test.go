@@ -1,0 +1,141 @@
+package flux_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/fleet"
+	"github.com/goldpin/goldpin/internal/render/flux"
+	"github.com/goldpin/goldpin/internal/render/rendertest"
+	"github.com/goldpin/goldpin/internal/render/source"
+)
+
+var renderer = fleet.Renderer{Find: flux.Find}
+
+func render(t *testing.T, dir, entry string) source.Output {
+	t.Helper()
+	output, err := renderer.Render(t.Context(), rendertest.Golden(dir), rendertest.Target(t, dir, entry))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return output
+}
+
+// applied leaves out Flux's own objects.
+func applied(objects []manifest.Object) []manifest.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(object manifest.Object) bool { return strings.HasSuffix(object.ID().Group, ".fluxcd.io") })
+}
+
+func messages(output source.Output) (all string) {
+	if output.Incomplete != nil {
+		all = output.Incomplete.Error() + "\n"
+	}
+	return all + output.Warnings.Error()
+}
+
+// Each archive has a fleet in cluster/. Its file want.yaml has the objects besides Flux's own, and each line of `says` is in a message.
+func TestCases(t *testing.T) {
+	for _, name := range glob.Files("testdata", []string{"*.txtar"}) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := rendertest.Unpack(t, rendertest.Read(t, "testdata", name))
+			output := render(t, dir, "{flux: cluster}")
+			want, err := manifest.Parse("want.yaml", []byte(rendertest.Read(t, dir, "want.yaml")))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if difference := cmp.Diff(rendertest.YAML(want), rendertest.YAML(applied(output.Objects))); difference != "" {
+				t.Error(difference)
+			}
+			says, _ := os.ReadFile(filepath.Join(dir, "says"))
+			for line := range strings.Lines(string(says)) {
+				if !strings.Contains(messages(output), strings.TrimSpace(line)) {
+					t.Errorf("no message has %s", line)
+				}
+			}
+			if all := messages(output); t.Failed() || strings.Count(all, "fix: ") != strings.Count(string(says), "\n") || strings.Contains(all, "hunter") {
+				t.Errorf("the messages are:\n%s", all)
+			}
+		})
+	}
+}
+
+const pinned = `
+-- ops/goldpin.yaml --
+-- cluster/all.yaml --
+{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: own, namespace: a}, spec: {url: "URL", ref: REF}}
+---
+{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: app, namespace: a}, spec: {path: app, sourceRef: {kind: GitRepository, name: own}}}
+-- app/map.yaml --
+{apiVersion: v1, kind: ConfigMap, metadata: {name: old, namespace: a}}
+`
+
+func TestWhichSourcesAreThisCheckout(t *testing.T) {
+	dir := rendertest.Unpack(t, pinned)
+	for _, line := range []string{"init -q", "add -A", "commit -qm first", "tag v1.0.0", "remote add origin git@example.com:Acme/fleet.git"} {
+		rendertest.Run(t, dir, "git", strings.Fields(line)...)
+	}
+	commit := strings.TrimSpace(string(rendertest.Run(t, dir, "git", "rev-parse", "HEAD")))
+	rendertest.Write(t, dir, "app/map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: new, namespace: a}}")
+	const own, mirror = "https://example.com/acme/fleet", "http://mirror/fleet"
+	for _, test := range []struct{ url, ref, self, want string }{
+		{own, "{branch: main}", "", "new"},
+		{"ssh://git@example.com:22/acme/fleet.git", "{name: refs/heads/main}", "", "new"},
+		{own, "{tag: v1.0.0}", "", "old"},
+		{own, "{semver: 1.x}", "", "old"},
+		{own, "{branch: main, commit: '" + commit + "'}", "", "old"},
+		{own, "{semver: 2.x}", "", ""},
+		{own + "-2", "{}", "", ""},
+		{mirror, "{}", mirror, "new"},
+		{mirror, "{}", "a/own", "new"},
+	} {
+		rendertest.Write(t, dir, "cluster/all.yaml", strings.NewReplacer("URL", test.url, "REF", test.ref).Replace(string(txtar.Parse([]byte(pinned)).Files[1].Data)))
+		output, got := render(t, filepath.Join(dir, "ops"), "{flux: ../cluster, self: ['"+test.self+"']}"), ""
+		for _, object := range applied(output.Objects) {
+			if got += object.ID().Name; object.Source.File != "../app/map.yaml" {
+				t.Errorf("%v: it is from %s", test, object.Source)
+			}
+		}
+		if got != test.want || (got == "") != strings.Contains(messages(output), "[unfollowed]") {
+			t.Errorf("%v: got %q and %s", test, got, messages(output))
+		}
+	}
+}
+
+func TestSourcesHoldWhatIsReadOrMissing(t *testing.T) {
+	dir := rendertest.Unpack(t, rendertest.Read(t, "testdata", "releases.txtar"))
+	sources := renderer.Sources(t.Context(), rendertest.Golden(dir), rendertest.Target(t, dir, "{flux: cluster}"))
+	for name, want := range map[string]bool{"cluster/new.yaml": true, "chart/templates/new.yaml": true, "values/prod.yaml": true, ".sourceignore": true, "want.yaml": false} {
+		if glob.Covers(sources, name) != want {
+			t.Errorf("%s in %v: want %v", name, sources, want)
+		}
+	}
+}
+
+func TestALinkOutOfTheRepositoryIsNotRead(t *testing.T) {
+	dir := rendertest.Unpack(t, "-- outside.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n-- repo/cluster/README --\n-- repo/.git/HEAD --\n")
+	if err := os.Symlink("../../outside.yaml", filepath.Join(dir, "repo/cluster/link.yaml")); err != nil {
+		t.Skip(err)
+	}
+	output := render(t, filepath.Join(dir, "repo"), "{flux: cluster}")
+	rendertest.WantProblem(t, output.Incomplete, "cluster/link.yaml", "[outside]")
+}
+
+func TestLongReleaseNamesAreShortenedAsFluxDoes(t *testing.T) {
+	// The example in helm-controller's specification.
+	release := flux.ReleaseOf(manifest.Object{Tree: map[string]any{
+		"metadata": map[string]any{"name": "with-a-nice-object-name", "namespace": "a"},
+		"spec":     map[string]any{"targetNamespace": "a-very-lengthy-target-namespace"},
+	}})
+	if want := "a-very-lengthy-target-namespace-with-a-n-97af5d7f41f3"; release.Name != want || release.StorageNamespace != "a" {
+		t.Errorf("got %+v, want %s", release, want)
+	}
+}
