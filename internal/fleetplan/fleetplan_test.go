@@ -39,7 +39,6 @@ func TestCases(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			os.WriteFile("/tmp/w/flux-got/"+file.Name, []byte(describe(result)), 0o644) // TEMP
 			if got := describe(result); strings.TrimSpace(got) != strings.TrimSpace(want) {
 				t.Errorf("got\n%s\n%s", got, cmp.Diff(want, got))
 			}

@@ -20,10 +20,11 @@ type unignored struct {
 	fleet.Files
 	ofSpec   []gitignore.Pattern
 	ofFolder map[string][]gitignore.Pattern
+	kinds    map[string]fleet.Kind
 }
 
 func withoutIgnored(files fleet.Files, ignore any) fleet.Files {
-	return &unignored{files, sourceignore.ReadPatterns(strings.NewReader(manifest.Text(ignore)), nil), map[string][]gitignore.Pattern{}}
+	return &unignored{files, sourceignore.ReadPatterns(strings.NewReader(manifest.Text(ignore)), nil), map[string][]gitignore.Pattern{}, map[string]fleet.Kind{}}
 }
 
 // patternsIn returns those of a folder and of all above it, outermost first.
@@ -59,9 +60,12 @@ var defaultPatterns = sync.OnceValue(func() []gitignore.Pattern {
 })
 
 func (u *unignored) Kind(name string) fleet.Kind {
-	kind := u.Files.Kind(name)
-	if kind != fleet.Missing && u.ignores(name, kind == fleet.Folder) {
-		return fleet.Missing
+	kind, known := u.kinds[name]
+	if !known {
+		if kind = u.Files.Kind(name); kind != fleet.Missing && u.ignores(name, kind == fleet.Folder) {
+			kind = fleet.Missing
+		}
+		u.kinds[name] = kind
 	}
 	return kind
 }
