@@ -20,7 +20,7 @@ func (s start) shown(ctx context.Context, set settings, others ...manifest.Objec
 		return values
 	}
 	inSecrets := secret.Values(slices.Concat(s.renderWith(ctx, set).objects, others)...)
-	return manifest.Map(secret.Masked(s.maskedAmong(inSecrets, "", values), nil))
+	return manifest.Map(secret.Masker{}.Masked(nil, s.maskedAmong(inSecrets, "", values)))
 }
 
 func (c *chart) maskedAmong(inSecrets []string, key templates.Key, value any) any {

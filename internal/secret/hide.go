@@ -11,18 +11,8 @@ import (
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
-// Mask stands in a plan for each value that is hidden.
-const Mask = "(secret)"
-
 // LastApplied is the annotation in which kubectl keeps a copy of an object.
 const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-
-// Masked returns a value with Mask for all that is hidden in it. It stands at a path in one of an object's versions.
-func Masked(value any, path manifest.Path, versions ...any) any {
-	h := hider{place: placeIn(versions, slices.Clone(path)), least: derived, standIn: func(place, string, any) any { return Mask }}
-	masked, _ := h.hide(value)
-	return masked
-}
 
 // ForGolden takes an object in the canonical form of format 1, and puts a digest in place of each value that is still
 // in clear. It also returns where the first of those was, and "" if there was none.
@@ -76,6 +66,8 @@ type hider struct {
 	standIn    func(at place, secretName string, value any) any
 	// keepsTextsApart makes two texts that differ in any byte differ still, once the Secrets in them are hidden.
 	keepsTextsApart bool
+	// textDepth counts the texts that enclose the place.
+	textDepth int
 }
 
 func (h *hider) hide(value any) (_ any, changed bool) {

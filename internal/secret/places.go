@@ -123,32 +123,3 @@ func isSecret(fields map[string]any, isWholeObject bool) bool {
 	}
 	return false
 }
-
-// placeIn finds a path in any of an object's versions. A list's items move, so each item that has the rest of the path counts.
-func placeIn(versions []any, path manifest.Path) place {
-	for depth := range path {
-		var below []any
-		for _, tree := range versions {
-			if isSecret(manifest.Map(tree), depth == 0) && (depth == 0 || holds(tree, path[depth:])) {
-				return place{path, depth}
-			}
-			below = append(below, children(tree, path[depth])...)
-		}
-		versions = below
-	}
-	return place{path, outsideSecret}
-}
-
-func holds(tree any, path manifest.Path) bool {
-	return len(path) == 0 || slices.ContainsFunc(children(tree, path[0]), func(child any) bool { return holds(child, path[1:]) })
-}
-
-func children(tree any, segment manifest.Segment) []any {
-	if segment.Kind != manifest.ByKey {
-		return manifest.List(tree)
-	}
-	if child := manifest.Get(tree, segment.Key); child != nil {
-		return []any{child}
-	}
-	return nil
-}

@@ -34,11 +34,11 @@ type Wording struct {
 // Scrub takes values out of another program's message: whole, in part, quoted or encoded.
 func Scrub(message string, values []string, wording Wording) string {
 	s := scrubbing{
-		message: lowerASCII(message), words: word.FindAllStringIndex(message, -1), dropped: make([]bool, len(message)), isComplete: wording.Complete,
+		message: lowerASCII(message), words: word.FindAllStringIndex(message, -1), dropped: make([]bool, len(message)), isComplete: wording.Complete, inWording: map[int]bool{},
 		wording: sync.OnceValue(func() string { return escapes.Replace(lowerASCII(strings.Join(wording.Texts, "\x00"))) }),
 	}
 	var tokens, sentences strings.Builder
-	for _, value := range values {
+	for _, value := range slices.Compact(slices.Sorted(slices.Values(values))) {
 		for _, spelling := range spellings(value) {
 			s.dropWhole(lowerASCII(spelling))
 		}
@@ -89,6 +89,8 @@ type scrubbing struct {
 	// wording gives one text in lower case. It is large, and most messages never need it.
 	wording    func() string
 	isComplete bool
+	// inWording keeps the answers of isWording, as many values may have one word.
+	inWording map[int]bool
 }
 
 func (s *scrubbing) dropWhole(value string) {
@@ -141,6 +143,9 @@ func (s *scrubbing) drop(start, end int) {
 
 // isWording reports whether the wording has one of the message's words beside the same neighbour, or is all of the message.
 func (s *scrubbing) isWording(index int) bool {
+	if known, found := s.inWording[index]; found {
+		return known
+	}
 	at := func(i int) string {
 		if i < 0 || i >= len(s.words) {
 			return ""
@@ -148,10 +153,11 @@ func (s *scrubbing) isWording(index int) bool {
 		return s.message[s.words[i][0]:s.words[i][1]]
 	}
 	previous, next := at(index-1), at(index+1)
-	return s.wordingHas(at(index), func(before, after string) bool {
+	s.inWording[index] = s.wordingHas(at(index), func(before, after string) bool {
 		return previous != "" && hasWordAtEnd(before, previous) || next != "" && hasWordAtStart(after, next) ||
 			previous == "" && strings.HasSuffix(before, `"`) && (next == "" && strings.HasPrefix(after, `"`) || strings.HasPrefix(after, " %"))
 	})
+	return s.inWording[index]
 }
 
 // wordingHas reports whether the wording has a word at a place whose surroundings fit.

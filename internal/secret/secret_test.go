@@ -36,7 +36,7 @@ func TestWhatIsHidden(t *testing.T) {
 	} {
 		want := parse(t, strings.ReplaceAll(object, "HIDDEN", Mask))
 		tree := parse(t, object)
-		if diff := cmp.Diff(want, Masked(tree, nil)); diff != "" || !manifest.Equal(tree, parse(t, object)) {
+		if diff := cmp.Diff(want, Masker{}.Masked(nil, tree)); diff != "" || !manifest.Equal(tree, parse(t, object)) {
 			t.Errorf("%s\n%s", object, diff)
 		}
 	}
@@ -48,7 +48,7 @@ func TestASecretInATextThatIsNotYAML(t *testing.T) {
 		"set -e\ncurl -d \"{\\\"kind\\\":\\\"Secret\\\",\\\"data\\\":{\\\"a\\\":\\\"pw\\\"}}\"\nexit\n":        "set -e\ncurl -d \"{\\\"kind\\\":\\\"Secret\\\",\\\"data\\\": (secret)\nexit\n",
 		"- kind: Secret\n  stringdata: &a\n    a: pw\n  type: d\n- *a\n":                                       "- kind: Secret\n  stringdata: (secret)\n  type: d\n- *a\n",
 	} {
-		if got := Masked(text, nil); got != want {
+		if got := (Masker{}).Masked(nil, text); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -58,7 +58,7 @@ func TestAFieldIsHiddenWhereverItsItemHasMoved(t *testing.T) {
 	old := parse(t, `{items: [{kind: Secret, data: {a: pw}}, {kind: ConfigMap, data: {b: c}}]}`)
 	for path, want := range map[string]any{"items[1].data.a": Mask, "items[name=x].data.a": Mask, "items[0].data.b": "value", "data.a": "value"} {
 		at, _ := manifest.ParsePath(path)
-		if got := Masked("value", at, nil, old); got != want {
+		if got := NewMasker(nil, old).Masked(at, "value"); got != want {
 			t.Errorf("%s is %v", path, got)
 		}
 	}

@@ -34,9 +34,12 @@ var (
 
 // hideInText hides the Secrets in a text that holds manifests. One that has none comes back as it is.
 func (h *hider) hideInText(text string) string {
-	if alias.MatchString(text) {
+	const deepest = 3 // each text within a text is parsed anew
+	if h.textDepth >= deepest || alias.MatchString(text) {
 		return h.hideInLines(text)
 	}
+	h.textDepth++
+	defer func() { h.textDepth-- }()
 	documents, err := manifest.ParseDocuments("", []byte(text))
 	if err != nil || slices.ContainsFunc(documents, func(document manifest.Object) bool { return document.Tree == manifest.Text(document.Tree) }) {
 		return h.hideInLines(text)

@@ -9,22 +9,23 @@ import (
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/impact/kubernetes/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/secret"
 )
 
 // addFields judges a change by position, as the server and rules do. It lists the change with unnamed items aligned by
 // content, unless that would lose or add a reason: then their position matters.
 func (u *upgrade) addFields(change *impact.Change, byPosition []kube.Difference, list func(kube.Pairing) []kube.Difference, rowOf func(kube.Difference) *rule) {
-	fields := make([]impact.Field, len(byPosition))
+	fields, masker := make([]impact.Field, len(byPosition)), u.masker()
 	for i, difference := range byPosition {
 		row := rowOf(difference)
-		if fields[i] = u.field(difference, row); row != nil && row.warning != "" {
+		if fields[i] = fieldOf(difference, row, masker); row != nil && row.warning != "" {
 			impact.Warn(change, "%s", row.warning)
 		}
 	}
 	if slices.ContainsFunc(byPosition, isInUnnamedItem) {
 		var aligned []impact.Field
 		for _, difference := range list(diff.ByContent) {
-			aligned = append(aligned, u.field(difference, rowOf(difference)))
+			aligned = append(aligned, fieldOf(difference, rowOf(difference), masker))
 		}
 		if maps.Equal(reasons(aligned), reasons(fields)) {
 			fields = aligned
@@ -52,7 +53,7 @@ func reasons(fields []impact.Field) map[impact.Field]bool {
 	return all
 }
 
-func (p pair) field(difference kube.Difference, row *rule) impact.Field {
+func fieldOf(difference kube.Difference, row *rule, masker secret.Masker) impact.Field {
 	field := impact.Field{Path: cmp.Or(difference.Path.String(), "."), Action: impact.Update}
 	if difference.Respelled {
 		field.Why = "the same amount, stored in other units"
@@ -60,7 +61,7 @@ func (p pair) field(difference kube.Difference, row *rule) impact.Field {
 	if row != nil {
 		field.Action, field.Why, field.Subject = row.action, row.why, row.subject
 	}
-	field.Old, field.New, field.Masked = p.masked(difference)
+	field.Old, field.New, field.Masked = masked(masker, difference)
 	return field
 }
 
@@ -91,9 +92,9 @@ func (c *comparison) fieldsBesidesName(objects pair) []impact.Field {
 		stored := kube.Upgrade(kube.Manifest{Type: was, Tree: objects.was.Map()}, kube.Manifest{Type: now, Tree: objects.now.Map()}, kube.Given{})
 		found = withoutEchoes(now.Diff(stored.Live, stored.Fresh, diff.ByContent))
 	}
-	fields := make([]impact.Field, len(found))
+	fields, masker := make([]impact.Field, len(found)), objects.masker()
 	for i, difference := range found {
-		fields[i] = objects.field(difference, nil)
+		fields[i] = fieldOf(difference, nil, masker)
 	}
 	return objects.withPermissions(fields)
 }

@@ -6,10 +6,11 @@ import (
 	"github.com/goldpin/goldpin/internal/secret"
 )
 
+func (p pair) masker() secret.Masker { return secret.NewMasker(p.was.Tree, p.now.Tree) }
+
 // masked returns a difference's two values as they may be shown. If nothing is left of the difference, both are Mask.
-func (p pair) masked(difference kube.Difference) (old, next any, whole bool) {
-	old = secret.Masked(difference.Old, difference.Path, p.was.Tree, p.now.Tree)
-	next = secret.Masked(difference.New, difference.Path, p.was.Tree, p.now.Tree)
+func masked(masker secret.Masker, difference kube.Difference) (old, next any, whole bool) {
+	old, next = masker.Masked(difference.Path, difference.Old), masker.Masked(difference.Path, difference.New)
 	if manifest.Equal(old, next) && !manifest.Equal(difference.Old, difference.New) {
 		return secret.Mask, secret.Mask, true
 	}
