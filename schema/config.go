@@ -42,7 +42,7 @@ type Config struct {
 	valuesGlobs [][]string
 }
 
-// Target is one thing to render. Exactly one of Workload, Helm, Kustomize, Flux, ArgoCD, Files and Exec is set.
+// Target is one thing to render. Exactly one of Workload, Helm, Kustomize, Flux, ArgoCD, Nomad, Files and Exec is set.
 type Target struct {
 	Place
 	Workload     string        `yaml:"workload" doc:"A workload file."`
@@ -53,6 +53,8 @@ type Target struct {
 	Self         []string      `yaml:"self" only:"flux,argocd" doc:"Further sources that are this repository: URLs, or NAMESPACE/NAME."`
 	Files        []string      `yaml:"files" doc:"Globs of YAML or JSON files. A leading ! leaves files out."`
 	Exec         []string      `yaml:"exec" doc:"A program and its arguments. It prints YAML or JSON."`
+	Nomad        string        `yaml:"nomad" doc:"A Nomad job, as HCL or as JSON."`
+	VarFiles     []string      `yaml:"varFiles" only:"nomad" doc:"Files of variables for a job in HCL."`
 	Values       []string      `yaml:"values" only:"helm" doc:"Values files; later ones win."`
 	ValuesInline Tree          `yaml:"valuesInline" only:"helm" doc:"Values that win over the files."`
 	EachValues   []string      `yaml:"eachValues" only:"helm" doc:"Globs of values files. The entry stands for one target with each, named NAME.FILE."`
@@ -64,7 +66,7 @@ type Target struct {
 
 	// Name is the target's key in Config.Targets.
 	Name string
-	// Folder is where Exec runs, as a slash path from Config.Dir. It is empty except in a component.
+	// Folder is where Exec and nomad run, as a slash path from Config.Dir. It is empty except in a component.
 	Folder string
 
 	each string // the file of EachValues that this target stands for

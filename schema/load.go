@@ -154,6 +154,10 @@ func (c *Config) expand(v *validator, name string, target Target) []Target {
 	for i, file := range target.Values {
 		target.Values[i] = c.fromDir(file)
 	}
+	target.Nomad, target.VarFiles = c.fromDir(target.Nomad), slices.Clone(target.VarFiles)
+	for i, file := range target.VarFiles {
+		target.VarFiles[i] = c.fromDir(file)
+	}
 	if len(target.Exec) > 0 {
 		target.Timeout = cmp.Or(target.Timeout, defaultTimeout)
 	}

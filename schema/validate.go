@@ -89,10 +89,10 @@ func (v *validator) reported(at diag.Position) bool {
 
 func (v *validator) target(name string, target Target) {
 	v.folderName(target.start, "target", name)
-	v.oneOf(target.Place, fmt.Sprintf("target %q", name), "workload", "helm", "kustomize", "files", "exec", "flux", "argocd")
+	v.oneOf(target.Place, fmt.Sprintf("target %q", name), "workload", "helm", "kustomize", "files", "exec", "flux", "argocd", "nomad")
 	v.notEmpty(target.Place, map[string]int{
 		"workload": len(target.Workload), "helm": len(target.Helm), "kustomize": len(target.Kustomize),
-		"files": len(target.Files), "exec": len(target.Exec), "flux": len(target.Flux), "argocd": len(target.ArgoCD),
+		"files": len(target.Files), "exec": len(target.Exec), "flux": len(target.Flux), "argocd": len(target.ArgoCD), "nomad": len(target.Nomad),
 	})
 	v.relative(target.At("workload"), target.Workload)
 	v.relative(target.At("helm"), target.Helm)
@@ -101,6 +101,10 @@ func (v *validator) target(name string, target Target) {
 	v.globs(target.Place, "argocd", target.ArgoCD)
 	for i, file := range target.Values {
 		v.relative(target.AtItem("values", i), file)
+	}
+	v.relative(target.At("nomad"), target.Nomad)
+	for i, file := range target.VarFiles {
+		v.relative(target.AtItem("varFiles", i), file)
 	}
 	v.globs(target.Place, "files", target.Files)
 	v.globs(target.Place, "eachValues", target.EachValues)

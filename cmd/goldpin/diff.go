@@ -43,7 +43,7 @@ func (a *app) diff(ctx context.Context, old, next string, failOn gate) error {
 	if a.getenv("GOMEMLIMIT") == "" {
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(diffMemory))
 	}
-	sides, err := readSides(old, next)
+	sides, err := readSides(ctx, old, next)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync"
 
 	"github.com/goldpin/goldpin/internal/boundary"
@@ -21,12 +23,12 @@ import (
 const stdinName = "-"
 
 // readSides reads OLD and NEW at the same time, and reports the faults of both.
-func readSides(old, next string) (sides [2][]manifest.Object, err error) {
+func readSides(ctx context.Context, old, next string) (sides [2][]manifest.Object, err error) {
 	var errs [2]error
 	var reading sync.WaitGroup
 	var pool manifest.Pool
 	for i, name := range []string{old, next} {
-		reading.Go(func() { sides[i], errs[i] = readSide(&pool, name) })
+		reading.Go(func() { sides[i], errs[i] = readSide(ctx, &pool, name) })
 	}
 	reading.Wait()
 	var problems diag.List
@@ -36,12 +38,15 @@ func readSides(old, next string) (sides [2][]manifest.Object, err error) {
 	return sides, problems.Err()
 }
 
-func readSide(pool *manifest.Pool, name string) ([]manifest.Object, error) {
+func readSide(ctx context.Context, pool *manifest.Pool, name string) ([]manifest.Object, error) {
 	if err := boundary.CheckNamed(name); err != nil && name != stdinName {
 		return nil, err
 	}
 	if info, err := os.Stat(name); name != stdinName && err == nil && info.IsDir() {
-		return readFolder(pool, name)
+		return readFolder(ctx, pool, name)
+	}
+	if isJobFile(name) {
+		return readJobFile(ctx, "", name)
 	}
 	objects, err := readManifests(pool, name, readStream)
 	if err != nil {
@@ -50,7 +55,7 @@ func readSide(pool *manifest.Pool, name string) ([]manifest.Object, error) {
 	return objects, manifest.Duplicates(objects).Err()
 }
 
-func readFolder(pool *manifest.Pool, dir string) ([]manifest.Object, error) {
+func readFolder(ctx context.Context, pool *manifest.Pool, dir string) ([]manifest.Object, error) {
 	var objects []manifest.Object
 	var problems diag.List
 	denied := func(folder string) { _ = problems.Collect(manifest.Denied(path.Join(filepath.ToSlash(dir), folder))) } // it is a diagnostic
@@ -69,6 +74,14 @@ func readFolder(pool *manifest.Pool, dir string) ([]manifest.Object, error) {
 			return nil, manifest.TooManyObjects(diag.Position{File: dir})
 		}
 	}
+	// Manifests can be compared with no nomad at hand, whatever lies beside them.
+	if !slices.ContainsFunc(objects, isKubernetesObject) {
+		jobs, err := readJobFiles(ctx, dir, objects)
+		if err := problems.Collect(err); err != nil {
+			return nil, err
+		}
+		objects = append(objects, jobs...)
+	}
 	return objects, append(problems, manifest.Duplicates(objects)...).Err()
 }
 
@@ -82,8 +95,11 @@ func readManifests(pool *manifest.Pool, name string, read func(name string) ([]b
 		return nil, err
 	}
 	objects, err := pool.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
 	markHelmCRDs(objects, data)
-	return objects, err
+	return withJobs(objects)
 }
 
 var crdsFolder = regexp.MustCompile(`^([^/]+/charts/)*[^/]+/crds/`)

@@ -59,3 +59,24 @@ func withoutRecurring(change Change) (Change, bool) {
 func IsRefused(change Change) bool {
 	return change.Severity() == Replace && !slices.ContainsFunc(change.Fields, func(field Field) bool { return field.Path == "metadata.name" })
 }
+
+// AddCausedByVersion gives a change what any release does to the same object.
+func AddCausedByVersion(change *Change, caused Change) {
+	if change.Action == Create {
+		return // this release has nothing to restart or replace yet
+	}
+	if caused.Action > change.Action || caused.Action == change.Action && caused.Severity() > change.Severity() {
+		change.CausedByVersion, change.Recurring, change.Handled = true, false, caused.Handled
+	}
+	for _, field := range caused.Fields {
+		shown := slices.ContainsFunc(change.Fields, func(own Field) bool { return own.Path == field.Path && own.Action >= field.Action })
+		if field.CausedByVersion = true; field.Action >= Restart && !shown {
+			AddField(change, field)
+		}
+	}
+	if caused.Action == Replace {
+		for _, warning := range caused.Warnings {
+			Warn(change, "%s", warning)
+		}
+	}
+}

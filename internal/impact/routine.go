@@ -26,7 +26,8 @@ func SplitRoutine(change Change) (own Change, hasOwn bool, routine Action) {
 		}
 		return !IsOwn(field)
 	})
-	if routine == None && slices.Contains(change.Warnings, VersionRestarts) { // the change touches the same fields
+	saysVersionRestarts := func(warning string) bool { return strings.HasSuffix(warning, SoEveryReleaseRestarts) }
+	if routine == None && slices.ContainsFunc(change.Warnings, saysVersionRestarts) { // the change touches the same fields
 		routine = Restart
 	}
 	if routine != None {

@@ -4,8 +4,9 @@ package impact
 const (
 	// VersionReaches starts each warning about what the version causes, and EveryUpgradeDoes each about what any upgrade does.
 	VersionReaches   = "The version reaches "
-	VersionRestarts  = VersionReaches + "the pod template, so every release restarts it."
 	EveryUpgradeDoes = "Every upgrade "
+	// SoEveryReleaseRestarts ends the warning that the version restarts something.
+	SoEveryReleaseRestarts = ", so every release restarts it."
 
 	HookIsSkipped = "An upgrade does not run this hook, so the change reaches the cluster only when Helm runs it at its own event."
 )

@@ -255,7 +255,7 @@ func TestCasesAsPeopleSaveThem(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for _, c := range loadCases(t) {
 				// A bare CR ends no line in HCL; TestFilesThatCannotBeParsed has that case.
-				refused := name == "CR" && slices.ContainsFunc(slices.Collect(maps.Keys(c.in)), isHCL)
+				refused := name == "CR" && slices.ContainsFunc(slices.Collect(maps.Keys(c.in)), func(file string) bool { return syntaxOf(file) == hclSyntax })
 				if c.header["eol"]+c.header["bom"] == "" && !refused {
 					t.Run(c.name, func(t *testing.T) { c.check(t, saveAll(c.in), saveAll(c.want)) })
 				}

@@ -38,6 +38,10 @@ func (s *search) isImage(name string) bool {
 
 // images finds the image rule's pins.
 func (s *search) images(root value) {
+	if mayBeJob(s.name) {
+		s.taskImages(root)
+		return
+	}
 	// Unless the rule names its files, a workflow's inputs and variables are not taken for images.
 	if IsWorkflowOrAction(s.name) && !s.rule.namesFiles() {
 		return

@@ -24,7 +24,7 @@ const (
 
 func syntaxOf(name string) syntax {
 	switch {
-	case isHCL(name):
+	case isHCL(name) || mayBeJob(name):
 		return hclSyntax
 	case isDockerfile(name):
 		return dockerfileSyntax

@@ -21,13 +21,17 @@ const expressionTag = "!expression"
 
 func (v value) isExpression() bool { return v.is(yaml.ScalarNode) && v.node.Tag == expressionTag }
 
-// parseHCL gives a Terraform file the tree that it would have in Terraform's JSON syntax.
+// parseHCL gives a Terraform file or a Nomad job the tree that it would have in Terraform's JSON syntax.
 func (t *text) parseHCL() ([]*yaml.Node, error) {
+	reader, validate := "Terraform", "`terraform validate`"
+	if mayBeJob(t.name) {
+		reader, validate = "Nomad", "`nomad job run -output`"
+	}
 	if len(t.data) > maxHCLBytes {
-		return nil, diag.New(diag.Position{File: t.name}, "limit", "the file is larger than the limit of 1 MiB for Terraform", "split it into smaller files")
+		return nil, diag.New(diag.Position{File: t.name}, "limit", "the file is larger than the limit of 1 MiB for "+reader, "split it into smaller files")
 	}
 	if contains(t.data, "\r") && !contains(t.data, "\n") { // a comment would swallow the whole file
-		return nil, diag.New(diag.Position{File: t.name}, "encoding", "its lines end in CR alone, which Terraform takes for one line", "save it with LF or CRLF")
+		return nil, diag.New(diag.Position{File: t.name}, "encoding", "its lines end in CR alone, which "+reader+" takes for one line", "save it with LF or CRLF")
 	}
 	tokens, problems := hclsyntax.LexConfig(t.data, t.name, hcl.InitialPos)
 	if at, deep := nestsTooDeeply(tokens); deep {
@@ -43,7 +47,7 @@ func (t *text) parseHCL() ([]*yaml.Node, error) {
 			if problem.Subject != nil {
 				at = t.position(min(problem.Subject.Start.Byte, len(t.data)))
 			}
-			return nil, diag.New(at, "syntax", "not valid HCL: "+problem.Summary, "mend the file until `terraform validate` accepts it")
+			return nil, diag.New(at, "syntax", "not valid HCL: "+problem.Summary, "mend the file until "+validate+" accepts it")
 		}
 	}
 	return []*yaml.Node{t.hclBody(file.Body.(*hclsyntax.Body))}, nil

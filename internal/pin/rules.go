@@ -68,13 +68,14 @@ func compileRule(pin schema.Pin, index int, own bool) (r *rule, err error) {
 	case pin.Source != "":
 		name := withoutHost(address(pin.Source))
 		r.lookFor(name, r.isManifest, (*search).sources)
-		r.inConsumers(mentionsSource(name), func(file string) bool { return isTerraform(file) || isDockerfile(file) },
-			(*search).generatorRevisions, (*search).terraformModules, (*search).fileURLs)
+		r.inConsumers(mentionsSource(name), func(file string) bool { return isTerraform(file) || isDockerfile(file) || mayBeJob(file) },
+			(*search).generatorRevisions, (*search).terraformModules, (*search).fileURLs, (*search).jobArtifacts)
 	case pin.Image != "":
 		name := withoutHost(imageName(pin.Image))
 		r.lookFor(name, r.isManifest, (*search).images)
 		r.inConsumers(mentionsImage(name), func(file string) bool { return IsWorkflowOrAction(file) || isDockerfile(file) },
 			(*search).workflowImages)
+		r.readsJobs()
 	case pin.Match != "":
 		r.match, err = compileMatch(pin.Match)
 	default:
@@ -104,6 +105,11 @@ func (r *rule) find(s *search, root value) {
 	for _, find := range r.finders {
 		find(s, root)
 	}
+}
+
+// knowsSyntaxOf is true of the rules that read a file in its own language. The others take any file for YAML.
+func (r *rule) knowsSyntaxOf(name string) bool {
+	return r.findsInObjects() || r.Image != "" && mayBeJob(name)
 }
 
 // findsInObjects is true of the rules that know Kubernetes objects, and so can follow a patch to its object.

@@ -94,7 +94,7 @@ func (s *search) applyRule(patches []*patch) {
 	for _, root := range s.roots {
 		// A strategic patch is judged with the object that it changes, which may name the chart's repository.
 		merges := slices.ContainsFunc(patches, func(p *patch) bool { return p.root.node == root && root.Kind == yaml.MappingNode && len(p.results) > 0 })
-		if !merges && (s.syntax == yamlOrJSON || s.rule.findsInObjects()) {
+		if !merges && (s.syntax == yamlOrJSON || s.rule.knowsSyntaxOf(s.name)) {
 			s.rule.find(s, valueOf(root))
 		}
 	}
@@ -108,7 +108,7 @@ func (s *search) parseFor(rules []*rule, file *document) error {
 	if !slices.ContainsFunc(rules, func(r *rule) bool { return r.match == nil }) {
 		return nil
 	}
-	if slices.ContainsFunc(rules, (*rule).findsInObjects) {
+	if slices.ContainsFunc(rules, func(r *rule) bool { return r.knowsSyntaxOf(s.name) }) {
 		s.syntax = syntaxOf(s.name)
 	}
 	roots, err := file.parseOnce()
@@ -117,7 +117,7 @@ func (s *search) parseFor(rules []*rule, file *document) error {
 		return nil
 	}
 	related := func(r *rule) bool { return r.match == nil && (r.names == nil || r.names.Match(s.data)) }
-	if s.syntax == yamlOrJSON && s.isHelmTemplate() || !slices.ContainsFunc(rules, related) {
+	if s.syntax == yamlOrJSON && s.isHelmTemplate() || s.syntax == hclSyntax && s.isNoJob() || !slices.ContainsFunc(rules, related) {
 		return nil
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"github.com/goldpin/goldpin/internal/render/flux"
 	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/render/kustomize"
+	"github.com/goldpin/goldpin/internal/render/nomad"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/internal/render/workload"
 	"github.com/goldpin/goldpin/schema"
@@ -38,6 +39,7 @@ var kinds = []*kind{
 	{is: func(t schema.Target) bool { return t.Kustomize != "" }, new: newRenderer[kustomize.Renderer]},
 	fleetKind(func(t schema.Target) bool { return t.Flux != "" }, flux.Find),
 	{is: func(t schema.Target) bool { return len(t.Exec) > 0 }, new: newRenderer[exec.Renderer], readsAnyFile: true},
+	{is: func(t schema.Target) bool { return t.Nomad != "" }, new: newRenderer[nomad.Renderer]},
 	{is: func(schema.Target) bool { return true }, new: newRenderer[files.Renderer]},
 }
 

@@ -42,6 +42,7 @@ func choose(ctx context.Context, repo *repository, found *findings, progress Pro
 		c.addIfItRenders(ctx, file, schema.Target{Name: strings.TrimSuffix(path.Base(file), path.Ext(file)), Workload: file})
 	}
 	c.addManifests(ctx, found)
+	c.addJobs(ctx, found.jobs)
 	if c.isOffline() {
 		return nil, c.unfetched
 	}

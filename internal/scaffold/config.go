@@ -92,6 +92,10 @@ func targetText(target schema.Target) string {
 		return "helm: " + quote(target.Helm)
 	case target.Kustomize != "":
 		return "kustomize: " + quote(target.Kustomize)
+	case len(target.VarFiles) > 0:
+		return "nomad: " + quote(target.Nomad) + ", varFiles: " + quoteAll(target.VarFiles)
+	case target.Nomad != "":
+		return "nomad: " + quote(target.Nomad)
 	case target.Workload != "":
 		return "workload: " + quote(target.Workload)
 	}

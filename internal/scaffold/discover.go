@@ -17,6 +17,7 @@ type findings struct {
 	charts         []chart
 	kustomizations []string // their files
 	workloads      []string
+	jobs           []string
 	manifests      []string // files of Kubernetes objects, outside charts and kustomizations
 	usesFlux       bool
 	fluxPaths      []string // folders that a Flux Kustomization applies
@@ -52,6 +53,8 @@ func discover(repo *repository) *findings {
 			found.kustomizations = append(found.kustomizations, name)
 		case path.Ext(name) == ".yaml" || path.Ext(name) == ".yml":
 			others = append(others, name)
+		case isJob(repo, name):
+			found.jobs = append(found.jobs, name)
 		}
 	}
 	found.charts = slices.DeleteFunc(slices.Clone(found.charts), func(c chart) bool { return found.partOfChart(c.dir) })

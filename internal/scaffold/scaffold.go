@@ -86,7 +86,7 @@ func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings,
 		for _, skipped := range p.Skipped {
 			problems.Add(diag.Position{File: skipped.Name}, "nothing-found", skipped.Reason, "mend that, and run `goldpin init` again")
 		}
-		problems.Add(diag.Position{}, "nothing-found", "this folder has no chart, kustomization, workload file or manifest that renders",
+		problems.Add(diag.Position{}, "nothing-found", "this folder has no chart, kustomization, workload file, manifest or Nomad job that renders",
 			"run init where they are, with -C, or write "+name+" with an exec target")
 		return problems.Err()
 	}

@@ -41,7 +41,7 @@ func underAct(t *testing.T) bool {
 	t.Helper()
 	testtool.Slow(t)
 	testtool.Need(t, "act")
-	return inLoopbackOnly(t)
+	return testtool.InLoopbackOnly(t)
 }
 
 func TestAsAStepItSetsOutputsAndKeepsInputsAsText(t *testing.T) {

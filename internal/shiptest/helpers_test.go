@@ -1,7 +1,6 @@
 package shiptest
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -157,22 +156,4 @@ func hasVersion(t *testing.T, out, version string) {
 	if got := strings.TrimSpace(out); !strings.HasSuffix(got, " "+version) {
 		t.Errorf("--version printed %q, want %s", got, version)
 	}
-}
-
-// inLoopbackOnly reports whether the test is in a network with only 127.0.0.1.
-// If it is not, it runs the test again in one, servers and all.
-func inLoopbackOnly(t *testing.T) bool {
-	t.Helper()
-	const marker = "GOLDPIN_TEST_LOOPBACK_ONLY"
-	if os.Getenv(marker) != "" {
-		return true
-	}
-	testtool.NeedRoot(t)
-	testtool.Need(t, "ip", "unshare")
-	self, err := os.Executable()
-	check(t, err)
-	out := shell{env: []string{marker + "=1"}}.run(t, testtool.Script(t, "loopback-only"), self, "-test.v", fmt.Sprintf("-test.run=^%s$", t.Name()))
-	t.Log(out)
-	contains(t, out, "--- PASS: "+t.Name())
-	return false
 }

@@ -60,7 +60,7 @@ func TestTheImage(t *testing.T) {
 	const version = "0.9.8"
 	testtool.Slow(t)
 	testtool.Need(t, "buildah", "git", "ldd")
-	if !inLoopbackOnly(t) {
+	if !testtool.InLoopbackOnly(t) {
 		return
 	}
 	s, goRoot := store(t.TempDir()), goEnv(t, "GOROOT")

@@ -59,25 +59,9 @@ func (c *comparison) causedByVersion(side *inventory, inputs []impact.Input, atO
 
 func addCausedByVersion(c *impact.Change, caused impact.Change) {
 	if caused.Action == impact.Restart {
-		impact.Warn(c, impact.VersionRestarts)
+		impact.Warn(c, impact.VersionReaches+"the pod template"+impact.SoEveryReleaseRestarts)
 	} else {
 		impact.Warn(c, impact.VersionReaches+"a field that cannot change in place, so every release replaces it.")
 	}
-	if c.Action == impact.Create {
-		return // this release has nothing to restart or replace yet
-	}
-	if caused.Action > c.Action || caused.Action == c.Action && caused.Severity() > c.Severity() {
-		c.CausedByVersion, c.Recurring, c.Handled = true, false, caused.Handled
-	}
-	for _, field := range caused.Fields {
-		shown := slices.ContainsFunc(c.Fields, func(own impact.Field) bool { return own.Path == field.Path && own.Action >= field.Action })
-		if field.CausedByVersion = true; field.Action >= impact.Restart && !shown {
-			impact.AddField(c, field)
-		}
-	}
-	if caused.Action == impact.Replace {
-		for _, warning := range caused.Warnings {
-			impact.Warn(c, "%s", warning)
-		}
-	}
+	impact.AddCausedByVersion(c, caused)
 }

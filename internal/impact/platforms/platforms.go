@@ -6,12 +6,13 @@ import (
 
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/impact/kubernetes"
+	"github.com/goldpin/goldpin/internal/impact/nomad"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/schema"
 )
 
 // all has the platforms. An object belongs to the first that owns it, and the last owns any.
-var all = []impact.Platform{kubernetes.Platform{}}
+var all = []impact.Platform{nomad.Platform{}, kubernetes.Platform{}}
 
 func of(id manifest.ID) impact.Platform {
 	return all[slices.IndexFunc(all, func(platform impact.Platform) bool { return platform.Owns(id) })]
@@ -19,7 +20,30 @@ func of(id manifest.ID) impact.Platform {
 
 // Compare works out what applying New over Old does. It takes all targets at once, because an object may move between them.
 func Compare(inputs []impact.Input, rules []schema.ImpactRule) impact.Plan {
-	return kubernetes.Compare(inputs, rules)
+	plans := make([]impact.Plan, len(all))
+	for i, platform := range all {
+		plans[i] = platform.Compare(ownedBy(platform, inputs), rules)
+	}
+	return impact.Join(plans...)
+}
+
+func ownedBy(platform impact.Platform, inputs []impact.Input) []impact.Input {
+	owned := slices.Clone(inputs)
+	for i := range owned {
+		input := &owned[i]
+		for _, side := range []*[]manifest.Object{&input.Old, &input.New, &input.NewAsRendered, &input.OldAtOtherVersion, &input.NewAtOtherVersion} {
+			var kept []manifest.Object
+			for _, object := range *side {
+				if of(object.ID()) == platform {
+					kept = append(kept, object)
+				}
+			}
+			if len(kept) < len(*side) {
+				*side = kept
+			}
+		}
+	}
+	return owned
 }
 
 // Restarts reports whether the change stops running programs and starts them again.

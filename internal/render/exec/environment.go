@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +15,9 @@ var (
 	withheld = regexp.MustCompile(`(?i)^(INPUT_.*|GOLDPIN_(APP|INPUT)_.*|(GITHUB|GITEA|FORGEJO)_(OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)|` +
 		`GIT_(DIR|WORK_TREE|INDEX_FILE|CONFIG_(COUNT|PARAMETERS|KEY_.*|VALUE_.*)))$`)
 )
+
+// Environment is what a user's program may see of goldpin's own.
+func Environment() []string { return withoutCredentials(os.Environ()) }
 
 // withoutCredentials also drops a credential that goes under another name, or sits inside a URL.
 func withoutCredentials(environment []string) []string {

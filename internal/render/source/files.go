@@ -38,6 +38,7 @@ func NamedPaths(unit *schema.Config) []string {
 	for _, target := range unit.Targets {
 		patterns = append(patterns, glob.Literals(target.Workload, target.Helm, target.Kustomize, target.Flux)...)
 		patterns = append(append(patterns, glob.Literals(target.Values...)...), slices.Concat(target.Files, target.ArgoCD)...)
+		patterns = slices.Concat(patterns, glob.Literals(target.Nomad), glob.Literals(target.VarFiles...))
 	}
 	patterns = slices.DeleteFunc(patterns, func(pattern string) bool { return pattern == "" || strings.HasPrefix(pattern, "!") })
 	for i, pattern := range patterns {

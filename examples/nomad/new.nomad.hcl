@@ -1,0 +1,28 @@
+job "shop" {
+  group "web" {
+    count = 2
+
+    network {
+      mode = "host"
+      port "http" {}
+    }
+
+    task "app" {
+      driver = "docker"
+      config {
+        image = "example.com/shop:1.0"
+      }
+    }
+  }
+
+  group "mail" {
+    count = 3
+
+    task "mail" {
+      driver = "docker"
+      config {
+        image = "example.com/mail:1.0"
+      }
+    }
+  }
+}

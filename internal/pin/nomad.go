@@ -1,0 +1,97 @@
+package pin
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/nomadjob"
+)
+
+var (
+	otherToolsHCL = regexp.MustCompile(`(?:^|[/.])(?:terragrunt|docker-bake|pkr|pkrvars|lock|tftest|tflint|vars)\.hcl$`)
+	// jobTemplate matches the actions of Levant and Nomad Pack.
+	jobTemplate = regexp.MustCompile(`\[\[-? *[.$\w]`)
+)
+
+// mayBeJob is true of the name of a file that may hold a Nomad job in HCL.
+func mayBeJob(name string) bool { return nomadjob.IsHCL(name) && !otherToolsHCL.MatchString(name) }
+
+// isNoJob is true of a file with such a name that holds other HCL, or a template of a job.
+func (s *search) isNoJob() bool {
+	return mayBeJob(s.name) && (!nomadjob.HoldsJob(s.data) || jobTemplate.Match(s.data))
+}
+
+// readsJobs lets an image rule read job files. Under version: it reads only those that files: names.
+func (r *rule) readsJobs() {
+	reads := r.reads
+	r.reads = func(name string) bool {
+		return reads(name) || mayBeJob(name) && (r.namesFiles() || !r.own && !isInstalled(name))
+	}
+}
+
+// inJobs visits the blocks of a type, however deep in a job they are.
+func inJobs(root value, blockType string, visit func(block value)) {
+	root.get("job").walk(func(v value) bool {
+		if v.key == blockType {
+			for _, block := range blocks(v) {
+				visit(block)
+			}
+		}
+		return v.key != blockType
+	})
+}
+
+// written follows var.NAME and local.NAME to the value that the same file gives them.
+func written(root, v value) value {
+	var candidates []value
+	if name, ok := strings.CutPrefix(v.text(), "var."); ok && v.isExpression() {
+		for _, variable := range blocks(root, "variable", name) {
+			candidates = append(candidates, variable.get("default"))
+		}
+		candidates = append(candidates, blocks(root, "variables", name)...)
+	} else if name, ok := strings.CutPrefix(v.text(), "local."); ok && v.isExpression() {
+		candidates = blocks(root, "locals", name)
+	}
+	if len(candidates) == 1 {
+		return candidates[0]
+	}
+	return v
+}
+
+// taskImages finds the image in each task's config.
+func (s *search) taskImages(root value) {
+	inJobs(root, "config", func(config value) { s.imageReference(written(root, config.get("image"))) })
+}
+
+// jobArtifacts finds the ref of each artifact, in a job's HCL or its JSON.
+func (s *search) jobArtifacts(root value) {
+	if mayBeJob(s.name) {
+		inJobs(root, "artifact", func(artifact value) {
+			s.artifact(written(root, artifact.get("source")), blocks(artifact.get("options"))[0])
+		})
+		return
+	}
+	for _, groups := range []value{root.get("Job", "TaskGroups"), root.get("TaskGroups")} {
+		for _, group := range groups.items() {
+			for _, task := range group.get("Tasks").items() {
+				for _, artifact := range task.get("Artifacts").items() {
+					s.artifact(artifact.get("GetterSource"), artifact.get("GetterOptions"))
+				}
+			}
+		}
+	}
+}
+
+func (s *search) artifact(source, options value) {
+	want := address(s.rule.Source)
+	url, _, _ := strings.Cut(source.text(), "?")
+	inURL, isFile := refInURL(source.text(), want, s.run.tag)
+	switch ref := options.get("ref"); {
+	case ref.node != nil && inRepository(address(url), want):
+		s.addRef(ref, 0, len(ref.text()), gitRef)
+	case isFile && !refParameter.MatchString(source.text()):
+		s.addURL(source, inURL, options.get("checksum").node != nil || strings.Contains(source.text(), "checksum="))
+	default:
+		s.remoteBase(source, want)
+	}
+}
