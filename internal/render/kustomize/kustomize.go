@@ -57,13 +57,14 @@ func (Renderer) Render(ctx context.Context, tree *source.Tree, target schema.Tar
 		return source.Output{}, err
 	}
 	documents, err := build(ctx, files, target, files.tree.DiskPath(target.Kustomize))
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return source.Output{}, ctx.Err()
-	} else if watchdog.IsFault(err) {
+	case watchdog.IsFault(err):
 		return source.Output{}, err
-	} else if files.outside != nil { // Kustomize buries it, or passes over the file
+	case files.outside != nil: // Kustomize buries it, or passes over the file
 		return source.Output{}, files.outside
-	} else if err != nil {
+	case err != nil:
 		return source.Output{}, explain(err, top, files)
 	}
 	output := source.Output{Sources: files.localNames(), ReadsRemote: files.namesRemote}

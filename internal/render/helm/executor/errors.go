@@ -49,7 +49,7 @@ func (r refusal) Error() string { return string(r) }
 func executionError(err error) error {
 	if message, ok := errors.AsType[refusal](err); ok {
 		at, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "template: "), ": ")
-		return fmt.Errorf("execution error at (%s): %s", at, message)
+		return fmt.Errorf("execution error at (%s): %w", at, message)
 	}
 	return err
 }
