@@ -13,6 +13,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/memo"
 )
 
 // Name is the file that makes a folder a chart.
@@ -75,8 +76,20 @@ func ReadLock(dir string) []Dependency {
 
 func read(dir, name string) Chart {
 	data, err := boundary.ReadNamed(filepath.Join(dir, name))
-	chart := Chart{Exists: !errors.Is(err, fs.ErrNotExist), Data: data}
-	if err == nil && manifest.CheckLimits(name, data) == nil {
+	if err != nil {
+		return Chart{Exists: !errors.Is(err, fs.ErrNotExist)}
+	}
+	chart, _ := parsed.Get(string(data), len(data), func() (Chart, error) { return parse(name, data), nil })
+	chart.Data, chart.Dependencies = data, slices.Clone(chart.Dependencies)
+	return chart
+}
+
+// Each step of a plan asks for the same few files.
+var parsed = memo.New[string, Chart](256 << 10)
+
+func parse(name string, data []byte) Chart {
+	chart := Chart{Exists: true}
+	if manifest.CheckLimits(name, data) == nil {
 		_ = yaml.Unmarshal(manifest.Decode(data), &chart) // the fields that can be read are kept
 	}
 	chart.Dependencies = slices.DeleteFunc(chart.Dependencies, func(d Dependency) bool { return d.Name == "" })

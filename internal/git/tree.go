@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
@@ -26,6 +27,10 @@ func (e Entry) isSubmodule() bool { return e.mode == "160000" }
 
 // List returns the files of a commit at or under the paths; with no paths, all of them.
 func (r *Repo) List(ctx context.Context, commit string, paths ...string) ([]Entry, error) {
+	if shared := r.shared(); shared != nil && shared.commit == commit && len(paths) > 0 {
+		entries, err := shared.entries()
+		return entriesAt(entries, paths), err
+	}
 	return r.listTree(ctx, append([]string{"-r", commit, "--"}, paths...)...)
 }
 
@@ -113,6 +118,9 @@ func (r *Repo) read(ctx context.Context, entries []Entry, use func(Entry, []byte
 	if len(entries) == 0 {
 		return nil
 	}
+	if shared := r.shared(); shared != nil {
+		return shared.read(entries, use)
+	}
 	var wanted strings.Builder
 	for _, entry := range entries {
 		wanted.WriteString(entry.blob + "\n")
@@ -129,15 +137,22 @@ func (r *Repo) read(ctx context.Context, entries []Entry, use func(Entry, []byte
 		_ = command.Wait() // a git that failed shows as a short read
 	}()
 	for stream := bufio.NewReader(pipe); err == nil && len(entries) > 0; entries = entries[1:] {
-		var sha string
-		var size int
-		if _, err := fmt.Fscanf(stream, "%s blob %d\n", &sha, &size); err != nil {
-			return fmt.Errorf("the repository lacks the content of %s", entries[0].Path)
-		}
-		content := make([]byte, size+len("\n"))
-		if _, err = io.ReadFull(stream, content); err == nil {
-			err = use(entries[0], content[:size])
+		var content []byte
+		if content, err = nextBlob(stream, entries[0]); err == nil {
+			err = use(entries[0], content)
 		}
 	}
 	return err
+}
+
+// nextBlob reads one answer of `git cat-file --batch`.
+func nextBlob(stream *bufio.Reader, entry Entry) ([]byte, error) {
+	header, _ := stream.ReadString('\n') // a git that failed shows as a short one
+	size, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(header, entry.blob+" blob ")))
+	if err != nil {
+		return nil, fmt.Errorf("the repository lacks the content of %s", entry.Path)
+	}
+	content := make([]byte, size+len("\n"))
+	_, err = io.ReadFull(stream, content)
+	return content[:size], err
 }

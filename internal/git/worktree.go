@@ -31,7 +31,7 @@ func (r *Repo) Modified(ctx context.Context, commit string) ([]string, error) {
 // It lists a submodule that differs even if git is configured to leave that out.
 func ModifiedAt(ctx context.Context, r *Repo, commit string, paths ...string) ([]string, error) {
 	args := []string{"diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--ignore-submodules=untracked", commit, "--"}
-	if len(paths) <= maxPaths {
+	if shared := r.shared(); (shared == nil || shared.commit != commit) && len(paths) <= maxPaths {
 		args = append(args, paths...)
 	}
 	return r.remembered(ctx, args...)

@@ -76,6 +76,13 @@ func Make(ctx context.Context, request Request) ([]Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if base.Commit != "" && len(request.Units) > mostAtOnce {
+		done, err := git.Share(ctx, checkout, base.Commit)
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+	}
 	history := git.OpenHistory(ctx, checkout)
 	readTags := sync.OnceValues(func() (map[string]string, error) { return checkout.Tags(ctx) })
 	var (

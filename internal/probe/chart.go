@@ -38,16 +38,20 @@ type chart struct {
 	// schemas holds each instance's values.schema.json, by where its values lie.
 	schemas map[templates.Key]map[string]any
 
-	// These are set by analyse.
-	set      *templates.Set
-	scan     templates.Scan
-	index    keyIndex
-	examples map[templates.Key]any
+	analysis
 	// changes is set by goalsOf.
 	changes templates.Reach
 
 	reached  *sync.Map // Block → true, during a render
 	rendered map[string]rendering
+}
+
+// analysis is what a chart's templates and comments tell without a render.
+type analysis struct {
+	set      *templates.Set
+	scan     templates.Scan
+	index    keyIndex
+	examples func() map[templates.Key]any
 }
 
 func openChart(ctx context.Context, side Side) (*chart, error) {
@@ -140,12 +144,12 @@ func switchOf(dependency *helmchart.Dependency, scope templates.Key) (enabled te
 	return enabled
 }
 
-// sameAs reports whether nothing that a probe could show differs.
-func (c *chart) sameAs(other *chart) bool {
+// sameFiles reports whether nothing that a probe could show differs, but maybe for the metadata.
+func (c *chart) sameFiles(other *chart) bool {
 	sameText := func(a, b templates.File) bool { return a.Name == b.Name && a.Text == b.Text }
 	sameSwitch := func(a, b *templates.Chart) bool { return a.Scope == b.Scope && reflect.DeepEqual(a.Enabled, b.Enabled) }
 	return slices.EqualFunc(c.files, other.files, sameText) && len(changedData(c, other)) == 0 && reflect.DeepEqual(c.defaults, other.defaults) &&
-		reflect.DeepEqual(c.schemas, other.schemas) && slices.EqualFunc(c.instances, other.instances, sameSwitch) && c.sameMetadata(other)
+		reflect.DeepEqual(c.schemas, other.schemas) && slices.EqualFunc(c.instances, other.instances, sameSwitch)
 }
 
 func (c *chart) sameMetadata(other *chart) bool {
@@ -164,16 +168,22 @@ func changedData(a, b *chart) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(names)), func(name string) bool { return a.data[name] == b.data[name] || forPeople.MatchString(name) })
 }
 
-// analyse scans the templates, and marks them so that each render tells which blocks it entered.
-func (c *chart) analyse() {
-	c.set = templates.Parse(c.files)
-	c.scan = c.set.Scan(c.instances, c.defaults)
-	c.index = indexKeys(c.scan, c.instances)
-	for _, file := range c.loaded.Root.Raw {
-		if file.Name == valuesFile {
-			c.examples = examplesIn(string(file.Data))
+func (c *chart) analyse() analysis {
+	set := templates.Parse(c.files)
+	scan := set.Scan(c.instances, c.defaults)
+	return analysis{set: set, scan: scan, index: indexKeys(scan, c.instances), examples: sync.OnceValue(func() map[templates.Key]any {
+		for _, file := range c.loaded.Root.Raw {
+			if file.Name == valuesFile {
+				return examplesIn(string(file.Data))
+			}
 		}
-	}
+		return nil
+	})}
+}
+
+// adopt takes an analysis, and marks the templates so that each render tells which blocks it entered.
+func (c *chart) adopt(analysed analysis) {
+	c.analysis = analysed
 	readsCRDs := slices.ContainsFunc(c.scan.Statements, func(s *templates.Statement) bool {
 		return slices.ContainsFunc(s.Files, func(pattern string) bool { return strings.Contains(pattern, "crds") || strings.Contains(pattern, "**") })
 	})

@@ -152,9 +152,7 @@ func (p *prober) keep(ctx context.Context, least impact.Action, by *prober, t tr
 		return nil
 	}
 	shown := impact.Join(p.Shown, p.plan)
-	// Most trials show nothing new, and to compare two installs is much quicker than to plan the upgrade.
-	installs := platforms.Compare([]impact.Input{{Old: p.old.inNamespace(t.before), New: p.next.inNamespace(t.after), KubeVersion: t.after.kubeVersion, APIVersions: t.after.apiVersions}}, p.Rules)
-	if quick := unlike(installs, shown, t, least); len(quick.Changes)+len(quick.Findings) == 0 {
+	if !p.mayShowMore(t, shown, least) {
 		return nil
 	}
 	v, err := by.judge(ctx, t, path)
@@ -164,6 +162,13 @@ func (p *prober) keep(ctx context.Context, least impact.Action, by *prober, t tr
 	}
 	p.plan = impact.Join(p.plan, v.beyond(shown))
 	return err
+}
+
+// mayShowMore compares the two installs. Most trials show nothing new, and that is much quicker than to plan the upgrade.
+func (p *prober) mayShowMore(t trial, shown impact.Plan, least impact.Action) bool {
+	installs := platforms.Compare([]impact.Input{{Old: p.old.inNamespace(t.before), New: p.next.inNamespace(t.after), KubeVersion: t.after.kubeVersion, APIVersions: t.after.apiVersions}}, p.Rules)
+	quick := unlike(installs, shown, t, least)
+	return len(quick.Changes)+len(quick.Findings) > 0
 }
 
 // inNamespace writes out the release's namespace, so that an object which leaves it is not taken for the same.

@@ -19,7 +19,7 @@ func (c *chart) mayName(key templates.Key) bool {
 // leafKeys returns the innermost keys that the chart's own values.yaml, comments, schema or templates name.
 func (c *chart) leafKeys() []templates.Key {
 	keys := appendKeys(c.schemaKeys(""), "", c.loaded.Root.Values)
-	for key, example := range c.examples {
+	for key, example := range c.examples() {
 		keys = appendKeys(keys, key, example)
 	}
 	for key, users := range c.index.users {
@@ -57,6 +57,6 @@ func (c *chart) highestGone(key templates.Key) templates.Key {
 // documents reports whether values.yaml, a comment in it or the schema names the key.
 func (c *chart) documents(key templates.Key) bool {
 	_, isDefault := manifest.Map(key.Parent().In(c.defaults))[key.Name()]
-	_, isExample := c.examples[key]
+	_, isExample := c.examples()[key]
 	return isDefault || isExample || c.example(key) != nil || c.schemaAt(key) != nil
 }

@@ -50,11 +50,12 @@ func Chart(ctx context.Context, request Request) (impact.Plan, error) {
 	defer next.close()
 	label := request.Label(request.New.Targets[0].Name)
 	plan := impact.Plan{Findings: narrowedKubeVersion(old, next, label)}
-	if old.sameAs(next) {
-		return plan, nil
+	if old.sameFiles(next) {
+		found, err := probeMetadata(ctx, request, old, next)
+		return withTarget(impact.Join(plan, found), label), err
 	}
-	old.analyse()
-	next.analyse()
+	old.adopt(old.analyse())
+	next.adopt(next.analyse())
 	inOld, inNext := templates.Diff(old.set, next.set)
 	goals := [2][]goal{goalsOf(old, next, inOld), goalsOf(next, old, inNext)}
 	plan.Findings = append(plan.Findings, refusedTargets(ctx, old, next, label)...)
@@ -73,13 +74,17 @@ func Chart(ctx context.Context, request Request) (impact.Plan, error) {
 	if err != nil {
 		return plan, err
 	}
-	plan = impact.Join(plan, values, probed)
+	return withTarget(impact.Join(plan, values, probed), label), ctx.Err()
+}
+
+// withTarget gives a target to the findings that have none, and leaves out repeats.
+func withTarget(plan impact.Plan, label string) impact.Plan {
 	for i := range plan.Findings {
 		plan.Findings[i].Target = cmp.Or(plan.Findings[i].Target, label)
 	}
 	plan.Unseen = oncePerFile(plan.Unseen)
 	plan.Findings = slices.CompactFunc(plan.Findings, func(a, b impact.Finding) bool { return a.Code == b.Code && a.Subject == b.Subject && a.Why == b.Why })
-	return plan, ctx.Err()
+	return plan
 }
 
 // starts is both versions with the same values.

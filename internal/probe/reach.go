@@ -29,6 +29,10 @@ type prober struct {
 	plan   impact.Plan
 }
 
+func newProber(request Request, both starts) *prober {
+	return &prober{Request: request, starts: both, tried: map[string]bool{}, judged: map[difference]bool{}}
+}
+
 // visit is a render with its values. planned is set if the upgrade with them was planned too.
 type visit struct {
 	rendering
@@ -38,7 +42,7 @@ type visit struct {
 
 // probeGoals comes to each goal of the old version and of the new one, or lists its file as unseen.
 func probeGoals(ctx context.Context, request Request, both starts, goals [2][]goal) (impact.Plan, error) {
-	p := &prober{Request: request, starts: both, tried: map[string]bool{}, judged: map[difference]bool{}}
+	p := newProber(request, both)
 	p.noteTargets(ctx, goals)
 	var missed []goal
 	for side := range goals {

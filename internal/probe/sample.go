@@ -141,7 +141,7 @@ func (c *chart) sampleOfParts(key templates.Key, kind reflect.Kind, children []s
 // example returns what a comment in values.yaml shows for a key or for one above it.
 func (c *chart) example(key templates.Key) any {
 	for above := key; above != ""; above = above.Parent() {
-		if example, found := c.examples[above]; found {
+		if example, found := c.examples()[above]; found {
 			return key[len(above):].In(example)
 		}
 	}

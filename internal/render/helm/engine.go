@@ -1,11 +1,11 @@
 package helm
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"text/template"
 
@@ -13,6 +13,7 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/helm/executor"
 	"github.com/goldpin/goldpin/internal/render/source"
 )
 
@@ -24,7 +25,6 @@ type pass struct {
 	clock    clock
 	lookedUp bool
 	found    []manifest.Object // by lookups; an error may quote their values
-	err      error
 }
 
 func newPass(cluster source.Cluster) *pass {
@@ -44,7 +44,7 @@ func (p *pass) lookup(apiVersion, kind, namespace, name string) map[string]any {
 }
 
 // objects renders the chart. Most charts roll no dice and take one pass. The others take a second with their calls marked.
-func (r *rendering) objects(ctx context.Context) ([]manifest.Object, error) {
+func (r *rendering) objects() ([]manifest.Object, error) {
 	scope, err := r.scope()
 	if err != nil {
 		return nil, err
@@ -52,9 +52,9 @@ func (r *rendering) objects(ctx context.Context) ([]manifest.Object, error) {
 	if err := r.validate(r.chart, scope["Values"].(common.Values), nil); err != nil {
 		return nil, err
 	}
-	plain, ok := r.warm.execute(ctx, r.chart, r.cluster, scope)
-	if !ok {
-		return nil, r.passError(plain)
+	plain, err := r.execute(r.chart, scope)
+	if err != nil {
+		return nil, err
 	}
 	r.varies, r.lookedUp = plain.dice.used() || plain.clock.read, plain.lookedUp
 	if !plain.dice.used() {
@@ -64,31 +64,64 @@ func (r *rendering) objects(ctx context.Context) ([]manifest.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	final, err := r.execute(ctx, marked)
+	if scope, err = r.scope(); err != nil {
+		return nil, err
+	}
+	final, err := r.execute(marked, scope)
 	if err != nil {
 		return nil, err
 	}
 	return r.parseAll(final.files)
 }
 
-// execute runs an engine of its own.
-func (r *rendering) execute(ctx context.Context, c *chart.Chart) (*pass, error) {
-	scope, err := r.scope()
-	if err != nil {
-		return nil, err
-	}
-	p, ok := newWarmEngine(r, warmKey{}).execute(ctx, c, r.cluster, scope)
-	if !ok {
-		return nil, r.passError(p)
-	}
-	return p, nil
+// runner is an executor whose functions serve one pass after another.
+type runner struct {
+	*executor.Executor
+	pass *pass
 }
 
-// funcs are the template functions that differ from Helm's.
-func (r *rendering) funcs(p *pass) template.FuncMap {
-	funcs := template.FuncMap{"keys": sortedKeys, "values": sortedValues, "toYaml": rememberingToYAML()}
-	maps.Copy(funcs, r.extraFuncs)
-	if r.tree.StandIn {
+// idleRunners holds those for trees without a stand-in, and those for trees with one. Their functions take long to set up.
+var idleRunners = map[bool]*sync.Pool{false: runnerPool(false), true: runnerPool(true)}
+
+func runnerPool(standIn bool) *sync.Pool {
+	return &sync.Pool{New: func() any {
+		p := new(pass)
+		return &runner{executor.New(ownFuncs(p, standIn)), p}
+	}}
+}
+
+// execute runs each template of a chart and its subcharts.
+func (r *rendering) execute(c *chart.Chart, scope common.Values) (pass, error) {
+	run := idleRunners[r.tree.StandIn].Get().(*runner)
+	defer idleRunners[r.tree.StandIn].Put(run)
+	*run.pass = *newPass(r.cluster)
+	templates := templatesOf(c, scope)
+	files := make([]executor.File, len(templates))
+	for i, t := range templates {
+		files[i] = executor.File{Name: t.name, Text: string(t.file.Data)}
+	}
+	if err := run.Begin(files, r.extraFuncs, r.watch); err != nil {
+		return pass{}, r.passError(err, run.pass.found)
+	}
+	run.pass.files = map[string]string{}
+	for _, t := range templates {
+		if isPartial(t.file) {
+			continue
+		}
+		t.dot["Template"] = common.Values{"Name": t.name, "BasePath": t.basePath}
+		output, err := run.Execute(t.name, t.dot)
+		if err != nil {
+			return pass{}, r.passError(err, run.pass.found)
+		}
+		run.pass.files[t.name] = strings.ReplaceAll(output, "<no value>", "")
+	}
+	return *run.pass, nil
+}
+
+// ownFuncs are the template functions that differ from Helm's.
+func ownFuncs(p *pass, standIn bool) template.FuncMap {
+	funcs := template.FuncMap{"keys": sortedKeys, "values": sortedValues, "toYaml": toYAML}
+	if standIn {
 		maps.Copy(funcs, p.clock.machineFreeFuncs())
 		maps.Copy(funcs, p.dice.randomFuncs())
 		maps.Copy(funcs, template.FuncMap{

@@ -1,4 +1,4 @@
-// Package helm renders Helm targets in process, with Helm's own loader, scopes and functions.
+// Package helm renders Helm targets in process, with Helm's own loader, values and functions.
 // Helm writes to the standard logger about odd values, and quotes them.
 package helm
 
@@ -35,18 +35,15 @@ type Renderer struct {
 
 	charts  sync.Map // chartKey → func() (*loaded, error)
 	folders sync.Map // chartKey → []string
-	engines warmEngines
 }
 
 // Forget lets go of the target's chart.
 func (h *Renderer) Forget(tree *source.Tree, target schema.Target) {
-	key := chartKey{tree, path.Clean(target.Helm)}
-	h.charts.Delete(key)
-	h.engines.stop(func(w *warmEngine) bool { return w.key.chart == key })
+	h.charts.Delete(chartKey{tree, path.Clean(target.Helm)})
 }
 
-// Close lets go of all parsed templates, which would otherwise outlive the Renderer.
-func (h *Renderer) Close() { h.engines.stop(func(*warmEngine) bool { return true }) }
+// Close lets go of all charts.
+func (h *Renderer) Close() { h.charts.Clear() }
 
 type chartKey struct {
 	tree *source.Tree
@@ -62,7 +59,6 @@ type rendering struct {
 	values     map[string]any
 	caps       *common.Capabilities
 	extraFuncs template.FuncMap
-	warm       *warmEngine
 	task       watchdog.Task
 	watch      *watchdog.Watch
 	warnings   diag.List
@@ -101,10 +97,7 @@ func (h *Renderer) run(ctx context.Context, r *rendering, values func() (map[str
 		if err := r.prepare(values); err != nil {
 			return err
 		}
-		r.warm = h.engines.take(r)
-		if objects, err = r.objects(ctx); !r.watch.Stopped() && !watchdog.IsFault(err) {
-			h.engines.put(r.warm)
-		}
+		objects, err = r.objects()
 		return err
 	})
 	if err != nil {

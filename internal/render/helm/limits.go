@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/helm/executor"
 	"github.com/goldpin/goldpin/internal/watchdog"
 )
@@ -56,11 +57,11 @@ func (r *rendering) readValues(read func() (map[string]any, error)) (map[string]
 }
 
 // passError words the reason why the templates failed.
-func (r *rendering) passError(failed *pass) error {
-	limit, ok := errors.AsType[*executor.Limit](failed.err)
+func (r *rendering) passError(cause error, lookedUp []manifest.Object) error {
+	limit, ok := errors.AsType[*executor.Limit](cause)
 	if !ok {
 		defer r.watch.Pause()()
-		return r.templateError(failed.err, failed.found)
+		return r.templateError(cause, lookedUp)
 	}
 	at := r.target.At("helm")
 	if from, known := r.origins()[limit.Template]; known {

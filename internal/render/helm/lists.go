@@ -18,8 +18,8 @@ func hookAsTheirList(items []manifest.Object, from origin, text string) {
 	if err != nil || len(documents) != 1 || !strings.HasSuffix(manifest.Text(documents[0].Tree, "kind"), "List") {
 		return
 	}
-	for _, item := range items {
-		metadata := manifest.Map(item.Tree, "metadata")
+	for i, item := range items {
+		tree, metadata := maps.Clone(item.Map()), maps.Clone(manifest.Map(item.Tree, "metadata"))
 		annotations := map[string]any{}
 		maps.Copy(annotations, manifest.Map(metadata, "annotations"))
 		maps.DeleteFunc(annotations, func(key string, _ any) bool { return strings.HasPrefix(key, hook) })
@@ -29,7 +29,7 @@ func hookAsTheirList(items []manifest.Object, from origin, text string) {
 			}
 		}
 		if metadata != nil {
-			metadata["annotations"] = annotations
+			metadata["annotations"], tree["metadata"], items[i].Tree = annotations, metadata, tree
 		}
 	}
 }

@@ -42,6 +42,8 @@ type part struct {
 	schema func() (valuesSchema, error)
 	// missing holds the dependencies that the chart declares and lacks, by alias or name.
 	missing map[string]diag.Diagnostic
+	// mentioned holds the topics that its files name.
+	mentioned func() topic
 }
 
 // location is a chart's folder, or the archive that holds it.
@@ -129,12 +131,16 @@ func (l *loaded) assemble(at location, files []*archive.BufferedFile, dependents
 	if err := cmp.Or(l.intake.addChart(at), checkLimits(at, own)); err != nil {
 		return nil, err
 	}
-	c, err := loader.LoadFiles(own)
+	c, err := loadFiles(at, own)
 	if err != nil {
 		return nil, explainLoad(at, own, err)
 	}
-	l.parts[c.Raw[0]] = &part{location: at, missing: map[string]diag.Diagnostic{}, schema: sync.OnceValues(func() (valuesSchema, error) {
-		return compileSchema(at.file("values.schema.json"), c.Schema)
+	l.parts[c.Raw[0]] = &part{location: at, missing: map[string]diag.Diagnostic{}, mentioned: sync.OnceValue(func() topic { return topicsOf(c) }), schema: sync.OnceValues(func() (valuesSchema, error) {
+		name := at.file("values.schema.json")
+		if c.Schema == nil {
+			return valuesSchema{}, nil
+		}
+		return compiledSchemas.Get(document{name, string(c.Schema)}, len(c.Schema), func() (valuesSchema, error) { return compileSchema(name, c.Schema) })
 	})}
 	for _, entry := range slices.Sorted(maps.Keys(vendored)) {
 		var sub *chart.Chart
@@ -153,6 +159,25 @@ func (l *loaded) assemble(at location, files []*archive.BufferedFile, dependents
 		c.AddDependency(sub)
 	}
 	return c, l.resolve(c, dependents)
+}
+
+// loadFiles is Helm's, but takes values.yaml from parseValues, since it is the slowest part and seldom new.
+func loadFiles(at location, files []*archive.BufferedFile) (*chart.Chart, error) {
+	i := slices.IndexFunc(files, func(file *archive.BufferedFile) bool { return file.Name == "values.yaml" })
+	if i < 0 {
+		return loader.LoadFiles(files)
+	}
+	values, err := parseValues(at.file(files[i].Name), files[i].Data)
+	if err != nil {
+		return nil, fmt.Errorf("cannot load values.yaml: %w", err)
+	}
+	without := slices.Clone(files)
+	without[i] = &archive.BufferedFile{Name: files[i].Name}
+	c, err := loader.LoadFiles(without)
+	if err == nil && c.Raw[i].Data == nil && len(c.Values) == 0 { // an archive may hold the file twice, and then the last counts
+		c.Values, c.Raw[i].Data = values, files[i].Data
+	}
+	return c, err
 }
 
 // parsedByHelm are the files of a chart that Helm reads with no limits of its own.

@@ -7,28 +7,45 @@ import (
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v4/pkg/chart/common"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
 )
 
-// Templates read these as fields, so no function call shows it, and only their text does.
-var (
-	releaseState = []string{"IsInstall", "IsUpgrade", ".Revision", `"Revision`, ".Release |", "Yaml .Release", "Json .Release"}
-	apiVersions  = []string{"APIVersions"}
+// topic is a set of things that templates read as fields, so that no function call shows it, and only their text does.
+type topic int
+
+const (
+	releaseState topic = 1 << iota
+	apiVersions
 )
 
-// mentions reports whether one of the words is in any text that may run as a template. With tpl, values and files may.
-func (r *rendering) mentions(words []string) bool {
-	holds := func(text []byte) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
-	}
-	mayRun := func(file *common.File) bool {
-		return !strings.HasPrefix(file.Name, "crds/") && path.Ext(file.Name) != ".md" && holds(file.Data)
-	}
-	for _, c := range withSubcharts(r.chart) {
-		if slices.ContainsFunc(c.Raw, mayRun) {
-			return true
-		}
+var wordsOf = map[topic][]string{
+	releaseState: {"IsInstall", "IsUpgrade", ".Revision", `"Revision`, ".Release |", "Yaml .Release", "Json .Release"},
+	apiVersions:  {"APIVersions"},
+}
+
+// mentions reports whether the topic is in any text that may run as a template. With tpl, values and files may.
+func (r *rendering) mentions(about topic) bool {
+	if slices.ContainsFunc(withSubcharts(r.chart), func(c *chart.Chart) bool { return r.partOf(c).mentioned()&about != 0 }) {
+		return true
 	}
 	values, _ := json.Marshal(r.values) // they were read from YAML through JSON
-	return holds(values)
+	return topicsIn(values)&about != 0
+}
+
+func topicsOf(c *chart.Chart) (found topic) {
+	for _, file := range c.Raw {
+		if !strings.HasPrefix(file.Name, "crds/") && path.Ext(file.Name) != ".md" {
+			found |= topicsIn(file.Data)
+		}
+	}
+	return found
+}
+
+func topicsIn(text []byte) (found topic) {
+	for about, words := range wordsOf {
+		if slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) }) {
+			found |= about
+		}
+	}
+	return found
 }

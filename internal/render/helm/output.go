@@ -62,8 +62,8 @@ func (r *rendering) crds() (objects []manifest.Object, problems diag.List) {
 	}
 	seen := map[manifest.ID]any{}
 	for _, crd := range r.chart.CRDObjects() {
-		parsed, err := manifest.Parse(names[crd.File], crd.File.Data)
-		_ = problems.Collect(err) // Parse returns only diagnostics
+		parsed, err := document{names[crd.File], string(crd.File.Data)}.objects()
+		_ = problems.Collect(err) // they are all diagnostics
 		for _, object := range parsed {
 			// A subchart under two aliases brings its CRDs twice, and Helm installs them once.
 			if first, ok := seen[object.ID()]; !ok || !manifest.Equal(first, object.Tree) {
@@ -76,13 +76,9 @@ func (r *rendering) crds() (objects []manifest.Object, problems diag.List) {
 	return objects, problems
 }
 
-// document is one YAML document that a template printed.
-type document struct{ template, text string }
-
 // parseOutput reads what one template printed. As in Helm, any line that starts with --- ends a document,
 // even if trimming has pulled the next line up behind it.
 func (r *rendering) parseOutput(from origin, output string) (objects []manifest.Object, err error) {
-	known := r.warm.documents
 	output = strings.TrimPrefix(strings.TrimLeftFunc(output, unicode.IsSpace), "---")
 	for text := range strings.SplitAfterSeq(output, "\n---") {
 		if strings.HasSuffix(text, "\n---") {
@@ -91,15 +87,12 @@ func (r *rendering) parseOutput(from origin, output string) (objects []manifest.
 		if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
 			continue
 		}
-		parsed, ok := known[document{from.name, text}]
-		if !ok {
-			if parsed, err = parseDocument(from, text); err != nil {
-				return nil, err
-			}
-			if r.tree.Modelled {
-				hookAsTheirList(parsed, from, text)
-			}
-			known[document{from.name, text}] = parsed
+		parsed, err := parseDocument(from, text)
+		if err != nil {
+			return nil, err
+		}
+		if r.tree.Modelled {
+			hookAsTheirList(parsed, from, text)
 		}
 		objects = append(objects, parsed...)
 	}
@@ -107,7 +100,7 @@ func (r *rendering) parseOutput(from origin, output string) (objects []manifest.
 }
 
 func parseDocument(from origin, text string) ([]manifest.Object, error) {
-	objects, err := manifest.Parse(from.name, append(append(make([]byte, 0, len(text)+1), text...), '\n'))
+	objects, err := document{from.name, text + "\n"}.objects()
 	if err != nil {
 		return nil, outputError(from, text, err)
 	}

@@ -15,6 +15,7 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/memo"
 )
 
 // schemaURL is the address that Helm gives a chart's schema.
@@ -25,26 +26,25 @@ type valuesSchema struct {
 	warnings           diag.List
 }
 
+var compiledSchemas = memo.New[document, valuesSchema](256 << 10)
+
 // compileSchema stands in for Helm's validation, which compiles anew for each render and fetches references.
 func compileSchema(name string, data []byte) (compiled valuesSchema, err error) {
-	if data == nil {
-		return compiled, nil
-	}
 	at := diag.Position{File: name}
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
+	tree, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
 	if err != nil {
 		if err := explainYAML(name, data); err != nil {
 			return compiled, err
 		}
 		return compiled, diag.New(at, "values-schema", "the schema is not JSON: "+err.Error(), "correct it")
 	}
-	for _, address := range dropRemoteRefs(document) {
+	for _, address := range dropRemoteRefs(tree) {
 		compiled.warnings.Add(at, "remote-schema", "values are not checked against "+address+", because rendering fetches nothing",
 			"copy that schema into this one's $defs")
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
-	if err = compiler.AddResource(schemaURL, document); err == nil {
+	if err = compiler.AddResource(schemaURL, tree); err == nil {
 		compiled.Schema, err = compiler.Compile(schemaURL)
 	}
 	if err != nil {

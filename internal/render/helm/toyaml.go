@@ -5,29 +5,21 @@ import (
 	"strings"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/goldpin/goldpin/internal/memo"
 )
 
-// rememberingToYAML returns Helm's toYaml, which goes by way of JSON. The second step is slow, and a chart's targets
-// mostly pass the same values, so its results are kept. The function is not safe for concurrent use.
-func rememberingToYAML() func(any) string {
-	const mostBytes = 1 << 20
-	known, size := map[string]string{}, 0
-	return func(value any) string {
-		asJSON, err := json.Marshal(value)
-		if err != nil {
-			return "" // as in Helm
-		}
-		if text, ok := known[string(asJSON)]; ok {
-			return text
-		}
-		asYAML, err := yaml.JSONToYAML(asJSON)
-		if err != nil {
-			return ""
-		}
-		text := strings.TrimSuffix(string(asYAML), "\n")
-		if size += len(asJSON) + len(text); size <= mostBytes {
-			known[string(asJSON)] = text
-		}
-		return text
+var jsonAsYAML = memo.New[string, string](256 << 10)
+
+// toYAML is Helm's toYaml, which goes by way of JSON. The second step is slow, and a chart's targets mostly pass the same values.
+func toYAML(value any) string {
+	asJSON, err := json.Marshal(value)
+	if err != nil {
+		return "" // as in Helm
 	}
+	text, _ := jsonAsYAML.Get(string(asJSON), len(asJSON), func() (string, error) {
+		asYAML, err := yaml.JSONToYAML(asJSON)
+		return strings.TrimSuffix(string(asYAML), "\n"), err
+	})
+	return text
 }

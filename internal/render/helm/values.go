@@ -12,6 +12,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/memo"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -46,12 +47,9 @@ func readValues(tree *source.Tree, name string, namedAt diag.Position) (map[stri
 	} else if err != nil {
 		return nil, err
 	}
-	if err := manifest.CheckLimits(name, data); err != nil {
-		return nil, err
-	}
-	values, err := loader.LoadValues(bytes.NewReader(manifest.AsYAML(data)))
-	if err == nil {
-		return values, nil
+	values, err := parseValues(name, manifest.AsYAML(data))
+	if _, isPastLimit := errors.AsType[diag.List](err); err == nil || isPastLimit {
+		return values, err
 	}
 	if err := explainYAML(name, data); err != nil {
 		return nil, err
@@ -83,6 +81,18 @@ func mistagged(node *yaml.Node) *yaml.Node {
 		}
 	}
 	return nil
+}
+
+var parsedValues = memo.New[document, map[string]any](512 << 10)
+
+// parseValues returns values that are shared; Helm copies them for each render. An error is a diag.List, or else Helm's.
+func parseValues(name string, data []byte) (map[string]any, error) {
+	return parsedValues.Get(document{name, string(data)}, len(data), func() (map[string]any, error) {
+		if err := manifest.CheckLimits(name, data); err != nil {
+			return nil, err
+		}
+		return loader.LoadValues(bytes.NewReader(data))
+	})
 }
 
 // locate follows keys and indexes into a YAML file as far as they lead, and says how far that was.

@@ -6,6 +6,8 @@ package executor
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -16,13 +18,15 @@ import (
 const tplName = "gotpl"
 
 // File is a template, under the name that Helm's engine knows it by.
-type File struct {
-	Name string
-	Text []byte
-}
+type File struct{ Name, Text string }
 
-// Executor holds one set of parsed templates. It is not safe for concurrent use.
+// Executor runs one chart at a time. It is not safe for concurrent use.
 type Executor struct {
+	// empty has the functions and no templates. added names the functions that are not Helm's.
+	empty *template.Template
+	funcs template.FuncMap
+	added string
+
 	// set is the chart's templates, or within a tpl that defines more, a copy with those.
 	set, chart *template.Template
 	tpls       map[string]*template.Template // parsed for the chart's own set, by their text
@@ -40,24 +44,35 @@ type run struct {
 	limit   *Limit
 }
 
-// New parses the files. Of two definitions with one name, the later counts. funcs add to Helm's functions, or replace them.
-func New(files []File, funcs template.FuncMap) (*Executor, error) {
-	e := &Executor{set: template.New(tplName).Option("missingkey=zero"), tpls: map[string]*template.Template{}}
-	e.chart = e.set.Funcs(e.guarded(funcs))
-	for _, file := range files {
-		if _, err := e.set.New(file.Name).Parse(string(file.Text)); err != nil {
-			return nil, parseError(err)
-		}
-	}
-	for _, t := range e.set.Templates() {
-		addChecks(t.Root)
-	}
-	return e, nil
+// New takes functions that add to Helm's, or replace them.
+func New(funcs template.FuncMap) *Executor {
+	e := &Executor{added: namesOf(funcs)}
+	e.funcs = e.guarded(funcs)
+	e.empty = template.New(tplName).Option("missingkey=zero").Funcs(e.funcs)
+	return e
 }
 
-// Begin starts a render of the chart. The limits on output hold for all templates that are executed until the next.
-func (e *Executor) Begin(watch *watchdog.Watch) {
+func namesOf(funcs template.FuncMap) string {
+	return strings.Join(slices.Sorted(maps.Keys(funcs)), " ")
+}
+
+// Begin starts a render of a chart. Of two definitions with one name, the later counts. The extra functions get no guard.
+// The limits on output hold for all templates that are executed until the next Begin.
+func (e *Executor) Begin(files []File, extra template.FuncMap, watch *watchdog.Watch) error {
+	e.set, _ = e.empty.Clone() // never fails
+	e.chart, e.tpls = e.set.Funcs(extra), map[string]*template.Template{}
 	e.run = run{watch: watch, nested: map[string]int{}}
+	added := e.added + " " + namesOf(extra)
+	for _, file := range files {
+		trees, err := parseFile(source{file.Name, file.Text, added}, e.funcs, extra)
+		if err != nil {
+			return err
+		}
+		for name, tree := range trees {
+			_, _ = e.set.AddParseTree(name, tree) // never fails
+		}
+	}
+	return nil
 }
 
 // Execute returns what a template prints. An error is a *Limit, or else worded for the place that Helm would name.

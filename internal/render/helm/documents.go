@@ -1,0 +1,81 @@
+package helm
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/memo"
+	"github.com/goldpin/goldpin/internal/pin"
+)
+
+// document is YAML that a template printed, or a file in crds/.
+type document struct{ file, text string }
+
+// Most documents come out the same for each values file, and on both sides of a plan.
+var documents = memo.New[document, []manifest.Object](3 << 20)
+
+// objects returns a slice that is the caller's own. The trees in it are shared.
+func (d document) objects() ([]manifest.Object, error) {
+	objects, err := documents.Get(d, len(d.text), func() ([]manifest.Object, error) {
+		if objects, ok := d.fromFirstStandIn(); ok {
+			return objects, nil
+		}
+		return manifest.Parse(d.file, []byte(d.text))
+	})
+	return slices.Clone(objects), err
+}
+
+// fromFirstStandIn derives a document with the second stand-in from the one with the first, which a plan has parsed just before.
+// Both are as long, and neither can be part of a number, so YAML reads them alike except after a backslash.
+func (d document) fromFirstStandIn() ([]manifest.Object, bool) {
+	if !strings.Contains(d.text, pin.SecondStandIn) || strings.Contains(d.text, `\`) {
+		return nil, false
+	}
+	first := document{d.file, strings.ReplaceAll(d.text, pin.SecondStandIn, pin.StandIn)}
+	if withSecondStandIn(first.text) != d.text || strings.Contains(first.text, pin.SecondStandIn) || strings.Contains(d.text, "!!") {
+		return nil, false
+	}
+	objects, err := first.objects()
+	for i := range objects {
+		objects[i].Tree, _ = treeWithSecondStandIn(objects[i].Tree)
+	}
+	return objects, err == nil
+}
+
+func withSecondStandIn(text string) string {
+	return strings.ReplaceAll(text, pin.StandIn, pin.SecondStandIn)
+}
+
+// treeWithSecondStandIn copies only the parts that change.
+func treeWithSecondStandIn(tree any) (_ any, changed bool) {
+	switch tree := tree.(type) {
+	case string:
+		if strings.Contains(tree, pin.StandIn) {
+			return withSecondStandIn(tree), true
+		}
+	case []any:
+		for i, item := range tree {
+			if other, differs := treeWithSecondStandIn(item); differs {
+				if !changed {
+					tree, changed = slices.Clone(tree), true
+				}
+				tree[i] = other
+			}
+		}
+		return tree, changed
+	case map[string]any:
+		for key, value := range tree {
+			if other, differs := treeWithSecondStandIn(value); differs || strings.Contains(key, pin.StandIn) {
+				if !changed {
+					tree, changed = maps.Clone(tree), true
+				}
+				delete(tree, key)
+				tree[withSecondStandIn(key)] = other
+			}
+		}
+		return tree, changed
+	}
+	return tree, false
+}

@@ -1,0 +1,37 @@
+package executor
+
+import (
+	"strings"
+	"text/template"
+	"text/template/parse"
+
+	"github.com/goldpin/goldpin/internal/memo"
+)
+
+// source is all that decides what a file parses to. funcs lists the functions that are not Helm's.
+type source struct{ name, text, funcs string }
+
+var parsed = memo.New[source, map[string]*parse.Tree](1 << 20)
+
+// builtins holds the functions of text/template, for the parser, which asks only whether they exist.
+var builtins = func() template.FuncMap {
+	funcs := template.FuncMap{}
+	for name := range strings.FieldsSeq("and call eq ge gt index le len lt ne not or slice") {
+		funcs[name] = true
+	}
+	return funcs
+}()
+
+// parseFile returns a file's templates by name, with the checks in them. Parsing takes longer than running, so they are kept.
+func parseFile(from source, funcs, extra template.FuncMap) (map[string]*parse.Tree, error) {
+	return parsed.Get(from, len(from.text), func() (map[string]*parse.Tree, error) {
+		trees, err := parse.Parse(from.name, from.text, "", "", funcs, extra, builtins)
+		if err != nil {
+			return nil, parseError(err)
+		}
+		for _, tree := range trees {
+			addChecks(tree.Root)
+		}
+		return trees, nil
+	})
+}
