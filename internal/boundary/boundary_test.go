@@ -62,14 +62,18 @@ const layout = `decoy repo-twin/a other/.git/config other/chart/a other/common/a
 func TestWhatIsRead(t *testing.T) {
 	dir := lay(t, layout)
 	for _, app := range []string{"repo/app", "entrance/app"} {
-		expect(t, Around(filepath.Join(dir, app)).ReadFile, map[string]string{
+		wanted := map[string]string{
 			"own": "repo/app/own", "../top": "repo/top", "up": "repo/top", "absolute": "repo/top", "back": "repo/top",
 			"deep/b": "repo/shared/deep/b", "beside": "repo/shared/a",
 			"none": "missing", "dangling": "missing", "own/x": "missing", "round": "unreadable round", "deep": "not-a-file deep",
 			"out": "outside out", "far": "outside far", "twin/a": "outside twin", "chain": "outside ../shared/out", "gone": "outside gone",
 			"token": "outside token", "git/config": "outside git", "shout": "outside shout", "above/repo/top": "outside above",
 			"../../decoy": "outside ../../decoy", "../.git/config": "outside ../.git/config",
-		})
+		}
+		reader := Reader{Folder: Around(filepath.Join(dir, app))}
+		expect(t, reader.Folder.ReadFile, wanted)
+		expect(t, reader.ReadFile, wanted)
+		reader.Close()
 	}
 }
 

@@ -77,3 +77,25 @@ func TestAShallowCheckoutFindsAnotherBranchAndWritesNone(t *testing.T) {
 		}
 	}
 }
+
+func TestASharedCommitGivesGitsOwnAnswers(t *testing.T) {
+	alone := newRepo(t)
+	for _, name := range []string{"a", "a b-c/x", "a b0", "run.sh.d/x"} {
+		rendertest.Write(t, alone.Top, name, name)
+	}
+	rendertest.Run(t, alone.Top, "git", "add", ".")
+	rendertest.Run(t, alone.Top, "git", "commit", "-qm", "third")
+	sharing := git.Remembering(alone)
+	done, err := git.Share(t.Context(), sharing, "HEAD")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer done()
+	for _, paths := range [][]string{{"a"}, {"a b"}, {"a b/größe/", "a b", "run.sh"}, {"absent"}, {"."}} {
+		want, wantErr := alone.Files(t.Context(), "HEAD", paths...)
+		got, err := sharing.Files(t.Context(), "HEAD", paths...)
+		if diff := cmp.Diff(want, got); err != nil || wantErr != nil || diff != "" {
+			t.Error(paths, err, wantErr, diff)
+		}
+	}
+}

@@ -49,12 +49,29 @@ func (c *comparison) causedByVersion(side *inventory, inputs []impact.Input, atO
 	matched.pairBy(func(e *entry) (identity, bool) { return kindIdentity(e), true })
 	caused := map[*entry]impact.Change{}
 	for _, objects := range matched.pairs {
+		if len(c.rules) == 0 && differOnlyInLabels(objects) {
+			continue // as most do, which restarts and replaces nothing
+		}
 		// Helm runs such a hook afresh, or not at all, whatever the version.
 		if was := objects.was; was.release == nil || was.managed() || !was.skippedByUpgrade() && was.stays() && !was.deletedBeforeRun() {
 			caused[was] = release.judge(objects)
 		}
 	}
 	return caused
+}
+
+func differOnlyInLabels(objects pair) bool {
+	was, now := objects.was.Map(), objects.now.Map()
+	return equalBut("metadata", was, now) && equalBut("labels", manifest.Map(was, "metadata"), manifest.Map(now, "metadata"))
+}
+
+func equalBut(except string, a, b map[string]any) bool {
+	for key, value := range a {
+		if other, has := b[key]; !has || key != except && !manifest.Equal(value, other) {
+			return false
+		}
+	}
+	return a != nil && len(a) == len(b)
 }
 
 func addCausedByVersion(c *impact.Change, caused impact.Change) {

@@ -10,7 +10,7 @@ import (
 	"github.com/goldpin/goldpin/internal/pin"
 )
 
-// document is YAML that a template printed, or a file in crds/.
+// document is a text, and the file that it is or comes from.
 type document struct{ file, text string }
 
 // Most documents come out the same for each values file, and on both sides of a plan.

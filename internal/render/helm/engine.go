@@ -13,6 +13,7 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/memo"
 	"github.com/goldpin/goldpin/internal/render/helm/executor"
 	"github.com/goldpin/goldpin/internal/render/source"
 )
@@ -60,7 +61,7 @@ func (r *rendering) objects() ([]manifest.Object, error) {
 	if !plain.dice.used() {
 		return r.parseAll(plain.files)
 	}
-	marked, err := r.markChart(copyChart(r.chart))
+	marked, err := markChart(copyChart(r.chart))
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +134,7 @@ func ownFuncs(p *pass, standIn bool) template.FuncMap {
 }
 
 // markChart marks the calls in every template of c and its subcharts.
-func (l *loaded) markChart(root *chart.Chart) (*chart.Chart, error) {
+func markChart(root *chart.Chart) (*chart.Chart, error) {
 	for _, c := range withSubcharts(root) {
 		c.Templates = slices.Clone(c.Templates)
 		for i, file := range c.Templates {
@@ -141,10 +142,8 @@ func (l *loaded) markChart(root *chart.Chart) (*chart.Chart, error) {
 			if c.Metadata.Type == "library" && !isPartial(file) {
 				continue
 			}
-			key := namedTemplate{templateName(c, file), file}
-			once, _ := l.marked.LoadOrStore(key, sync.OnceValues(key.withMarks))
 			var err error
-			if c.Templates[i], err = once.(func() (*common.File, error))(); err != nil {
+			if c.Templates[i], err = withMarks(templateName(c, file), file); err != nil {
 				return nil, err
 			}
 		}
@@ -152,21 +151,21 @@ func (l *loaded) markChart(root *chart.Chart) (*chart.Chart, error) {
 	return root, nil
 }
 
-// namedTemplate is a template under one of its names: a subchart has one for each alias.
-type namedTemplate struct {
-	name string
-	file *common.File
-}
+var markedTemplates = memo.New[document, []byte](1 << 20)
 
-func (t namedTemplate) withMarks() (*common.File, error) {
-	if !mayRoll.Match(t.file.Data) {
-		return t.file, nil
-	}
-	text, err := markCalls(t.name, string(t.file.Data))
-	if err != nil {
-		return nil, fmt.Errorf("mark the calls in %s: %w", t.name, err)
-	}
-	return &common.File{Name: t.file.Name, Data: fmt.Appendf(nil, `{{_file %q}}%s{{_leave "" ""}}`, t.name, text)}, nil
+// withMarks takes a template under one of its names: a subchart has one for each alias.
+func withMarks(name string, file *common.File) (*common.File, error) {
+	marked, err := markedTemplates.Get(document{name, string(file.Data)}, len(file.Data), func() ([]byte, error) {
+		if !mayRoll.Match(file.Data) {
+			return file.Data, nil
+		}
+		text, err := markCalls(name, string(file.Data))
+		if err != nil {
+			return nil, fmt.Errorf("mark the calls in %s: %w", name, err)
+		}
+		return fmt.Appendf(nil, `{{_file %q}}%s{{_leave "" ""}}`, name, text), nil
+	})
+	return &common.File{Name: file.Name, Data: marked}, err
 }
 
 // templateName is the name that Helm's engine knows a template by.

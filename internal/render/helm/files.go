@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v4/pkg/ignore"
 
 	"github.com/goldpin/goldpin/internal/atomicfile"
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
@@ -25,6 +26,7 @@ const maxChartBytes = 100 << 20
 // folderReader reads a chart's folder as Helm does, but through the tree's overlay.
 type folderReader struct {
 	tree  *source.Tree
+	disk  boundary.Reader
 	top   string
 	rules *ignore.Rules
 	files []*archive.BufferedFile
@@ -39,7 +41,8 @@ func readFolder(tree *source.Tree, top string) ([]*archive.BufferedFile, error) 
 	if err != nil {
 		return nil, err
 	}
-	r := folderReader{tree: tree, top: top, rules: rules}
+	r := folderReader{tree: tree, disk: boundary.Reader{Folder: tree.Folder()}, top: top, rules: rules}
+	defer r.disk.Close()
 	err = r.walk("", nil)
 	return r.files, err
 }
@@ -130,16 +133,18 @@ func (r *folderReader) walk(dir string, parents []fs.FileInfo) error {
 	return nil
 }
 
-func (r *folderReader) read(inChart string, size int64) error {
+func (r *folderReader) read(inChart string, size int64) (err error) {
 	name := path.Join(r.top, inChart)
 	if r.bytes += size; r.bytes > maxChartBytes {
 		return diag.New(diag.Position{File: name}, "limit",
 			fmt.Sprintf("this file takes the chart past Helm's limit of %d MiB", maxChartBytes>>20),
 			"list what the chart does not need in .helmignore")
 	}
-	data, err := r.tree.ReadFile(name)
-	if err != nil {
-		return err
+	data, isOverlaid := r.tree.Overlay[name]
+	if !isOverlaid {
+		if data, err = r.disk.ReadFile(name); err != nil {
+			return err
+		}
 	}
 	data = r.tree.Content(bytes.TrimPrefix(data, []byte("\ufeff")))
 	r.files = append(r.files, &archive.BufferedFile{Name: inChart, Data: data})

@@ -33,7 +33,6 @@ type loaded struct {
 	fetch    fetcher
 	fetched  []chartfetch.Answer
 	resolved []chartfetch.Resolution
-	marked   sync.Map // namedTemplate → func() (*common.File, error)
 }
 
 // part is what Helm does not keep about one chart or subchart.

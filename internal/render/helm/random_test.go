@@ -57,7 +57,7 @@ func TestUnrelatedEditsShiftNoRandomValue(t *testing.T) {
 	kept := func(chart string) map[string]any {
 		objects := render(t, rendertest.Golden(rendertest.Unpack(t, bareChart, chart)), "{helm: .}").Objects
 		object := rendertest.Find(t, objects, "kept")
-		values, env := manifest.Map(object.Tree, "data"), manifest.List(object.Tree, "env")
+		values, env := manifest.Map(manifest.Clone(object.Tree), "data"), manifest.List(object.Tree, "env")
 		delete(values, "added")
 		_, values["file"], _ = strings.Cut(values["file"].(string), "token")
 		values["env"] = env[len(env)-1]

@@ -134,7 +134,8 @@ func TestExecutorAgreesWithHelmsEngine(t *testing.T) {
 		}
 		scope, _ := r.scope()
 		want, wantErr := engine.Engine{}.RenderWithContext(t.Context(), r.chart, scope)
-		got, err := r.execute(t.Context(), r.chart)
+		scope, _ = r.scope()
+		got, err := r.execute(r.chart, scope)
 		if wantErr != nil {
 			if wantErr = r.templateError(wantErr, nil); fmt.Sprint(err) != wantErr.Error() {
 				t.Errorf("%s\n got %v\nwant %v", template, err, wantErr)

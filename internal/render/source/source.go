@@ -37,6 +37,7 @@ type Tree struct {
 
 // Output is what one target renders.
 type Output struct {
+	// Objects have trees that other renders share: copy one before changing it.
 	Objects  []manifest.Object
 	Warnings diag.List
 	// Incomplete tells of the apps that do not render. Objects has those of all the others.

@@ -26,6 +26,9 @@ type Executor struct {
 	empty *template.Template
 	funcs template.FuncMap
 	added string
+	// loaded and loadedWith are the files and the added functions of chart. The next render mostly has the same.
+	loaded     []File
+	loadedWith string
 
 	// set is the chart's templates, or within a tpl that defines more, a copy with those.
 	set, chart *template.Template
@@ -59,10 +62,14 @@ func namesOf(funcs template.FuncMap) string {
 // Begin starts a render of a chart. Of two definitions with one name, the later counts. The extra functions get no guard.
 // The limits on output hold for all templates that are executed until the next Begin.
 func (e *Executor) Begin(files []File, extra template.FuncMap, watch *watchdog.Watch) error {
-	e.set, _ = e.empty.Clone() // never fails
-	e.chart, e.tpls = e.set.Funcs(extra), map[string]*template.Template{}
 	e.run = run{watch: watch, nested: map[string]int{}}
 	added := e.added + " " + namesOf(extra)
+	if e.loadedWith == added && slices.Equal(e.loaded, files) {
+		e.set = e.chart.Funcs(extra)
+		return nil
+	}
+	e.set, _ = e.empty.Clone() // never fails
+	e.chart, e.tpls, e.loadedWith = e.set.Funcs(extra), map[string]*template.Template{}, ""
 	for _, file := range files {
 		trees, err := parseFile(source{file.Name, file.Text, added}, e.funcs, extra)
 		if err != nil {
@@ -72,6 +79,7 @@ func (e *Executor) Begin(files []File, extra template.FuncMap, watch *watchdog.W
 			_, _ = e.set.AddParseTree(name, tree) // never fails
 		}
 	}
+	e.loaded, e.loadedWith = files, added
 	return nil
 }
 
