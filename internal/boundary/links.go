@@ -44,6 +44,11 @@ func whereIs(place string) string {
 
 // walk follows a relative path from a folder that has no link in its own.
 func (w *walker) walk(start, rest string) (entry, *refusal) {
+	if !strings.Contains(rest, "..") { // Join would take out the part before it, which may be a link
+		if found, ok := findDirectly(filepath.Join(start, rest)); ok {
+			return found, nil
+		}
+	}
 	at := entry{path: start}
 	for part := range strings.SplitSeq(rest, separator) {
 		at.path = filepath.Join(at.path, part)

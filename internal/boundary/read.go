@@ -60,6 +60,9 @@ func ReadNamed(name string) ([]byte, error) {
 
 // open goes through os.Root, so that a link which is made after the check cannot lead out either.
 func (f Folder) open(place string) (*os.File, error) {
+	if file := openDirectly(place); file != nil {
+		return file, nil
+	}
 	for _, top := range []string{f.repository.top, f.repository.origin} {
 		if rest, ok := below(top, place); ok {
 			return os.OpenInRoot(top, rest)

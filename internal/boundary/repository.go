@@ -3,7 +3,6 @@ package boundary
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -38,8 +37,10 @@ func repositoryOf(dir string) repository {
 
 func checkoutOf(dir string) (found repository) {
 	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, gitName)); err == nil {
-			text, _ := os.ReadFile(filepath.Join(dir, gitName)) // a folder has none
+		if info, err := os.Lstat(filepath.Join(dir, gitName)); err == nil && info.IsDir() {
+			return repository{top: dir}
+		} else if err == nil {
+			text, _ := os.ReadFile(filepath.Join(dir, gitName)) // one that cannot be read marks a checkout all the same
 			if origin, isExport := strings.CutPrefix(string(text), exportMark); isExport {
 				return repository{top: dir, origin: origin}
 			}
@@ -70,9 +71,12 @@ func (r repository) has(place string) bool {
 
 // inGit goes by any spelling that macOS or Windows takes for .git.
 func inGit(name string) bool {
-	return slices.ContainsFunc(strings.Split(name, separator), func(part string) bool {
-		return strings.EqualFold(strings.TrimRight(part, ". "), gitName) || strings.EqualFold(part, "git~1")
-	})
+	for part := range strings.SplitSeq(name, separator) {
+		if strings.EqualFold(strings.TrimRight(part, ". "), gitName) || strings.EqualFold(part, "git~1") {
+			return true
+		}
+	}
+	return false
 }
 
 // below returns the path from dir to a place at or under it. Both are clean and absolute.
@@ -90,6 +94,9 @@ func holds(dir, place string) bool {
 
 // withoutLinks resolves as much of an absolute path as exists.
 func withoutLinks(name string) string {
+	if _, ok := findDirectly(name); ok {
+		return filepath.Clean(name)
+	}
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		return resolved
 	} else if name == filepath.Dir(name) {
