@@ -37,7 +37,7 @@ func renderBase(ctx context.Context, base *Snapshot, now Rendered) (baseObjects,
 	if base.Unit == nil {
 		return old.withConfigFault(base, false), nil
 	}
-	rendered, faults, err := renderWith(ctx, base.Unit, render.Options{StandIn: pin.StandIn, Modelled: true, Past: true})
+	rendered, faults, err := renderWith(ctx, withoutFleets(base.Unit), render.Options{StandIn: pin.StandIn, Modelled: true, Past: true})
 	if err != nil {
 		return old, err
 	}

@@ -73,10 +73,15 @@ func (c *comparison) judgeAsApps(matched matching, changes map[*entry]*impact.Ch
 		}
 	}
 	for object, change := range changes {
-		if object.app != nil && IsDeployers(object.id) && slices.Contains(change.Warnings, impact.UnknownKind) {
+		if object.isFollowed() && slices.Contains(change.Warnings, impact.UnknownKind) {
 			change.NotChecked, change.Warnings = false, slices.DeleteFunc(change.Warnings, func(warning string) bool { return warning == impact.UnknownKind })
 		}
 	}
+}
+
+// isFollowed holds for an object that its own app's deployer reads, so that the plan shows what comes of it.
+func (e *entry) isFollowed() bool {
+	return e.app != nil && !e.app.IsRelease && IsDeployers(e.id) && (e.id.Group == "argoproj.io") == (e.app.Deployer == impact.ArgoCD)
 }
 
 // isPruned reports whether an object's app deletes it when it leaves.

@@ -24,6 +24,14 @@ type Built struct {
 	Read    Digests
 	// Remote holds the URLs of the bases and files that it was built without. The build may have failed for that.
 	Remote []string
+
+	derived *sync.Map
+}
+
+// Derive does some further work on a build once for each key, since the same build is met again on each walk.
+func Derive[T any](built Built, key Digest, work func() (T, error)) (T, error) {
+	once, _ := built.derived.LoadOrStore(key, sync.OnceValues(work))
+	return once.(func() (T, error))()
 }
 
 // Build runs Kustomize in a folder, with a kustomization in place of the folder's own, if that has one.
@@ -74,6 +82,7 @@ type build struct {
 	faults   diag.List
 	kinds    map[string]Kind
 	contents Digests // by their names in the source
+	derived  sync.Map
 }
 
 func (b *build) holdsFor(files Files) bool {
@@ -92,7 +101,7 @@ func (b *build) holdsFor(files Files) bool {
 
 // in gives the build's names as they are from the config's folder.
 func (b *build) in(files Files) (Built, error) {
-	built, faults := Built{Objects: slices.Clone(b.Objects), Read: Digests{}, Remote: b.Remote}, slices.Clone(b.faults)
+	built, faults := Built{Objects: slices.Clone(b.Objects), Read: Digests{}, Remote: b.Remote, derived: &b.derived}, slices.Clone(b.faults)
 	for i, object := range built.Objects {
 		built.Objects[i].Source.File = files.Place(object.Source.File).Shown
 	}

@@ -50,6 +50,9 @@ type Chart struct {
 	Patches             []types.Kustomization
 	Labels, Annotations map[string]any
 	SparesHooks         bool
+
+	// Unfollowed holds kinds, as KIND.GROUP, that would lead to further apps. One among the chart's objects is a gap.
+	Unfollowed []string
 }
 
 // name is what messages call the chart.
@@ -269,6 +272,11 @@ func (c *Checkout) renderChart(ctx context.Context, app App, chart Chart, cluste
 	}
 	if chart.Secrets != nil && tree.StandIn {
 		output.Objects = hideSecrets(output.Objects, chart, app.Name, with)
+	}
+	for _, object := range output.Objects {
+		if id := object.ID(); slices.Contains(chart.Unfollowed, id.Kind+"."+id.Group) {
+			gaps = append(gaps, Gap{Why: "its chart makes " + id.String() + ", and what that applies is not followed", Fix: "none is needed"})
+		}
 	}
 	output.Resolved = slices.Concat(output.Resolved, resolved)
 	output.Warnings = chart.placed(output.Warnings)

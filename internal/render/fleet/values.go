@@ -188,8 +188,8 @@ func Masked(tree any, mask string) any {
 	})
 }
 
-// secretTexts lists the texts and numbers among some values, the longest first.
-func secretTexts(secrets map[string]any) (texts []string) {
+// secretTexts lists the texts and numbers among some values.
+func secretTexts(secrets any) (texts []string) {
 	mapScalars(secrets, func(scalar any) any {
 		switch scalar := scalar.(type) {
 		case float64:
@@ -199,37 +199,60 @@ func secretTexts(secrets map[string]any) (texts []string) {
 		}
 		return nil
 	})
-	slices.SortStableFunc(texts, func(a, b string) int { return len(b) - len(a) })
 	return texts
+}
+
+// withOtherSecrets renders a chart with another text or number for each secret value, but for those that it then refuses.
+func withOtherSecrets(chart Chart, render renderFunc) (objects []manifest.Object, unvaried []string) {
+	count := 0
+	vary := func(isChosen func(number int) bool) bool {
+		var kept []any
+		count = 0
+		output, err := render(manifest.Map(mapPaired(chart.Values, chart.Secrets, func(scalar, secret any) any {
+			if _, isSwitch := scalar.(bool); scalar != secret || scalar == nil || scalar == "" || isSwitch {
+				return scalar
+			} else if count++; !isChosen(count) {
+				kept = append(kept, scalar)
+				return scalar
+			} else if text, isText := scalar.(string); isText {
+				return "other" + strings.Repeat("x", len(text))
+			}
+			number, _ := strconv.ParseFloat(fmt.Sprint(scalar), 64) // it is one
+			return number + 1
+		})))
+		if err == nil {
+			objects, unvaried = output.Objects, secretTexts(kept)
+		}
+		return err == nil
+	}
+	if vary(func(int) bool { return true }) {
+		return objects, nil
+	}
+	taken := map[int]bool{}
+	for next := 1; next <= count; next++ {
+		taken[next] = vary(func(number int) bool { return taken[number] || number == next })
+	}
+	return objects, unvaried
 }
 
 // hideSecrets hides each scalar that a render with other secret values has otherwise, however a template has changed it.
 // Where that render has nothing to compare with, it goes by the values' texts.
 func hideSecrets(objects []manifest.Object, chart Chart, salt string, render renderFunc) []manifest.Object {
-	other, _ := render(manifest.Map(mapPaired(chart.Values, chart.Secrets, func(scalar, secret any) any {
-		switch scalar := scalar.(type) {
-		case string:
-			if scalar == secret && scalar != "" {
-				return "other" + strings.Repeat("x", len(scalar))
-			}
-		case float64, int64:
-			if scalar == secret {
-				number, _ := strconv.ParseFloat(fmt.Sprint(scalar), 64) // it is one
-				return number + 1
-			}
-		}
-		return scalar
-	}))) // a chart may refuse them
-	texts := secretTexts(chart.Secrets)
-	holdsSecret := func(text string) bool {
+	other, unvaried := withOtherSecrets(chart, render)
+	all := secretTexts(chart.Secrets)
+	holdsSecret := func(text string, isCompared bool) bool {
 		const shortest = 4 // anything shorter is a part of many ordinary words
+		texts := all
+		if isCompared {
+			texts = unvaried
+		}
 		return slices.ContainsFunc(texts, func(secret string) bool {
 			return secret != "" && text == secret ||
-				len(secret) >= shortest && (strings.Contains(text, secret) || strings.Contains(text, base64.RawStdEncoding.EncodeToString([]byte(secret))))
+				len(secret) >= shortest && (strings.Contains(strings.ToLower(text), strings.ToLower(secret)) || strings.Contains(text, base64.RawStdEncoding.EncodeToString([]byte(secret))))
 		})
 	}
-	hidden := mapObjects(objects, other.Objects, func(scalar, other any) any {
-		if _, isSwitch := scalar.(bool); scalar == nil || isSwitch || manifest.Equal(scalar, other) || other == nil && !holdsSecret(fmt.Sprint(scalar)) {
+	hidden := mapObjects(objects, other, func(scalar, other any) any {
+		if _, isSwitch := scalar.(bool); scalar == nil || isSwitch || (other == nil || manifest.Equal(scalar, other)) && !holdsSecret(fmt.Sprint(scalar), other != nil) {
 			return scalar
 		}
 		return Hidden(salt, scalar)

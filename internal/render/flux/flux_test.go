@@ -139,3 +139,49 @@ func TestLongReleaseNamesAreShortenedAsFluxDoes(t *testing.T) {
 		t.Errorf("got %+v, want %s", release, want)
 	}
 }
+
+func TestGoldpinsOwnFilesAreNotReadAndFluxShouldIgnoreThem(t *testing.T) {
+	dir := rendertest.Unpack(t, "-- goldpin.yaml --\ntargets: {}\n-- golden/app/old.yaml --\nno object\n-- map.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n")
+	for ignored, want := range map[string]int{"": 2, "/golden/": 1, "golden\ngoldpin.yaml": 0} {
+		rendertest.Write(t, dir, ".sourceignore", ignored)
+		tree := rendertest.Golden(dir)
+		tree.Generated = []string{"golden", "CHANGELOG.md", "goldpin.yaml"}
+		output, err := renderer.Render(t.Context(), tree, rendertest.Target(t, dir, "{flux: .}"))
+		if err != nil || len(output.Objects) != 1 || strings.Count(messages(output), "[applied-goldens]") != want {
+			t.Errorf("with %q: %v, %d objects and %s", ignored, err, len(output.Objects), messages(output))
+		}
+	}
+}
+
+func TestNothingThatComesOfASecretIsInAGolden(t *testing.T) {
+	dir := rendertest.Unpack(t, `
+-- cluster/all.yaml --
+{apiVersion: v1, kind: Secret, metadata: {name: keys, namespace: a}, stringData: {values.yaml: "{word: hunter2, pin: 424242, mode: strict, on: true}"}}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: app, namespace: a}
+spec:
+  chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}
+  valuesFrom: [{kind: Secret, name: keys}]
+  values: {plain: shown}
+-- chart/Chart.yaml --
+{apiVersion: v2, name: app, version: 1.0.0}
+-- chart/templates/map.yaml --
+{{- if ne .Values.mode "strict" }}{{ fail "mode" }}{{ end }}
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: made}
+data:
+  plain: {{ .Values.plain }}
+  mode: is-{{ .Values.mode }}
+  url: {{ printf "me:%s" .Values.word | b64enc }}
+  sum: {{ sha256sum .Values.word }}
+  pin: "{{ .Values.pin }}"
+`)
+	data := manifest.Map(rendertest.Find(t, render(t, dir, "{flux: cluster}").Objects, "made").Tree, "data")
+	want := map[string]any{"plain": "shown", "mode": "*", "url": "*", "sum": "*", "pin": "*"}
+	if difference := cmp.Diff(want, fleet.Masked(data, "*")); difference != "" {
+		t.Error(difference)
+	}
+}

@@ -62,7 +62,7 @@ func (w *walk) helmRelease(ctx context.Context, app fleet.App) (fleet.App, error
 	chart.Release, chart.Namespace, chart.Values, chart.Secrets = app.Release.Name, app.Release.Namespace, values.All, values.Secrets
 	chart.SkipCRDs = !app.Release.CreatesCRDs && (manifest.Text(spec, "install", "crds") == "Skip" || manifest.Get(spec, "install", "skipCRDs") == true)
 	chart.Labels, chart.Annotations = manifest.Map(spec, "commonMetadata", "labels"), manifest.Map(spec, "commonMetadata", "annotations")
-	chart.SparesHooks = spec["postRenderStrategy"] == "nohooks"
+	chart.SparesHooks, chart.Unfollowed = spec["postRenderStrategy"] == "nohooks", []string{"Kustomization." + kustomizeGroup, "HelmRelease." + helmGroup}
 	for _, renderer := range manifest.List(spec, "postRenderers") {
 		patches, err := withSpec(types.Kustomization{}, manifest.Map(renderer, "kustomize"), nil)
 		if err != nil {

@@ -81,11 +81,11 @@ func (w *walk) apply(ctx context.Context, app fleet.App, source origin) (fleet.A
 	w.earlier.add(app.Cluster, built.Objects) // it may hold its own variables
 	variables := w.variables(app)
 	app.Inputs = slices.Concat(app.Inputs, variables.from)
-	done, err := variables.substitute(built.Objects)
+	done, err := fleet.Derive(built, variables.digest(built.Objects), func() (substituted, error) { return variables.substitute(built.Objects) })
 	if err != nil {
 		return app.Fail(err)
 	}
-	app.Gaps, app.Warnings = append(app.Gaps, done.gaps...), app.Naming(done.warnings)
+	app.Gaps, app.Warnings = append(app.Gaps, done.gaps...), app.Naming(slices.Concat(done.warnings, w.ownFilesIn(source.files, pathOf(app.Owner))))
 	for _, object := range done.objects {
 		for _, field := range []string{"labels", "annotations"} {
 			object = fleet.WithMetadata(object, field, manifest.Map(spec, "commonMetadata", field))
@@ -144,6 +144,30 @@ func (w *walk) build(ctx context.Context, files fleet.Files, folder string, owne
 		return built, cmp.Or(strayDocument(files, manifests), err)
 	}
 	return built, nil
+}
+
+// ownFilesIn warns if Flux would apply goldpin's config or goldens, which no render reads.
+func (w *walk) ownFilesIn(files fleet.Files, folder string) (warnings diag.List) {
+	source, isRepository := files.(*unignored)
+	if !isRepository || source.Files != w.checkout.Files() {
+		return nil
+	}
+	for _, generated := range w.checkout.Tree().Generated {
+		name, isFound := w.checkout.FromTop(generated), false
+		for above := path.Dir(name); !isFound; above = path.Dir(above) {
+			if _, isListed := fleet.KustomizationIn(files, above); isListed || above == "." && folder != "." {
+				break
+			}
+			isFound = above == folder
+		}
+		if info, err := w.checkout.Tree().Stat(generated); isFound && err == nil && info.IsDir() {
+			name += "/target/object.yaml"
+		}
+		if isFound && path.Ext(name) == ".yaml" && !source.ignores(name, false) {
+			warnings.Add(diag.Position{}, "applied-goldens", "Flux would apply "+generated+", as it lies in a folder with no kustomization.yaml", "list it in .sourceignore")
+		}
+	}
+	return warnings
 }
 
 // strayDocument finds YAML that is no object, which Kustomize reports in its own terms.

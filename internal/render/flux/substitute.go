@@ -80,6 +80,15 @@ func (w *walk) variables(app fleet.App) variables {
 	return v
 }
 
+// digest covers all that substituting in a build depends on. One build may stand at several places.
+func (v variables) digest(objects []manifest.Object) fleet.Digest {
+	files := make([]string, len(objects))
+	for i, object := range objects {
+		files[i] = object.Source.File
+	}
+	return fleet.DigestOf(v.known, v.encrypted, v.outside, v.always, files)
+}
+
 func (v variables) isUnknown(name string) bool {
 	value, known := v.known[name]
 	return !known && (v.outside != nil || v.encrypted[name] != "") || isPlaceholder(value)

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -69,7 +70,8 @@ func BuildIn(ctx context.Context, from Source, folder string, top types.Kustomiz
 	if err != nil {
 		return Result{}, err
 	}
-	files := &sourceDisk{from: from, record: &disk{tree: source.Tree{Root: root}}, parsed: map[string][]manifest.Object{}}
+	lent := &lentSource{from: from}
+	files := &sourceDisk{from: lent, record: &disk{tree: source.Tree{Root: root}}, parsed: map[string][]manifest.Object{}}
 	files.topName, _ = FileAmong(folder, func(name string) bool { exists, _ := from.Stat(name); return exists })
 	if files.top, err = json.Marshal(top); err != nil {
 		return Result{}, err
@@ -78,6 +80,7 @@ func BuildIn(ctx context.Context, from Source, folder string, top types.Kustomiz
 	options.LoadRestrictions, options.Reorder = types.LoadRestrictionsNone, krusty.ReorderOptionNone
 	resources, err := run(ctx, watchdog.Task{At: diag.Position{File: files.topName}}, options, files, files.record, files.record.tree.DiskPath(folder))
 	if ctx.Err() != nil || watchdog.IsFault(err) {
+		lent.takeBack()
 		return Result{}, cmp.Or(ctx.Err(), err)
 	}
 	result := Result{Remote: files.remote}
@@ -107,6 +110,36 @@ func (d *sourceDisk) explain(cause error) error {
 		}
 	}
 	return err
+}
+
+// lentSource can be taken back from a build that was given up, and may run on.
+type lentSource struct {
+	mutex sync.Mutex
+	from  Source
+}
+
+func (l *lentSource) takeBack() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.from = nil
+}
+
+func (l *lentSource) Stat(name string) (exists, isFolder bool) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.from == nil {
+		return false, false
+	}
+	return l.from.Stat(name)
+}
+
+func (l *lentSource) ReadFile(name string) ([]byte, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.from == nil {
+		return nil, fs.ErrClosed
+	}
+	return l.from.ReadFile(name)
 }
 
 // sourceDisk shows a Source to Kustomize as a folder on disk. Kustomize calls no other methods than these.
