@@ -14,7 +14,7 @@ import (
 func (c Chart) finish(ctx context.Context, objects []manifest.Object, owner diag.Position) (_ []manifest.Object, err error) {
 	var crds, patched, spared []manifest.Object
 	for _, object := range objects {
-		if c.Remote != nil || c.Folder.Commit != "" {
+		if !c.isEditable() {
 			object.Source = owner
 		}
 		switch {
