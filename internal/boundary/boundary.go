@@ -93,7 +93,10 @@ func (f Folder) StartingAt(name string) Folder {
 func (f Folder) Leaves(name string) bool { return !f.repository.has(f.place(name)) }
 
 // place returns where a name is on disk, with the links in it not followed.
-func (f Folder) place(name string) string { return filepath.Join(f.split(name)) }
+func (f Folder) place(name string) string {
+	start, rest := f.split(name)
+	return filepath.Join(start, rest)
+}
 
 // split returns the folder that a name's leading ".." parts lead to, with links resolved, and the rest of the name.
 func (f Folder) split(name string) (start, rest string) {
