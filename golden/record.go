@@ -6,9 +6,9 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
-	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -19,7 +19,7 @@ func (o outcome) withRecord(config *schema.Config, folder string, resolved []cha
 	var stored []byte
 	if absent == nil && info.Mode().IsRegular() {
 		var err error
-		if stored, err = manifest.ReadFile(filepath.Join(config.Dir, file), file); err != nil {
+		if stored, err = boundary.Around(config.Dir).Naming(folder).ReadFile(file); err != nil {
 			return o, err
 		}
 	}

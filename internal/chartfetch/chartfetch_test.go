@@ -231,8 +231,8 @@ func TestADownloadThatIsNotWhatWasPromisedIsRefused(t *testing.T) {
 	server.Put("/charts/db-1.0.0.tgz", other)
 	server.Put("/v2/charts/db/blobs/"+chartfetchtest.Digest(archive), other)
 	request := Request{Repository: server.Repository, Name: "db", Version: "1.0.0"}
-	failure(t, request, "does not have the digest")
-	failure(t, Request{Repository: server.Registry, Name: "db", Version: "1.0.0"}, "does not have the digest")
+	_ = failure(t, request, "does not have the digest")
+	_ = failure(t, Request{Repository: server.Registry, Name: "db", Version: "1.0.0"}, "does not have the digest")
 
 	server.Put("/page", []byte("<html>hunter2"))
 	for index, part := range map[string]string{
@@ -242,13 +242,13 @@ func TestADownloadThatIsNotWhatWasPromisedIsRefused(t *testing.T) {
 		"a: [" + strings.Repeat("a,", maxIndexSeparators+1):              "[limit]",
 	} {
 		server.Put("/charts/index.yaml", []byte(index))
-		failure(t, request, part)
+		_ = failure(t, request, part)
 	}
 	server.Before(func(w http.ResponseWriter, _ *http.Request) bool {
 		w.Header().Set("Content-Length", "999999999")
 		return true
 	})
-	failure(t, request, "larger than the limit of 64 MiB [limit]")
+	_ = failure(t, request, "larger than the limit of 64 MiB [limit]")
 	_, err := readAtMost(strings.NewReader("unannounced"), -1, 4)
 	same(t, err, error(limitError("the download is larger than the limit of 0 MiB")))
 	_, err = os.Stat(filepath.Join(dir, "goldpin"))
@@ -299,7 +299,7 @@ func TestAServerThatHangsIsGivenUp(t *testing.T) {
 	usual := downloadTimeout
 	t.Cleanup(func() { downloadTimeout = usual })
 	downloadTimeout = 20 * time.Millisecond
-	failure(t, request, "longer than the limit of 20ms")
+	_ = failure(t, request, "longer than the limit of 20ms")
 }
 
 func TestMirrorsRewriteEveryURL(t *testing.T) {
@@ -326,5 +326,5 @@ func TestMirrorsRewriteEveryURL(t *testing.T) {
 	same(t, origin.Taken(), nil)
 
 	t.Setenv(mirrorsVariable, from+"="+server.Repository+",http://me:hunter2@"+server.Host)
-	failure(t, Request{Repository: from, Name: "db"}, "entry 2 of GOLDPIN_CHART_MIRRORS", "[usage]")
+	_ = failure(t, Request{Repository: from, Name: "db"}, "entry 2 of GOLDPIN_CHART_MIRRORS", "[usage]")
 }

@@ -50,7 +50,7 @@ func TestARepositorysPasswordGoesToItAlone(t *testing.T) {
 				record := FormatRecord(get(t, Request{Repository: repository, Name: "db", Version: version}).Resolved)
 				same(t, strings.Contains(string(record), "hunter2"), false)
 			}
-			failure(t, Request{Repository: repository, Name: "db", Version: "4.0.0"}, "db-4.0.0.tgz answers 404")
+			_ = failure(t, Request{Repository: repository, Name: "db", Version: "4.0.0"}, "db-4.0.0.tgz answers 404")
 			for _, request := range own.Taken() {
 				same(t, strings.HasSuffix(request, " Basic "+login), true)
 			}
@@ -101,7 +101,7 @@ func TestARegistrysPasswordGoesToItAlone(t *testing.T) {
 		return true
 	})
 	request := Request{Repository: own.Registry, Name: "db", Version: "1.0.0"}
-	failure(t, request, "helm registry login "+own.Host)
+	_ = failure(t, request, "helm registry login "+own.Host)
 	writeSetting(t, "HELM_REGISTRY_CONFIG", `{"auths": {%q: {"auth": %q}}}`, own.Host, login)
 	get(t, request)
 	get(t, Request{Repository: storage.Registry, Name: "db"})
@@ -111,7 +111,7 @@ func TestARegistrysPasswordGoesToItAlone(t *testing.T) {
 		w.WriteHeader(http.StatusUnauthorized)
 		return true
 	})
-	failure(t, Request{Repository: own.Registry, Name: "db", Version: "2.0.0"}, "answers 401")
+	_ = failure(t, Request{Repository: own.Registry, Name: "db", Version: "2.0.0"}, "answers 401")
 	for _, request := range storage.Taken() {
 		same(t, strings.Contains(request, " ") || request == "/token", false)
 	}
@@ -121,14 +121,14 @@ func TestADamagedFileOfCredentialsIsNotQuoted(t *testing.T) {
 	chartfetchtest.Isolate(t)
 	server := serve(t, "1.0.0")
 	writeSetting(t, "HELM_REPOSITORY_CONFIG", "repositories: [{password: *hunter2}]")
-	failure(t, Request{Repository: server.Repository, Name: "db"}, "cannot read Helm's repositories")
+	_ = failure(t, Request{Repository: server.Repository, Name: "db"}, "cannot read Helm's repositories")
 	server.Before(func(w http.ResponseWriter, _ *http.Request) bool {
 		w.Header().Set("Www-Authenticate", "Basic")
 		w.WriteHeader(http.StatusUnauthorized)
 		return true
 	})
 	writeSetting(t, "HELM_REGISTRY_CONFIG", `{"auths": {%q: {"auth": %q}}}`, server.Host, base64.StdEncoding.EncodeToString([]byte("hunter2")))
-	failure(t, Request{Repository: server.Registry, Name: "db"}, "cannot read the credentials for "+server.Host)
+	_ = failure(t, Request{Repository: server.Registry, Name: "db"}, "cannot read the credentials for "+server.Host)
 }
 
 func TestARepositoryIsTrustedByTheAuthorityThatHelmHasForIt(t *testing.T) {
@@ -136,7 +136,7 @@ func TestARepositoryIsTrustedByTheAuthorityThatHelmHasForIt(t *testing.T) {
 	server := httptest.NewTLSServer(serve(t, "1.0.0"))
 	defer server.Close()
 	request := Request{Repository: server.URL + "/charts", Name: "db"}
-	failure(t, request, "certificate")
+	_ = failure(t, request, "certificate")
 	same(t, os.WriteFile(dir+"/ca.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600), nil)
 	writeSetting(t, "HELM_REPOSITORY_CONFIG", "repositories: [{url: %s, caFile: %s/ca.pem}]", request.Repository, dir)
 	same(t, get(t, request).Version, "1.0.0")

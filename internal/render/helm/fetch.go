@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -103,11 +104,17 @@ func (l *loaded) addFetched(c *chart.Chart) error {
 func (l *loaded) fetchAll(answers []chartfetch.Answer) error {
 	const mostAtOnce = 4
 	var group errgroup.Group
+	var downloaded atomic.Int64
 	group.SetLimit(mostAtOnce)
 	failures := make([]error, len(answers))
 	for i := range answers {
 		group.Go(func() error {
+			if downloaded.Load() > maxLoadedBytes { // the load would refuse them, but only once all are in memory
+				failures[i] = diag.New(answers[i].Request.At, "limit", fmt.Sprintf("the chart's dependencies are larger than the limit of %d MiB", maxLoadedBytes>>20), "split the chart")
+				return nil
+			}
 			answers[i].Chart, failures[i] = l.fetch(answers[i].Request)
+			downloaded.Add(int64(len(answers[i].Chart.Archive)))
 			return nil
 		})
 	}
