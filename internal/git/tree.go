@@ -61,9 +61,13 @@ func (r *Repo) Extract(ctx context.Context, entries []Entry, dir string) error {
 			blobs = append(blobs, entry)
 		}
 	}
+	made := "."
 	return errors.Join(err, r.read(ctx, blobs, func(entry Entry, content []byte) error {
-		if err := root.MkdirAll(path.Dir(entry.Path), 0o777); err != nil {
-			return err
+		if folder := path.Dir(entry.Path); folder != made {
+			if err := root.MkdirAll(folder, 0o777); err != nil {
+				return err
+			}
+			made = folder
 		}
 		switch {
 		case entry.IsLink():

@@ -13,6 +13,7 @@ import (
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/versiontag"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -50,6 +51,7 @@ type Result struct {
 
 // ForUnit renders the working tree, finds the base, compares the two and decides the next version.
 func ForUnit(ctx context.Context, request UnitRequest) (Result, error) {
+	ctx = helm.ReadingOnce(ctx)
 	now, err := baseline.Render(ctx, request.Unit)
 	if err != nil {
 		return Result{}, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/templates"
+	"github.com/goldpin/goldpin/schema"
 )
 
 // probeMetadata is for two versions that differ at most in their name or appVersion, as most do. No value can have
@@ -19,7 +20,12 @@ func probeMetadata(ctx context.Context, request Request, old, next *chart) (impa
 	old.adopt(analysed)
 	next.adopt(analysed)
 	plan := impact.Plan{Findings: refusedTargets(ctx, old, next, request.Label(request.New.Targets[0].Name))}
-	both, found := findStarts(ctx, old, next)
+	// The plan has rendered a target that sets nothing. If the old one failed there, each probe does too.
+	bare, found := next.bareTarget()
+	both := starts{newStart(old, bare, schema.Tree{}), newStart(next, bare, schema.Tree{})}
+	if !found || !slices.ContainsFunc(old.Targets, setsNothing) {
+		both, found = findStarts(ctx, old, next)
+	}
 	if !found || request.Off {
 		return plan, ctx.Err()
 	}

@@ -43,13 +43,18 @@ func (s starts) fewest(ctx context.Context, set settings, fault diag.Diagnostic)
 // targets as it goes does not mend the values of other users.
 func refusedTargets(ctx context.Context, old, next *chart, label string) (findings []impact.Finding) {
 	for i, target := range slices.Concat(old.Targets[:1], old.Targets) {
+		if bare, found := next.bareTarget(); found && (i == 0 || setsNothing(target)) && sameServer(bare, target) {
+			continue // the plan has rendered it
+		}
 		own, whose := schema.Tree{}, "no values set"
-		if i > 0 {
+		if i > 0 && target.TestValues() != "" {
+			continue
+		} else if i > 0 {
 			own, _ = helm.ReadValues(old.Tree, target) // the plan has reported any fault
 			whose = "the values that target " + target.Name + " had"
 		}
 		from := newStart(next, target, own)
-		if i > 0 && target.TestValues() != "" || from.renderWith(ctx, nil).fault == nil || newStart(old, target, own).renderWith(ctx, nil).fault != nil {
+		if from.renderWith(ctx, nil).fault == nil || newStart(old, target, own).renderWith(ctx, nil).fault != nil {
 			continue
 		}
 		fault := from.renderWith(ctx, nil).fault
@@ -60,6 +65,18 @@ func refusedTargets(ctx context.Context, old, next *chart, label string) (findin
 		}
 	}
 	return findings
+}
+
+func setsNothing(target schema.Target) bool { return len(target.Values)+len(target.ValuesInline) == 0 }
+
+func sameServer(a, b schema.Target) bool {
+	return a.Release == b.Release && a.Namespace == b.Namespace && a.KubeVersion == b.KubeVersion && slices.Equal(a.APIVersions, b.APIVersions)
+}
+
+// bareTarget returns a target that sets no values.
+func (c *chart) bareTarget() (schema.Target, bool) {
+	at := slices.IndexFunc(c.Targets, setsNothing)
+	return c.Targets[max(at, 0)], at >= 0
 }
 
 // refusedValues tries on the new version the values that the old one's defaults, schema and templates name.

@@ -99,7 +99,7 @@ func (r *rendering) execute(c *chart.Chart, scope common.Values) (pass, error) {
 	templates := templatesOf(c, scope)
 	files := make([]executor.File, len(templates))
 	for i, t := range templates {
-		files[i] = executor.File{Name: t.name, Text: string(t.file.Data)}
+		files[i] = executor.File{Name: t.name, Text: t.file.Data}
 	}
 	if err := run.Begin(files, r.extraFuncs, r.watch); err != nil {
 		return pass{}, r.passError(err, run.pass.found)

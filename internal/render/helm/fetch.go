@@ -23,10 +23,7 @@ type fetcher func(chartfetch.Request) (chartfetch.Chart, error)
 
 // loadFetching is load, with the dependencies fetched if the tree may do so.
 func loadFetching(ctx context.Context, tree *source.Tree, name string) (*loaded, error) {
-	if tree.Charts == nil {
-		return load(tree, name)
-	}
-	return loadWith(tree, name, fetcherOf(ctx, tree))
+	return loadWith(tree, name, fetcherOf(ctx, tree), readsOf(ctx))
 }
 
 // fetcherOf is nil if the tree may not fetch.

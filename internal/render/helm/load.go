@@ -23,6 +23,7 @@ import (
 
 // loaded is a chart with all its subcharts. Renders share it, so nothing changes it once it is loaded.
 type loaded struct {
+	reads    *reads
 	tree     *source.Tree
 	root     *chart.Chart
 	parts    map[*common.File]*part // by a chart's first raw file, which the copies that Helm makes all keep
@@ -61,10 +62,8 @@ func (l location) file(inChart string) string {
 
 func (l *loaded) partOf(c *chart.Chart) *part { return l.parts[c.Raw[0]] }
 
-func load(tree *source.Tree, name string) (*loaded, error) { return loadWith(tree, name, nil) }
-
-func loadWith(tree *source.Tree, name string, fetch fetcher) (*loaded, error) {
-	l := &loaded{fetch: fetch, tree: tree.StartingAt(name), parts: map[*common.File]*part{}}
+func loadWith(tree *source.Tree, name string, fetch fetcher, kept *reads) (*loaded, error) {
+	l := &loaded{fetch: fetch, reads: kept, tree: tree.StartingAt(name), parts: map[*common.File]*part{}}
 	var err error
 	if l.root, err = l.open(name, nil); err != nil {
 		return nil, err
@@ -109,7 +108,7 @@ func (l *loaded) open(name string, dependents []string) (*chart.Chart, error) {
 		}
 		return l.unpack(name, data)
 	}
-	files, err := readFolder(l.tree, name)
+	files, err := l.reads.folder(l.tree, name)
 	if err := cmp.Or(err, l.intake.add(name, sizeOf(files))); err != nil {
 		return nil, err
 	}

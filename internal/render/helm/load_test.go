@@ -7,6 +7,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/goldpin/goldpin/internal/render/rendertest"
+	"github.com/goldpin/goldpin/internal/render/source"
 )
 
 const oneObject = "-- templates/a.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n"
@@ -47,3 +48,5 @@ func TestAnArchiveMustHoldItsDependencies(t *testing.T) {
 	_, err = tryRender(t, rendertest.Golden(dir), "{helm: a-1.0.0.tgz}")
 	rendertest.WantProblem(t, err, "the dependency db is not in a-1.0.0.tgz", "helm package")
 }
+
+func load(tree *source.Tree, name string) (*loaded, error) { return loadWith(tree, name, nil, nil) }

@@ -3,6 +3,7 @@ package executor
 import (
 	"reflect"
 	"strconv"
+	"strings"
 	"text/template/parse"
 )
 
@@ -89,6 +90,9 @@ func (e *Executor) step() (string, error) {
 }
 
 func (e *Executor) descend(name string) (string, error) {
+	if strings.Contains(name, "/templates/") { // a whole file, which has no call of effectFunc
+		e.effects++
+	}
 	if e.depth++; e.depth > maxDepth {
 		return "", e.tooDeep(name, maxDepth)
 	}

@@ -5,6 +5,7 @@
 package executor
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,7 +19,12 @@ import (
 const tplName = "gotpl"
 
 // File is a template, under the name that Helm's engine knows it by.
-type File struct{ Name, Text string }
+type File struct {
+	Name string
+	Text []byte
+}
+
+func sameFile(a, b File) bool { return a.Name == b.Name && bytes.Equal(a.Text, b.Text) }
 
 // Executor runs one chart at a time. It is not safe for concurrent use.
 type Executor struct {
@@ -45,6 +51,11 @@ type run struct {
 	printed tally
 	most    int // the highest printed.progress so far
 	limit   *Limit
+
+	file string
+	// effects counts the calls that were stateful, or may have read the file's name.
+	effects  int
+	included map[inclusion]included
 }
 
 // New takes functions that add to Helm's, or replace them.
@@ -62,16 +73,16 @@ func namesOf(funcs template.FuncMap) string {
 // Begin starts a render of a chart. Of two definitions with one name, the later counts. The extra functions get no guard.
 // The limits on output hold for all templates that are executed until the next Begin.
 func (e *Executor) Begin(files []File, extra template.FuncMap, watch *watchdog.Watch) error {
-	e.run = run{watch: watch, nested: map[string]int{}}
+	e.run = run{watch: watch, nested: map[string]int{}, included: map[inclusion]included{}}
 	added := e.added + " " + namesOf(extra)
-	if e.loadedWith == added && slices.Equal(e.loaded, files) {
+	if e.loadedWith == added && slices.EqualFunc(e.loaded, files, sameFile) {
 		e.set = e.chart.Funcs(extra)
 		return nil
 	}
 	e.set, _ = e.empty.Clone() // never fails
 	e.chart, e.tpls, e.loadedWith = e.set.Funcs(extra), map[string]*template.Template{}, ""
 	for _, file := range files {
-		trees, err := parseFile(source{file.Name, file.Text, added}, e.funcs, extra)
+		trees, err := parseFile(source{file.Name, string(file.Text), added}, e.funcs, extra)
 		if err != nil {
 			return err
 		}
@@ -85,6 +96,7 @@ func (e *Executor) Begin(files []File, extra template.FuncMap, watch *watchdog.W
 
 // Execute returns what a template prints. An error is a *Limit, or else worded for the place that Helm would name.
 func (e *Executor) Execute(name string, scope any) (string, error) {
+	e.file = name
 	out := output{e: e}
 	err := e.set.ExecuteTemplate(&out, name, scope)
 	if limit := e.limitIn(err); limit != nil {
@@ -96,12 +108,11 @@ func (e *Executor) Execute(name string, scope any) (string, error) {
 	return out.text.String(), executionError(err)
 }
 
-func (e *Executor) include(name string, data any) (string, error) {
-	return e.call(name, func(out *output) error { return e.set.ExecuteTemplate(out, name, data) })
-}
-
 func (e *Executor) tpl(text string, data any) (string, error) {
 	defer func(outer *template.Template) { e.set = outer }(e.set)
+	if strings.Contains(text, fileField) {
+		e.effects++
+	}
 	t, err := e.parseTpl(text)
 	if err != nil {
 		return "", fmt.Errorf("cannot parse template: %w", err)

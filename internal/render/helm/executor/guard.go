@@ -23,7 +23,7 @@ func (a arguments) number(i int) float64 { return float64(a[i].Int()) }
 type measure func(arguments) size
 
 // harmless functions neither look into what a list or dict holds, nor make anything larger.
-var harmless = strings.Fields(`default empty coalesce all any ternary required fail list tuple get set unset hasKey pluck dig
+var harmless = strings.Fields(`default empty coalesce all any ternary required fail list tuple get hasKey pluck dig
 	first mustFirst last mustLast kindIs kindOf typeIs typeOf typeIsLike contains hasPrefix hasSuffix trim trimPrefix trimSuffix trunc
 	_leave _item`)
 
@@ -34,6 +34,7 @@ var slow = strings.Fields(`genPrivateKey genCA genCAWithKey genSelfSignedCert ge
 var measures = byName(map[string]measure{
 	"append push mustAppend mustPush prepend mustPrepend rest mustRest initial mustInitial reverse mustReverse": tops,
 	"compact mustCompact concat chunk mustChunk keys values pick omit":                                          tops,
+	"set unset":       func(arguments) size { return size{} },
 	"slice mustSlice": func(a arguments) size { return whole(a[1:]) },
 	"dict": func(a arguments) (s size) {
 		for i := 0; i < len(a); i += 2 {
@@ -163,7 +164,7 @@ func (e *Executor) guarded(overrides template.FuncMap) template.FuncMap {
 		}
 	}
 	maps.Copy(funcs, template.FuncMap{
-		"include": e.include, "tpl": e.tpl,
+		"include": e.include, "tpl": e.tpl, effectFunc: e.effect,
 		stepFunc: e.step, descendFunc: e.descend, ascendFunc: e.ascend, printableFunc: e.printable,
 	})
 	return funcs
@@ -175,7 +176,7 @@ func (e *Executor) guard(name string, function reflect.Value) any {
 	if measure == nil {
 		measure = whole
 	}
-	isVariadic := function.Type().IsVariadic()
+	isVariadic, isStateful := function.Type().IsVariadic(), stateful.MatchString(name)
 	return reflect.MakeFunc(function.Type(), func(given []reflect.Value) []reflect.Value {
 		all, call := arguments(given), function.Call
 		if isVariadic {
@@ -183,6 +184,9 @@ func (e *Executor) guard(name string, function reflect.Value) any {
 		}
 		if err := cmp.Or(e.heedWatch(), e.check(use, measure(all))); err != nil {
 			panic(err) // text/template takes this for the function's error
+		}
+		if isStateful {
+			e.effects++
 		}
 		if isSlow {
 			defer e.watch.Pause()()

@@ -1,0 +1,45 @@
+package helm
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+
+	"github.com/goldpin/goldpin/internal/render/source"
+)
+
+// reads holds the chart folders that were read. A nil one keeps none.
+type reads struct{ folders sync.Map }
+
+type readsKey struct{}
+
+// ReadingOnce has each chart's folder read once, for work on one unit that loads it many times and changes no file.
+func ReadingOnce(ctx context.Context) context.Context {
+	return context.WithValue(ctx, readsKey{}, new(reads))
+}
+
+func readsOf(ctx context.Context) *reads {
+	kept, _ := ctx.Value(readsKey{}).(*reads)
+	return kept
+}
+
+// folder is readFolder. Nobody may change the files.
+func (r *reads) folder(tree *source.Tree, top string) ([]*archive.BufferedFile, error) {
+	for name := range tree.Overlay {
+		if top == "." || strings.HasPrefix(name, top+"/") {
+			return readFolder(tree, top)
+		}
+	}
+	if r == nil {
+		return readFolder(tree, top)
+	}
+	type key struct {
+		root, top, generated string
+		standIn              bool
+	}
+	read := sync.OnceValues(func() ([]*archive.BufferedFile, error) { return readFolder(tree, top) })
+	first, _ := r.folders.LoadOrStore(key{tree.Root, top, strings.Join(tree.Generated, "\x00"), tree.StandIn}, read)
+	return first.(func() ([]*archive.BufferedFile, error))()
+}
