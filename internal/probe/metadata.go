@@ -1,10 +1,15 @@
 package probe
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 
+	"helm.sh/helm/v4/pkg/chart/common"
+
+	"github.com/goldpin/goldpin/internal/chartfile"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/templates"
 	"github.com/goldpin/goldpin/schema"
@@ -13,7 +18,7 @@ import (
 // probeMetadata is for two versions that differ at most in their name or appVersion, as most do. No value can have
 // gone, and what is left to find is an object that no target renders and that cannot take the change in place.
 func probeMetadata(ctx context.Context, request Request, old, next *chart) (impact.Plan, error) {
-	if old.sameMetadata(next) {
+	if old.sameMetadata(next) || old.loaded.Root.Name() == next.loaded.Root.Name() && !next.mayReadAppVersion() {
 		return impact.Plan{}, nil
 	}
 	analysed := old.analyse()
@@ -36,6 +41,23 @@ func probeMetadata(ctx context.Context, request Request, old, next *chart) (impa
 	p.clearBystanders(ctx)
 	err := p.tryBystanders(ctx)
 	return impact.Join(plan, withTarget(p.plan, request.Label(both.next.target.Name))), cmp.Or(err, ctx.Err())
+}
+
+// wholeChart matches a use of .Chart that names no field of it.
+var wholeChart = regexp.MustCompile(`\.Chart\b[^.]|"Chart"`)
+
+// mayReadAppVersion looks at all that may run as a template. With tpl, values and files may.
+func (c *chart) mayReadAppVersion() bool {
+	reads := func(file *common.File) bool {
+		return file.Name != chartfile.Name && !forPeople.MatchString(file.Name) && (bytes.Contains(file.Data, []byte("AppVersion")) ||
+			(bytes.Contains(file.Data, []byte(".Chart")) || bytes.Contains(file.Data, []byte(`"Chart"`))) && wholeChart.Match(file.Data))
+	}
+	for _, part := range folders(c.loaded.Root) {
+		if slices.ContainsFunc(part.Raw, reads) {
+			return true
+		}
+	}
+	return !slices.ContainsFunc(c.Targets, setsNothing) // the probes would start from a target's values
 }
 
 // clearBystanders switches on many objects in one render. If that shows nothing new, none of them needs a probe of its own.

@@ -177,18 +177,40 @@ func (e *Executor) guard(name string, function reflect.Value) any {
 		measure = whole
 	}
 	isVariadic, isStateful := function.Type().IsVariadic(), stateful.MatchString(name)
-	return reflect.MakeFunc(function.Type(), func(given []reflect.Value) []reflect.Value {
-		all, call := arguments(given), function.Call
-		if isVariadic {
-			all, call = spread(given), function.CallSlice
-		}
+	check := func(all ...reflect.Value) {
 		if err := cmp.Or(e.heedWatch(), e.check(use, measure(all))); err != nil {
 			panic(err) // text/template takes this for the function's error
 		}
 		if isStateful {
 			e.effects++
 		}
-		if isSlow {
+	}
+	// The commonest functions are spared a second call by reflection.
+	switch function := function.Interface().(type) {
+	case func(int, string) string:
+		return func(n int, text string) string {
+			check(reflect.ValueOf(n), reflect.ValueOf(text))
+			return function(n, text)
+		}
+	case func(any) string:
+		return func(value any) string { check(reflect.ValueOf(&value).Elem()); return function(value) }
+	case func(...any) string:
+		return func(values ...any) string {
+			check(spread(arguments{reflect.ValueOf(values)})...)
+			return function(values...)
+		}
+	case func(string, ...any) string:
+		return func(text string, values ...any) string {
+			check(spread(arguments{reflect.ValueOf(text), reflect.ValueOf(values)})...)
+			return function(text, values...)
+		}
+	}
+	return reflect.MakeFunc(function.Type(), func(given []reflect.Value) []reflect.Value {
+		all, call := arguments(given), function.Call
+		if isVariadic {
+			all, call = spread(given), function.CallSlice
+		}
+		if check(all...); isSlow {
 			defer e.watch.Pause()()
 		}
 		return call(given)
