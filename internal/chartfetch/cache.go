@@ -20,7 +20,8 @@ type cacheEntry struct {
 	Archive  string `json:"archive"`
 }
 
-func findCache(getenv func(string) string) cache {
+// CacheDir returns the folder of goldpin's caches, or "" if there is none.
+func CacheDir(getenv func(string) string) string {
 	dir := getenv("XDG_CACHE_HOME")
 	if !filepath.IsAbs(dir) { // a relative one would lie in the checkout
 		dir, _ = os.UserCacheDir()
@@ -28,7 +29,14 @@ func findCache(getenv func(string) string) cache {
 	if !filepath.IsAbs(dir) {
 		return ""
 	}
-	return cache(filepath.Join(dir, "goldpin", "charts"))
+	return filepath.Join(dir, "goldpin")
+}
+
+func findCache(getenv func(string) string) cache {
+	if dir := CacheDir(getenv); dir != "" {
+		return cache(filepath.Join(dir, "charts"))
+	}
+	return ""
 }
 
 func hexSum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

@@ -3,6 +3,7 @@ package render
 import (
 	"context"
 
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/render/source"
@@ -17,6 +18,9 @@ func ReadSources(ctx context.Context, unit *schema.Config) Sources {
 	tree, renderers := source.TreeOf(unit), newRenderers()
 	tree.Generated = Generated(unit)
 	defer renderers.close()
+	if unit.Fetch {
+		tree.Charts = chartfetch.New(nil) // nothing is fetched here, but the cache is in use
+	}
 	sources := Sources{}
 	for name, target := range unit.Targets {
 		sources[name] = renderers.of(target).Sources(ctx, tree, target)

@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"io/fs"
 	"maps"
 	"path"
@@ -37,12 +36,11 @@ func Derive[T any](built Built, key Digest, work func() (T, error)) (T, error) {
 // Build runs Kustomize in a folder, with a kustomization in place of the folder's own, if that has one.
 // Any file of the source may be loaded. Bad input is a diag.List, and comes with what was read.
 func (c *Checkout) Build(ctx context.Context, files Files, folder string, kustomization types.Kustomization) (Built, error) {
-	text, err := json.Marshal(kustomization)
-	if err != nil {
-		return Built{}, err
+	key := keyOf(folder, kustomization)
+	if made := builds.find(key, files); made != nil {
+		return made.in(files)
 	}
-	key := buildKey{folder, sha256.Sum256(text)}
-	made := builds.find(key, files)
+	made := c.store.find(key, files)
 	if made == nil {
 		watched := &watchedFiles{Files: files, kinds: map[string]Kind{}, contents: Digests{}}
 		result, err := kustomize.BuildIn(ctx, watched, folder, kustomization)
@@ -51,8 +49,11 @@ func (c *Checkout) Build(ctx context.Context, files Files, folder string, kustom
 			return Built{}, err
 		}
 		if made.faults == nil {
-			builds.add(key, made)
+			c.store.add(key, made)
 		}
+	}
+	if made.faults == nil {
+		builds.add(key, made)
 	}
 	return made.in(files)
 }
@@ -119,6 +120,10 @@ func (b *build) in(files Files) (Built, error) {
 type buildKey struct {
 	folder        string
 	kustomization Digest
+}
+
+func keyOf(folder string, kustomization types.Kustomization) buildKey {
+	return buildKey{folder, sha256.Sum256([]byte(jsonText(kustomization)))}
 }
 
 // builds serves the whole process: a plan walks each side several times, and the two sides share most of their files.

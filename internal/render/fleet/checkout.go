@@ -5,7 +5,9 @@ import (
 	"errors"
 	"maps"
 	"net/url"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +15,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/goldpin/goldpin/internal/boundary"
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/render/helm"
@@ -30,13 +33,17 @@ type Checkout struct {
 	remote    func() string
 	pinned    map[string]*repositoryFiles // by revision; nil if there is none such
 	charts    helm.Renderer
-	chartSums sync.Map // chartPlace → Digests
+	chartSums sync.Map // Place → func() (chartFiles, error)
+	store     buildStore
 }
 
 // Open reads nothing yet.
 func Open(ctx context.Context, tree *source.Tree, target schema.Target) *Checkout {
 	top, checkout := tree.Folder().Repository()
 	c := &Checkout{target: target, working: newRepositoryFiles(tree, top, ""), pinned: map[string]*repositoryFiles{}}
+	if dir := chartfetch.CacheDir(os.Getenv); dir != "" && tree.Charts != nil {
+		c.store = buildStore(filepath.Join(dir, "builds"))
+	}
 	c.repo = sync.OnceValue(func() *git.Repo {
 		repo, _ := git.Open(ctx, checkout) // without one, no URL is its own and nothing is pinned
 		return repo
