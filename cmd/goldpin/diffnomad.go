@@ -17,7 +17,17 @@ import (
 
 // readJobFile has nomad, run in dir, read a job in HCL.
 func readJobFile(ctx context.Context, dir, name string) ([]manifest.Object, error) {
-	hcl := nomadjob.HCL{Dir: dir, ShownDir: filepath.ToSlash(dir), File: filepath.ToSlash(name), Environment: exec.Environment()}
+	return readJob(ctx, nomadjob.HCL{Dir: dir, ShownDir: filepath.ToSlash(dir), File: filepath.ToSlash(name)})
+}
+
+// isPipedJob tells a job in HCL by its content, for a pipe or a file such as job.old, whose name says nothing. objects are what it gave as YAML.
+func isPipedJob(name string, data []byte, objects []manifest.Object) bool {
+	return !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) &&
+		!slices.ContainsFunc(objects, manifest.Object.Named) && nomadjob.HoldsJob(data)
+}
+
+func readJob(ctx context.Context, hcl nomadjob.HCL) ([]manifest.Object, error) {
+	hcl.Environment = exec.Environment()
 	printed, err := hcl.JSON(ctx)
 	if err != nil {
 		return nil, err

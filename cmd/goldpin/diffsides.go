@@ -18,6 +18,7 @@ import (
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/nomadjob"
 )
 
 const stdinName = "-"
@@ -48,7 +49,14 @@ func readSide(ctx context.Context, pool *manifest.Pool, name string) ([]manifest
 	if isJobFile(name) {
 		return readJobFile(ctx, "", name)
 	}
-	objects, err := readManifests(pool, name, readStream)
+	var data []byte
+	objects, err := readManifests(pool, name, func(name string) (_ []byte, err error) {
+		data, err = readStream(name)
+		return data, err
+	})
+	if isPipedJob(name, data, objects) {
+		return readJob(ctx, nomadjob.HCL{File: name, Piped: manifest.Decode(data)})
+	}
 	if err != nil {
 		return nil, err
 	}

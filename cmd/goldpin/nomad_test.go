@@ -49,6 +49,11 @@ func TestJobsInHCL(t *testing.T) {
 	wantSame(t, fromHCL+stderr, fromJSON)
 
 	dir := rendertest.Unpack(t, jobsInHCL)
+	piped := filepath.Join(t.TempDir(), "63") // a pipe's name has no ending
+	rendertest.Write(t, "", piped, rendertest.Read(t, testtool.Root(), "examples/nomad/new.nomad.hcl"))
+	_, fromHCL, stderr = runDiff(t, testtool.Root(), "examples/nomad/old.json", piped)
+	wantSame(t, fromHCL+stderr, fromJSON)
+
 	t.Chdir(dir)
 	t.Setenv("NOMAD_NAMESPACE", "from-the-environment")
 	run := func(wantExit int, line string, parts ...string) {

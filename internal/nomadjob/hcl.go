@@ -22,7 +22,9 @@ import (
 const timeLimit = 2 * time.Minute
 
 // IsHCL reports whether a file's name is that of HCL, and not of JSON.
-func IsHCL(name string) bool { return path.Ext(name) == ".hcl" || path.Ext(name) == ".nomad" }
+func IsHCL(name string) bool {
+	return strings.EqualFold(path.Ext(name), ".hcl") || strings.EqualFold(path.Ext(name), ".nomad")
+}
 
 // Stem is a job's file without its endings.
 func Stem(file string) string {
@@ -40,6 +42,8 @@ type HCL struct {
 	Dir      string
 	File     string
 	VarFiles []string
+	// Piped, if set, is the job, and File only what diagnostics call it.
+	Piped []byte
 	// ShownDir is what diagnostics call Dir.
 	ShownDir string
 	// Environment is nomad's, less what it would copy into the job.
@@ -56,9 +60,13 @@ func (h HCL) JSON(ctx context.Context) ([]byte, error) {
 	for _, file := range h.VarFiles {
 		arguments = append(arguments, "-var-file="+asArgument(file))
 	}
+	job := asArgument(h.File)
+	if h.Piped != nil {
+		job = "-"
+	}
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(limited, "nomad", append(arguments, asArgument(h.File))...)
-	cmd.Dir, cmd.Stderr, cmd.WaitDelay = h.Dir, &stderr, time.Second
+	cmd := exec.CommandContext(limited, "nomad", append(arguments, job)...)
+	cmd.Dir, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = h.Dir, bytes.NewReader(h.Piped), &stderr, time.Second
 	cmd.Env = append(slices.DeleteFunc(slices.Clone(h.Environment), copiedIntoJobs.MatchString), "CHECKPOINT_DISABLE=1")
 	printed, err := cmd.Output()
 	_, exited := errors.AsType[*exec.ExitError](err)
