@@ -66,7 +66,7 @@ func fillGroup(job string, group *api.TaskGroup) {
 
 func fillNetworks(networks []*api.NetworkResource) {
 	for _, network := range networks {
-		network.MBits = unsetIfZero(network.MBits) //nolint:staticcheck // jobs still set it
+		network.MBits = unsetIfZero(network.MBits)
 		for _, ports := range [][]api.Port{network.ReservedPorts, network.DynamicPorts} {
 			for i := range ports {
 				ports[i].HostNetwork = cmp.Or(ports[i].HostNetwork, "default")

@@ -17,6 +17,7 @@ import (
 	"github.com/goldpin/goldpin/internal/nomadjob"
 	"github.com/goldpin/goldpin/internal/render/exec"
 	"github.com/goldpin/goldpin/internal/render/source"
+	"github.com/goldpin/goldpin/internal/shutdown"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -57,11 +58,11 @@ func (Renderer) Render(ctx context.Context, tree *source.Tree, target schema.Tar
 
 // runInCopy has nomad read a copy of the target's sources, which holds the stand-in for the version. It also names the files.
 func runInCopy(ctx context.Context, tree *source.Tree, target schema.Target, job []byte) (printed []byte, sources []string, err error) {
-	scratch, err := os.MkdirTemp("", "goldpin-")
+	scratch, err := shutdown.TempDir("goldpin-")
 	if err != nil {
 		return nil, nil, err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }() // a leftover temporary folder fails no render
+	defer shutdown.RemoveTempDir(scratch)
 	// The copy has the whole path of each file, so that no ../ leaves it.
 	inCopy := func(name string) string {
 		return filepath.Join(scratch, strings.TrimPrefix(tree.DiskPath(name), filepath.VolumeName(tree.Root)))
