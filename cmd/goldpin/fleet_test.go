@@ -20,13 +20,15 @@ func commitAll(t testing.TB, dir string) {
 	}
 }
 
-func TestTheFleetPagesExample(t *testing.T) {
+func TestTheFleetPagesExample(t *testing.T) { runFleetExample(t, "examples/fleet", "docs/fleets.md") }
+
+func runFleetExample(t *testing.T, example, page string) {
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(filepath.Join(testtool.Root(), "examples/fleet"))); err != nil {
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join(testtool.Root(), example))); err != nil {
 		t.Fatal(err)
 	}
 	commitAll(t, dir)
-	edit, plan, _ := strings.Cut(codeBlocks(manual(t)["docs/fleets.md"], "console")[0], "\n$ goldpin ")
+	edit, plan, _ := strings.Cut(codeBlocks(manual(t)[page], "console")[0], "\n$ goldpin ")
 	words := strings.Fields(edit) // $ sed -i s/OLD/NEW/ FILE
 	parts := strings.Split(words[3], "/")
 	rendertest.Write(t, dir, words[4], strings.Replace(rendertest.Read(t, dir, words[4]), parts[1], parts[2], 1))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/fleetplan"
+	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render"
@@ -96,8 +97,10 @@ func compareFleets(ctx context.Context, base *Snapshot, unit *schema.Config, inp
 
 // lacksFleet reports whether a target comes from today's config, and the commit does not have its folder.
 func (s *Snapshot) lacksFleet(ctx context.Context, target schema.Target) bool {
-	if target.Flux == "" || !s.BeforeGoldpin && s.configFault == nil {
+	if !s.BeforeGoldpin && s.configFault == nil {
 		return s.checkIsNew(ctx, target.Name)
+	} else if target.Flux == "" {
+		return len(glob.Files(s.Unit.Dir, target.ArgoCD))+len(glob.Folders(s.Unit.Dir, target.ArgoCD)) == 0
 	}
 	_, err := source.TreeOf(s.Unit).Stat(target.Flux)
 	return errors.Is(err, fs.ErrNotExist)

@@ -69,6 +69,9 @@ func Compare(ctx context.Context, request Request) (Result, error) {
 	if err := inParallel(ctx, pairs, func(p *pair, ctx context.Context) error { return p.model(ctx, request.Rules) }); err != nil {
 		return Result{}, err
 	}
+	if err := inParallel(ctx, pairs, func(p *pair, ctx context.Context) error { return p.findVariation(ctx, request.Rules) }); err != nil {
+		return Result{}, err
+	}
 	judged := judge(pairs, request)
 	if reached := reachedBy(ctx, judged, pairs); reached != nil {
 		if err := inParallel(ctx, reached, (*pair).renderUnchanged); err != nil {
@@ -77,7 +80,7 @@ func Compare(ctx context.Context, request Request) (Result, error) {
 		judged = judge(pairs, request)
 	}
 	result := doubts(pairs, request.Base)
-	result.Plan = impact.Join(result.Plan, judged.withAppEffects(pairs).plan(pairs))
+	result.Plan = impact.Join(result.Plan, judged.withVariation(pairs).withAppEffects(pairs).plan(pairs))
 	return result, nil
 }
 

@@ -21,8 +21,12 @@ import (
 
 // TestCases runs testdata/cases.txtar. A case has edits of testdata/fleet.txtar, for both sides or for the new one, and after
 // a blank line its plan. An edit is `FILE: OLD => NEW`, `FILE += TEXT` or `rm FILE`, with \n for a line's end.
-func TestCases(t *testing.T) {
-	cases := txtar.Parse([]byte(rendertest.Read(t, "testdata", "cases.txtar")))
+func TestCases(t *testing.T) { runCases(t, "testdata", impact.Flux) }
+
+func TestArgoCDCases(t *testing.T) { runCases(t, "testdata/argocd", impact.ArgoCD) }
+
+func runCases(t *testing.T, folder string, deployer impact.Deployer) {
+	cases := txtar.Parse([]byte(rendertest.Read(t, folder, "cases.txtar")))
 	for _, file := range cases.Files {
 		t.Run(file.Name, func(t *testing.T) {
 			t.Parallel()
@@ -34,7 +38,7 @@ func TestCases(t *testing.T) {
 					before = append(before, edit)
 				}
 			}
-			target := fleetplan.Target{Label: "prod", Deployer: impact.Flux, Old: side(t, before), New: side(t, after)}
+			target := fleetplan.Target{Label: "prod", Deployer: deployer, Old: side(t, folder, before), New: side(t, folder, after)}
 			result, err := fleetplan.Compare(t.Context(), fleetplan.Request{Targets: []fleetplan.Target{target}, Base: "main"})
 			if err != nil {
 				t.Fatal(err)
@@ -49,8 +53,8 @@ func TestCases(t *testing.T) {
 	}
 }
 
-func side(t *testing.T, edits []string) fleetplan.Side {
-	dir := rendertest.Unpack(t, rendertest.Read(t, "testdata", "fleet.txtar"))
+func side(t *testing.T, folder string, edits []string) fleetplan.Side {
+	dir := rendertest.Unpack(t, rendertest.Read(t, folder, "fleet.txtar"))
 	for _, edit := range edits {
 		name, rest, _ := strings.Cut(strings.ReplaceAll(edit, `\n`, "\n"), " ")
 		text, _ := os.ReadFile(filepath.Join(dir, strings.TrimSuffix(name, ":")))

@@ -20,6 +20,7 @@ type app struct {
 	checkout  *fleet.Checkout
 	parent    *pair
 	installed source.Output
+	mayVary   bool
 }
 
 func (a *app) render(ctx context.Context) error {
@@ -27,7 +28,7 @@ func (a *app) render(ctx context.Context) error {
 		return nil
 	}
 	rendered, err := a.checkout.Render(ctx, a.App)
-	a.App, a.installed = rendered.App, rendered.Installed
+	a.App, a.installed, a.mayVary = rendered.App, rendered.Installed, rendered.MayVary
 	return err
 }
 
@@ -37,6 +38,7 @@ type pair struct {
 	was, now, atOtherVersion *app
 	changed                  bool
 	upgrade                  *helmupgrade.Result
+	varies                   variation
 }
 
 func (p *pair) either() *app { return cmp.Or(p.now, p.was) }
@@ -117,17 +119,25 @@ func (p *pair) keptBecause() string {
 		return p.now.Name + " now applies to another cluster"
 	case p.now != nil:
 		return p.now.Policy.KeepsRemoved
-	case p.was.Policy.OwnerStays != "":
-		return p.was.Name + " stays (" + p.was.Policy.OwnerStays + ")"
+	case p.ownerStays() != "":
+		return p.was.Name + " stays (" + p.ownerStays() + ")"
 	case p.was.parent != nil && p.was.parent.keptBecause() != "":
 		return p.was.parent.keptBecause()
 	}
 	return p.was.Policy.KeepsOnDeletion
 }
 
+// ownerStays returns the mark that keeps the old owner in the cluster, or "".
+func (p *pair) ownerStays() string {
+	if p.was.parent != nil && p.was.parent.now == nil {
+		return p.was.Policy.OwnerOutlivesParent
+	}
+	return p.was.Policy.OwnerStays
+}
+
 // isRecreated reports whether the owner is deleted with the app that applied it, and then applied by another.
 func (p *pair) isRecreated() bool {
-	if p.was == nil || p.now == nil || p.was.parent == nil || p.was.Policy.OwnerStays != "" || p.was.Policy.KeepsOnDeletion != "" {
+	if p.was == nil || p.now == nil || p.was.parent == nil || p.was.Policy.OwnerOutlivesParent != "" || p.was.Policy.KeepsOnDeletion != "" {
 		return false
 	}
 	parent := p.was.parent
@@ -161,7 +171,7 @@ func (p *pair) inputs() iter.Seq2[string, impact.Input] {
 	last := p.either()
 	applied := &impact.App{
 		Deployer: p.target.Deployer, Name: last.Name, IsRelease: last.Release != nil,
-		Keeps: p.keptBecause(), Forces: last.Policy.Forces, Uninstalls: p.reinstall(),
+		Keeps: p.keptBecause(), Forces: last.Policy.Forces, Uninstalls: p.reinstall(), ClientSide: last.Policy.ClientSide,
 	}
 	if p.now == nil && applied.Keeps == "" && p.target.New.Checkout != nil {
 		applied.Uninstalls = "it is deleted with " + last.Name

@@ -20,6 +20,8 @@ type App struct {
 	Uninstalls string
 	// Forces says why an object that cannot be updated is recreated with nobody's help.
 	Forces string
+	// ClientSide is set if its objects are applied client-side, unless one asks otherwise.
+	ClientSide bool
 
 	// IsRelease is set if Helm applies the objects. An upgrade then creates the new CRDs in crds/ with CreatesCRDs,
 	// and adopts an object that is in its way with TakesOwnership.

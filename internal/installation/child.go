@@ -14,12 +14,10 @@ import (
 	"runtime/metrics"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
-	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
@@ -29,6 +27,7 @@ import (
 	"github.com/goldpin/goldpin/internal/impact/platforms"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/internal/render/argocd"
 	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/internal/watchdog"
@@ -180,23 +179,13 @@ func (c Chart) target(release pin.Release) schema.Target {
 	return schema.Target{Helm: c.Folder, Release: release.Name, Namespace: release.Namespace, KubeVersion: c.KubeVersion, APIVersions: c.APIVersions}
 }
 
-var unescapedComma = regexp.MustCompile(`\\?,`)
-
 func valuesOf(release pin.Release) (map[string]any, error) {
 	values, err := loader.LoadValues(bytes.NewReader(release.Values))
 	for _, parameter := range release.Parameters {
 		if err != nil {
 			break
 		}
-		set, text := strvals.ParseInto, parameter.Value
-		if parameter.ForceString {
-			set = strvals.ParseIntoString
-		}
-		// Argo CD keeps Helm from splitting at commas, except in a {list}.
-		if !strings.HasPrefix(text, "{") || !strings.HasSuffix(text, "}") {
-			text = unescapedComma.ReplaceAllString(text, `\,`)
-		}
-		err = set(parameter.Name+"="+text, values)
+		err = argocd.SetParameter(values, parameter.Name, parameter.Value, parameter.ForceString)
 	}
 	if err != nil {
 		return nil, diag.New(diag.Position{}, "values", "Helm cannot read the values", "mend them")

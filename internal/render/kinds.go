@@ -3,6 +3,7 @@ package render
 import (
 	"slices"
 
+	"github.com/goldpin/goldpin/internal/render/argocd"
 	"github.com/goldpin/goldpin/internal/render/exec"
 	"github.com/goldpin/goldpin/internal/render/files"
 	"github.com/goldpin/goldpin/internal/render/fleet"
@@ -38,6 +39,7 @@ var kinds = []*kind{
 	},
 	{is: func(t schema.Target) bool { return t.Kustomize != "" }, new: newRenderer[kustomize.Renderer]},
 	fleetKind(func(t schema.Target) bool { return t.Flux != "" }, flux.Find),
+	fleetKind(func(t schema.Target) bool { return len(t.ArgoCD) > 0 }, argocd.Find),
 	{is: func(t schema.Target) bool { return len(t.Exec) > 0 }, new: newRenderer[exec.Renderer], readsAnyFile: true},
 	{is: func(t schema.Target) bool { return t.Nomad != "" }, new: newRenderer[nomad.Renderer]},
 	{is: func(schema.Target) bool { return true }, new: newRenderer[files.Renderer]},

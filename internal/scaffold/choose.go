@@ -30,12 +30,15 @@ type choice struct {
 	skipped    []Skip
 	// unfetched is a failed fetch: the first that may pass, or else the last.
 	unfetched *chartfetch.Error
+	// argoReadsTop is set if Argo CD would take a new folder beside the config for an app, or for a part of one.
+	argoReadsTop bool
 
 	repo *repository
 }
 
 func choose(ctx context.Context, repo *repository, found *findings, progress Progress) (*choice, error) {
 	c := &choice{repo: repo, skipped: found.skipped}
+	found = c.addFleets(ctx, found)
 	c.addCharts(ctx, found.charts, progress("charts tried"))
 	c.addKustomizations(ctx, found, progress("kustomizations tried"))
 	for _, file := range found.workloads {
@@ -59,8 +62,7 @@ func (c *choice) try(ctx context.Context, what string, target schema.Target) (so
 		return nil, false
 	}
 	target.Name = what
-	config := &schema.Config{Dir: c.repo.Root, Fetch: c.repo.fetch, Targets: map[string]schema.Target{what: target}}
-	read, err := render.Each(ctx, []render.Job{{Config: config, Target: target}}, render.Options{StandIn: pin.StandIn},
+	read, err := render.Each(ctx, []render.Job{{Config: c.configOf(target), Target: target}}, render.Options{StandIn: pin.StandIn},
 		func(_ render.Job, output source.Output) ([]string, error) { return output.Sources, nil })
 	if err == nil {
 		return read[0], true
@@ -68,12 +70,18 @@ func (c *choice) try(ctx context.Context, what string, target schema.Target) (so
 	reason := err.Error()
 	if failure, ok := errors.AsType[*chartfetch.Error](err); ok {
 		c.unfetched, reason = failure, failure.Problem+"; "+failure.Remedy
-	} else if problems, ok := errors.AsType[diag.List](err); ok {
+	} else if problems, ok := errors.AsType[diag.List](err); ok && render.IsFleet(target) && problems[0].Code == "empty-target" && !c.repo.fetch {
+		reason = "it needs a chart that is not fetched; run `goldpin init --fetch`"
+	} else if ok {
 		reason = strings.TrimPrefix(fmt.Sprintf("%s: %s; %s", problems[0].Position, problems[0].Problem, problems[0].Remedy), ": ")
 		reason = strings.Replace(reason, "`fetch: true` in its config", "`goldpin init --fetch`, which writes `fetch: true`", 1)
 	}
 	c.skip(what, "it does not render: "+reason)
 	return nil, false
+}
+
+func (c *choice) configOf(target schema.Target) *schema.Config {
+	return &schema.Config{Dir: c.repo.Root, Fetch: c.repo.fetch, Targets: map[string]schema.Target{target.Name: target}}
 }
 
 func (c *choice) skip(name, reason string) { c.skipped = append(c.skipped, Skip{name, reason}) }
@@ -91,14 +99,26 @@ var (
 
 // add gives the target a name that is valid, and that no other target or component has.
 func (c *choice) add(target schema.Target) {
-	const longest = 60
-	letters := []rune(notInName.ReplaceAllString(target.Name, "-"))
-	wanted := cmp.Or(strings.Trim(string(letters[max(len(letters)-longest, 0):]), "-"), "root")
+	wanted := cmp.Or(shortened(target.Name), "root")
 	target.Name = wanted
 	for n := 2; c.taken(target.Name) || deviceName.MatchString(target.Name); n++ {
 		target.Name = fmt.Sprintf("%s-%d", wanted, n)
 	}
 	c.targets = append(c.targets, target)
+}
+
+// shortened makes a name of a path. A long one loses its first folders, then its first words, and only then letters.
+func shortened(name string) string {
+	const longest = 60
+	spell := func(name string) []rune { return []rune(strings.Trim(notInName.ReplaceAllString(name, "-"), "-")) }
+	for _, separator := range []string{"/", "-"} {
+		for _, rest, found := strings.Cut(name, separator); found && len(spell(name)) > longest; _, rest, found = strings.Cut(name, separator) {
+			name = rest
+		}
+		name = string(spell(name))
+	}
+	letters := spell(name)
+	return string(letters[max(len(letters)-longest, 0):])
 }
 
 func (c *choice) taken(name string) bool {

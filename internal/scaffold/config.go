@@ -21,11 +21,11 @@ const (
 
 // goldenFolder picks a folder that is free, that git will keep, and that no chart would package. If the top
 // folder is a chart with no .helmignore, it needs one; an existing one is never edited. Flux ignores .github unasked.
-func goldenFolder(ctx context.Context, repo *repository, hideFromFlux bool) (dir string, needsIgnore bool) {
+func goldenFolder(ctx context.Context, repo *repository, hideFromDeployer bool) (dir string, needsIgnore bool) {
 	isChart := repo.exists("Chart.yaml")
 	needsIgnore = isChart && !repo.exists(".helmignore")
 	folders := []string{defaultGoldenDir, "goldpin-golden", ".github/golden"}
-	if hideFromFlux {
+	if hideFromDeployer {
 		folders = folders[len(folders)-1:]
 	}
 	for _, dir := range folders {
@@ -59,10 +59,12 @@ func configText(chosen *choice, goldenDir string, goldens Goldens, tag, releaser
 			text.WriteString("  - " + quote(pattern) + "\n")
 		}
 	}
-	if goldenDir != defaultGoldenDir || goldens.TooMany() {
+	if goldenDir != defaultGoldenDir || goldens.TooMany() || chosen.argoReadsTop {
 		text.WriteString("golden:\n")
 	}
-	if goldens.TooMany() {
+	if chosen.argoReadsTop {
+		text.WriteString("  store: " + digests.Store + " # Argo CD could take goldens in full for manifests\n")
+	} else if goldens.TooMany() {
 		text.WriteString("  store: " + digests.Store + " # one small file for each target; `files` keeps each object in full\n")
 	}
 	if goldenDir != defaultGoldenDir {
@@ -88,6 +90,12 @@ func targetText(target schema.Target) string {
 	switch {
 	case len(target.EachValues) > 0:
 		return "helm: " + quote(target.Helm) + ", eachValues: " + quoteAll(target.EachValues)
+	case target.Flux != "":
+		return "flux: " + quote(target.Flux)
+	case len(target.Self) > 0:
+		return "argocd: " + quoteAll(target.ArgoCD) + ", self: " + quoteAll(target.Self)
+	case len(target.ArgoCD) > 0:
+		return "argocd: " + quoteAll(target.ArgoCD)
 	case target.Helm != "":
 		return "helm: " + quote(target.Helm)
 	case target.Kustomize != "":

@@ -21,7 +21,10 @@ type findings struct {
 	manifests      []string // files of Kubernetes objects, outside charts and kustomizations
 	usesFlux       bool
 	fluxPaths      []string // folders that a Flux Kustomization applies
-	skipped        []Skip
+	// fluxFiles hold Flux Kustomizations, and bootstrapped are the folders that Flux is told to start from.
+	fluxFiles, bootstrapped []string
+	applications            []definition
+	skipped                 []Skip
 }
 
 type chart struct {
@@ -103,6 +106,7 @@ func (f *findings) classify(repo *repository, name string) {
 		return
 	}
 	for _, object := range objects {
+		f.noteDeployers(repo, name, object)
 		id := object.ID()
 		f.usesFlux = f.usesFlux || strings.HasSuffix(id.Group, ".toolkit.fluxcd.io")
 		if id.Group == "kustomize.toolkit.fluxcd.io" {

@@ -91,8 +91,11 @@ func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings,
 		return problems.Err()
 	}
 	tags := inferTags(repo.tags(ctx), chosen)
-	goldenDir, needsIgnore := goldenFolder(ctx, repo, found.fluxScans() && repo.exists(sourceIgnore))
+	goldenDir, needsIgnore := goldenFolder(ctx, repo, chosen.argoReadsTop || found.fluxScans() && repo.exists(sourceIgnore))
 	releaser := findReleaser(repo)
+	if len(chosen.components) == 0 && onlyFleets(chosen.targets) {
+		tags, releaser = tagPatterns{}, ""
+	}
 	if p.FullGoldens, err = measureGoldens(ctx, configFile, configText(chosen, goldenDir, Goldens{}, tags.shared, releaser), progress); err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ type workflow struct {
 	Action, Branch, Folder, Config        string
 	Forge                                 string
 	Releases, Components, Siblings, Cache bool
-	Nomad                                 bool
+	Nomad, OnlyReviews                    bool
 	Fetch                                 []string // commands that fetch the dependencies a checkout lacks
 }
 
@@ -54,7 +54,7 @@ func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *finding
 		Action: uses, Forge: forge, Branch: repo.defaultBranch(ctx), Folder: filepath.ToSlash(folder), Config: configName,
 		Releases: p.Config.Release.By != schema.ByExternal, Fetch: fetchCommands(repo, found.charts, p.Config),
 		Cache: p.Config.Fetch, Components: len(p.Config.Components) > 0, Siblings: hasSiblingDependency(found.charts, p.Config),
-		Nomad: needsNomad(p.Config),
+		Nomad: needsNomad(p.Config), OnlyReviews: releasesNothing(p.Config),
 	}
 	var text strings.Builder
 	// The workflow has ${{ }} of its own.

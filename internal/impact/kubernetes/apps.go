@@ -10,15 +10,16 @@ import (
 )
 
 const (
-	kustomizationKind = "Kustomization.kustomize.toolkit.fluxcd.io"
-	helmReleaseKind   = "HelmRelease.helm.toolkit.fluxcd.io"
-	applicationKind   = "Application.argoproj.io"
+	kustomizationKind  = "Kustomization.kustomize.toolkit.fluxcd.io"
+	helmReleaseKind    = "HelmRelease.helm.toolkit.fluxcd.io"
+	applicationKind    = "Application.argoproj.io"
+	applicationSetKind = "ApplicationSet.argoproj.io"
 )
 
 // IsDeployers reports whether an object only tells a deployer what to apply. In a fleet, the plan shows what follows from it.
 func IsDeployers(id manifest.ID) bool {
 	return id.Group == "source.toolkit.fluxcd.io" ||
-		(&entry{id: id}).is(kustomizationKind, helmReleaseKind, "ArtifactGenerator.source.extensions.fluxcd.io", applicationKind, "ApplicationSet.argoproj.io")
+		(&entry{id: id}).is(kustomizationKind, helmReleaseKind, "ArtifactGenerator.source.extensions.fluxcd.io", applicationKind, applicationSetKind)
 }
 
 // IsBuiltin reports whether the server has an object's kind without a CRD.
@@ -155,6 +156,12 @@ func takesItsApp(_ *inventory, e *entry) string {
 		return strings.HasPrefix(manifest.Text(name), "resources-finalizer.argocd.argoproj.io")
 	})
 	switch policy := manifest.Text(spec, "deletionPolicy"); {
+	case e.is(applicationSetKind) && manifest.Get(spec, "syncPolicy", "preserveResourcesOnDeletion") == true:
+		return "Deleting it also deletes its Applications, and preserves what they have applied."
+	case e.is(applicationSetKind):
+		return "Deleting it also deletes its Applications, and all that they have applied."
+	case e.is(applicationKind) && slices.Contains(manifest.List(spec, "syncPolicy", "syncOptions"), any("Delete=false")):
+		return "What it has applied stays (Delete=false)."
 	case e.is(applicationKind) && isCascading:
 		return "Deleting it also deletes all that it has applied, as it has the resources finalizer."
 	case e.is(applicationKind):

@@ -60,6 +60,7 @@ func (c *comparison) audit(inputs []impact.Input, matched matching, cluster *inv
 	auditOne := func(object pair) audit {
 		found := c.invalid(object, servers[object.now.target])
 		found.add(audit{harms: append(inCluster.dangling(object), c.refusedByFlux(object)...)})
+		found.add(audit{harms: harmsOfSync(object)})
 		if object.was != nil {
 			found.add(tightened(object))
 			found.add(lostPermissions(object))

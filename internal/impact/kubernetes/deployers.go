@@ -40,7 +40,8 @@ type marker struct {
 // replacers are the reasons for which nobody has to delete an object by hand to replace it.
 var replacers = []marker{
 	{helm, recreatedHook(helmHook, helmHookPolicy, "before-hook-creation", "hook-succeeded"), helmRecreatesHooks},
-	{argoCD, recreatedHook(argoHook, "argocd.argoproj.io/hook-delete-policy", "BeforeHookCreation", "HookSucceeded"), "Argo CD recreates its hooks"},
+	{argoCD, isRecreatedArgoHook, "Argo CD recreates its hooks"},
+	{argoCD, (*entry).isHelmHookThatArgoCDRecreates, "Argo CD recreates its hooks"},
 	{argoCD, func(e *entry) bool { return e.lists(argoOptions, "Force=true") && e.lists(argoOptions, "Replace=true") }, "Argo CD is told to force a replacement"},
 	{flux, fluxMarker("force", "enabled"), "Flux is told to force a replacement"},
 	{unknownDeployer, runsOnce, "a run: once Job gets a new name with each change"},
@@ -50,7 +51,7 @@ var replacers = []marker{
 // hooks are the reasons for which nothing is deleted when an object leaves the manifests.
 var hooks = []marker{
 	{helm, func(e *entry) bool { return e.isHook(helmHook) }, "a hook is no part of a Helm release, so Helm only stops running it"},
-	{argoCD, func(e *entry) bool { return e.isHook(argoHook) }, "Argo CD only stops running a hook"},
+	{argoCD, func(e *entry) bool { return e.isHook(argoHook) || e.isHook(helmHook) }, "Argo CD only stops running a hook"},
 }
 
 // keepers are the reasons for which an object stays in the cluster when it leaves the manifests.
@@ -59,7 +60,10 @@ var keepers = []marker{
 	{helm, func(e *entry) bool { return e.Origin.HelmCRD }, "Helm leaves it in the cluster, like all of a chart's crds/ folder"},
 	{flux, fluxMarker("prune", "disabled"), "Flux leaves it in the cluster (kustomize.toolkit.fluxcd.io/prune: disabled)"},
 	{flux, fluxMarker("reconcile", "disabled"), "Flux leaves it in the cluster (kustomize.toolkit.fluxcd.io/reconcile: disabled)"},
-	{argoCD, func(e *entry) bool { return e.lists(argoOptions, "Prune=false") }, "Argo CD leaves it in the cluster (Prune=false)"},
+	{argoCD, func(e *entry) bool { return !e.goesWithItsApp() && e.lists(argoOptions, "Prune=false") }, "Argo CD leaves it in the cluster (Prune=false)"},
+	{argoCD, func(e *entry) bool { return e.goesWithItsApp() && e.lists(argoOptions, "Delete=false") }, "Argo CD leaves it in the cluster (Delete=false)"},
+	{argoCD, func(e *entry) bool { return e.goesWithItsApp() && e.keptByHelm() }, "Argo CD leaves it in the cluster (helm.sh/resource-policy: keep)"},
+	{argoCD, func(e *entry) bool { return e.goesWithItsApp() && e.is(crdKind) }, "Argo CD deletes no CRD with an Application"},
 }
 
 const (

@@ -26,6 +26,9 @@ func (u *upgrade) warnOfIgnored(change *impact.Change, kind *kube.Type) {
 		if row := u.firstMatch(u.rules, difference); row != nil && row.action == impact.None {
 			continue
 		}
+		if u.now.isAppliedClientSide() && isClearedClientSide(u, difference) {
+			continue
+		}
 		if u.now.IsSecret() {
 			impact.Warn(change, "The server silently ignores the removal: %s stays in the live Secret. Under server-side apply only a key written in data can be removed.", difference.Path)
 			continue

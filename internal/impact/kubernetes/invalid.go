@@ -34,6 +34,9 @@ func (c *comparison) invalid(objects pair, server kube.Server) (found audit) {
 		return found
 	}
 	verdict := c.after.validate(server, objects.now, objects.now.Map(), crds.now)
+	if objects.now.isAppliedClientSide() {
+		verdict.Faults = slices.DeleteFunc(verdict.Faults, kube.IsServerSideOnly)
+	}
 	if verdict.Faults != nil {
 		// A fault counts only if it is there whatever takes the place of the values that are not final.
 		if settled := settle(objects.now.Tree, crds.now != nil); !manifest.Equal(settled, objects.now.Tree) {

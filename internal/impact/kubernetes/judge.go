@@ -40,6 +40,7 @@ func (c *comparison) judge(objects pair) impact.Change {
 		change.Handled = replacer(objects)
 		u.warnOfReplacement(&change)
 	}
+	u.noteBecomingAHook(&change)
 	if change.Action != impact.None && objects.now.Origin.HelmCRD && !objects.now.appliesCRD(false) {
 		impact.Warn(&change, crdIsNotUpgraded)
 	}
@@ -100,7 +101,9 @@ func (u *upgrade) violatedRules(change *impact.Change, kind *kube.Type, differen
 			impact.Warn(change, "Not checked: %s.", violation.Why)
 			continue
 		}
-		if violation.Rule == "" {
+		if violation.Rule == "" && u.now.isAppliedClientSide() {
+			continue
+		} else if violation.Rule == "" {
 			impact.Warn(change, "Only server-side apply refuses this. A client-side apply, as Helm 3 does it, accepts it.")
 		}
 		for _, path := range u.culprits(violation, differences) {

@@ -67,6 +67,7 @@ var losses = []struct {
 	{kustomizationKind, takesItsApp},
 	{helmReleaseKind, takesItsApp},
 	{applicationKind, takesItsApp},
+	{applicationSetKind, takesItsApp},
 	{"Namespace", always("Deleting it also deletes everything in the namespace, including claims and their data.")},
 	{crdKind, func(_ *inventory, crd *entry) string {
 		return "Deleting it also deletes every " + manifest.Text(crd.Tree, "spec", "names", "kind") + " resource in the cluster."

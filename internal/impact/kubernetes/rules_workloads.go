@@ -19,7 +19,7 @@ var workloadRules = []rule{
 	{kinds: "Deployment DaemonSet ReplicaSet StatefulSet Job", under: "spec.selector", action: impact.Replace,
 		subject: "the selector", why: "the selector is immutable"},
 
-	{kinds: "Deployment", under: "spec.strategy.type", when: keepsRollingUpdate("strategy"), action: impact.Replace,
+	{kinds: "Deployment", under: "spec.strategy.type", when: serverSideOnly(keepsRollingUpdate("strategy")), action: impact.Replace,
 		subject: "the strategy", why: leftoverRollingUpdate,
 		warning: "A client-side apply, as Helm 3 does it, accepts the new strategy. So does server-side apply after a release that writes out maxSurge and maxUnavailable."},
 	{kinds: "Deployment", under: "spec.template.metadata.labels.pod-template-hash", action: impact.Update, why: "the controller puts its own value in this label"},
@@ -30,6 +30,7 @@ var workloadRules = []rule{
 	{kinds: "Deployment", under: "spec.template spec.paused", when: liveIs(true, "spec", "paused"), action: impact.Update, why: "the rollout resumes",
 		warning: "Depends on live state: any pods from before the pause that have an older template are replaced."},
 
+	{kinds: "StatefulSet", under: "spec.updateStrategy.type", when: clearsRollingUpdateClientSide, action: impact.Update},
 	{kinds: "StatefulSet", under: "spec.updateStrategy.type", when: keepsRollingUpdate("updateStrategy"), action: impact.Replace,
 		subject: "the update strategy", why: leftoverRollingUpdate,
 		warning: "A client-side apply, as Helm 3 does it, accepts the new strategy if the manifest also has rollingUpdate: null."},

@@ -48,6 +48,8 @@ type App struct {
 	// Objects are final, with their namespaces. Those of Charts are added to them by Checkout.Render.
 	Objects []manifest.Object
 	Charts  []Chart
+	// Combine, if set, gives all of its objects from those of each chart, in place of that.
+	Combine func(ofCharts [][]manifest.Object) []manifest.Object
 	// Release is set if Helm itself installs and upgrades the app's one chart.
 	Release *Release
 	Policy  Policy
@@ -74,12 +76,14 @@ type Policy struct {
 	KeepsRemoved string
 	// KeepsOnDeletion says why its objects stay when its owner is deleted.
 	KeepsOnDeletion string
-	// OwnerStays says which mark on the owner keeps the parent from deleting it.
-	OwnerStays string
+	// OwnerStays says which mark on the owner keeps the parent from pruning it, and OwnerOutlivesParent which one spares it when the parent is deleted.
+	OwnerStays, OwnerOutlivesParent string
 	// Forces says why an object that cannot be updated is recreated with nobody's help.
 	Forces string
 	// Paused says why no change is applied for now.
 	Paused string
+	// ClientSide is set if its objects are applied client-side.
+	ClientSide bool
 }
 
 // Release is what Helm needs besides a Chart. If one of its first four fields changes, it is uninstalled and installed again.

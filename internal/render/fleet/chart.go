@@ -108,13 +108,24 @@ type Rendered struct {
 	// Installed is the render of its last chart, which for a Release is the only one.
 	Installed source.Output
 	Resolved  []chartfetch.Resolution
+	// MayVary is set if a chart may render otherwise the next time.
+	MayVary bool
 }
 
 // Render installs an app's charts. One that does not render makes it fail, or is a gap if it lacks what cannot be known.
 func (c *Checkout) Render(ctx context.Context, app App) (Rendered, error) {
-	rendered := Rendered{App: app}
+	return c.render(ctx, app, source.Cluster{Revision: 1})
+}
+
+// RenderAgain is Render at a later time and with other random values, for an app that has Combine.
+func (c *Checkout) RenderAgain(ctx context.Context, app App) (Rendered, error) {
+	return c.render(ctx, app, source.Cluster{Revision: 2, AsInstall: true})
+}
+
+func (c *Checkout) render(ctx context.Context, app App, cluster source.Cluster) (Rendered, error) {
+	rendered, ofCharts := Rendered{App: app}, [][]manifest.Object(nil)
 	for _, chart := range app.Charts {
-		output, gaps, err := c.renderChart(ctx, app, chart, source.Cluster{Revision: 1})
+		output, gaps, err := c.renderChart(ctx, app, chart, cluster)
 		if err != nil {
 			rendered.App, err = c.failed(app, chart, err)
 			return rendered, err
@@ -122,6 +133,10 @@ func (c *Checkout) Render(ctx context.Context, app App) (Rendered, error) {
 		rendered.Installed, rendered.Resolved = output, append(rendered.Resolved, output.Resolved...)
 		rendered.Objects, rendered.Gaps = slices.Concat(rendered.Objects, output.Objects), slices.Concat(rendered.Gaps, gaps)
 		rendered.Warnings = slices.Concat(rendered.Warnings, app.Naming(output.Warnings))
+		rendered.MayVary, ofCharts = rendered.MayVary || output.TellsUpgrade, append(ofCharts, output.Objects)
+	}
+	if app.Combine != nil && ofCharts != nil {
+		rendered.Objects = app.Combine(ofCharts)
 	}
 	return rendered, nil
 }

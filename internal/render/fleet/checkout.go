@@ -32,6 +32,7 @@ type Checkout struct {
 	repo      func() *git.Repo
 	remote    func() string
 	pinned    map[string]*repositoryFiles // by revision; nil if there is none such
+	isTag     map[string]bool
 	charts    helm.Renderer
 	chartSums sync.Map // Place → func() (chartFiles, error)
 	store     buildStore
@@ -40,7 +41,7 @@ type Checkout struct {
 // Open reads nothing yet.
 func Open(ctx context.Context, tree *source.Tree, target schema.Target) *Checkout {
 	top, checkout := tree.Folder().Repository()
-	c := &Checkout{target: target, working: newRepositoryFiles(tree, top, ""), pinned: map[string]*repositoryFiles{}}
+	c := &Checkout{target: target, working: newRepositoryFiles(tree, top, ""), pinned: map[string]*repositoryFiles{}, isTag: map[string]bool{}}
 	if dir := chartfetch.CacheDir(os.Getenv); dir != "" && tree.Charts != nil {
 		c.store = buildStore(filepath.Join(dir, "builds"))
 	}
@@ -153,6 +154,16 @@ func (c *Checkout) export(ctx context.Context, revision string) (*repositoryFile
 	files := newRepositoryFiles(&source.Tree{Root: dir, Version: now.Version, StandIn: now.StandIn, Modelled: now.Modelled, Charts: now.Charts}, ".", commit)
 	files.shownTop = c.working.top
 	return files, nil
+}
+
+// IsTag reports whether the checkout has a tag. It does not ask the remote.
+func (c *Checkout) IsTag(ctx context.Context, name string) bool {
+	known, asked := c.isTag[name]
+	if !asked {
+		known = c.repo() != nil && c.repo().Resolve(ctx, "refs/tags/"+name) != ""
+		c.isTag[name] = known
+	}
+	return known
 }
 
 // NewestTag returns the highest tag in a range of versions, as refs/tags/NAME, or "".

@@ -60,6 +60,18 @@ func InNamespace(objects []manifest.Object, namespace string) []manifest.Object 
 	return objects
 }
 
+// WithoutNeedlessNamespaces takes the namespace from each object of a built-in kind that is cluster-wide.
+func WithoutNeedlessNamespaces(objects []manifest.Object) []manifest.Object {
+	objects = slices.Clone(objects)
+	for i, object := range objects {
+		if id := object.ID(); id.Namespace != "" && kube.ClusterScoped(kube.GroupKind{Group: id.Group, Kind: id.Kind}) {
+			objects[i] = withMetadataField(object, "namespace", nil)
+			delete(manifest.Map(objects[i].Tree, "metadata"), "namespace")
+		}
+	}
+	return objects
+}
+
 func jsonText(value any) string {
 	text, _ := json.Marshal(value) // it is for trees and Kustomize's types, which always encode
 	return string(text)

@@ -191,6 +191,7 @@ func childOf(parent fleet.App, owner manifest.Object) fleet.App {
 	for _, name := range []string{"prune", "reconcile"} {
 		if isMarked(owner, name, "disabled") {
 			app.Policy.OwnerStays = kustomizeGroup + "/" + name + ": disabled"
+			app.Policy.OwnerOutlivesParent = app.Policy.OwnerStays
 		}
 	}
 	if manifest.Get(spec, "suspend") == true {

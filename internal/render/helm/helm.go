@@ -170,12 +170,16 @@ func ReleaseOf(target schema.Target) (name, namespace string) {
 
 func (r *rendering) release() common.ReleaseOptions {
 	name, namespace := ReleaseOf(r.target)
+	revision := r.cluster.Revision
+	if r.cluster.AsInstall {
+		revision = 1
+	}
 	return common.ReleaseOptions{
 		Name:      name,
 		Namespace: namespace,
-		Revision:  r.cluster.Revision,
-		IsInstall: r.cluster.Revision == 1,
-		IsUpgrade: r.cluster.Revision > 1,
+		Revision:  revision,
+		IsInstall: revision == 1,
+		IsUpgrade: revision > 1,
 	}
 }
 

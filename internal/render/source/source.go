@@ -63,6 +63,8 @@ type Output struct {
 type Cluster struct {
 	// Revision is 1 for the install, and counts on with each upgrade. Each has a time and random values of its own.
 	Revision int
+	// AsInstall shows the chart an install, with the time and the random values of that revision.
+	AsInstall bool
 	// APIVersions are those that the installed CRDs serve.
 	APIVersions []string
 	// Lookup answers the template function of that name.

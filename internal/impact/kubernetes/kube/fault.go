@@ -121,3 +121,10 @@ func (c *cursor) enterItem(index int, item any) {
 }
 
 func (c *cursor) leave() { c.path = c.path[:len(c.path)-1] }
+
+// IsServerSideOnly holds for a list item that repeats another's key, where only server-side apply minds that.
+func IsServerSideOnly(fault Fault) bool {
+	return fault.Problem == isRepeated && repeatsHarmlessly.MatchString(fault.Path)
+}
+
+var repeatsHarmlessly = regexp.MustCompile(`\.(env|imagePullSecrets|hostAliases)\[[^\]]*\]$`)

@@ -66,6 +66,9 @@ func New(funcs template.FuncMap) *Executor {
 	return e
 }
 
+// RefuseMissingKeys makes it an error to read a key that a mapping lacks, until the next Begin with other files.
+func (e *Executor) RefuseMissingKeys() { e.chart.Option("missingkey=error") }
+
 func namesOf(funcs template.FuncMap) string {
 	return strings.Join(slices.Sorted(maps.Keys(funcs)), " ")
 }

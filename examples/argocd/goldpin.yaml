@@ -1,0 +1,2 @@
+targets:
+  prod: {argocd: [apps], self: ["https://git.example.com/acme/fleet"]}
