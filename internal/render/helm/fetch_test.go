@@ -17,7 +17,7 @@ func TestFetchingStopsOnceTheDependenciesArePastTheLimit(t *testing.T) {
 	_, err := loadWith(rendertest.Golden(dir), "app", func(chartfetch.Request) (chartfetch.Chart, error) {
 		asked.Add(1)
 		return chartfetch.Chart{Archive: large}, nil
-	})
+	}, nil)
 	rendertest.WantProblem(t, err, "dependencies are larger than the limit")
 	if asked.Load() > 5 {
 		t.Errorf("%d of 12 were fetched", asked.Load())
