@@ -51,10 +51,11 @@ func TestAPlanAsksOnlyForTheChartsThatChange(t *testing.T) {
 `)
 	commitAll(t, dir)
 	rendertest.Write(t, dir, "cluster/map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: page, namespace: a}}")
+	t.Chdir(dir)
 	plan := func() (int, string) {
 		var out bytes.Buffer
 		env := map[string]string{"GITHUB_API_URL": "http://127.0.0.1:9"}
-		return newApp(func(name string) string { return env[name] }, &out, &out).run(t.Context(), []string{"-C", dir, "plan", "--base", "HEAD"}), out.String()
+		return newApp(func(name string) string { return env[name] }, &out, &out).run(t.Context(), []string{"plan", "--base", "HEAD"}), out.String()
 	}
 	if exit, out := plan(); exit != 0 || !strings.Contains(out, "Plan: 1 to create.") || asked.Load() > 0 {
 		t.Errorf("exit %d, %d requests, and:\n%s", exit, asked.Load(), out)
