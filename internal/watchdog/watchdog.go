@@ -68,6 +68,7 @@ type Watch struct {
 	stopped     atomic.Bool
 	paused      atomic.Int32
 	left, limit atomic.Int64 // nanoseconds of processor time
+	earnable    time.Duration
 }
 
 // Stopped reports whether the work should return.
@@ -81,10 +82,13 @@ func (w *Watch) Allow(more time.Duration) {
 	}
 }
 
-// Refund gives time back to work that has yielded a result. It cannot be saved up past the limit.
-func (w *Watch) Refund(spent time.Duration) {
+// Earn is Allow for work that has yielded a result. An endless loop can yield results too, so in all it gives
+// no more than the render started with. Only the work may call it.
+func (w *Watch) Earn(more time.Duration) {
 	if w != nil {
-		w.left.Add(min(int64(spent), w.limit.Load()-w.left.Load()))
+		more = min(more, w.earnable)
+		w.earnable -= more
+		w.Allow(more)
 	}
 }
 
@@ -99,8 +103,10 @@ func (w *Watch) Pause() (resume func()) {
 
 // Run returns the error of work, or a Fault if it passed a limit. Work may still be running after any error.
 func Run(ctx context.Context, task Task, work func(*Watch) error) error {
-	watch, supervisor := new(Watch), supervisorOf(ctx)
-	watch.Allow(supervisor.timeFor(task))
+	supervisor := supervisorOf(ctx)
+	allowed := supervisor.timeFor(task)
+	watch := &Watch{earnable: allowed}
+	watch.Allow(allowed)
 	done, verdict := make(chan error, 1), make(chan error, 2)
 	running.Add(1)
 	go func() {

@@ -42,9 +42,9 @@ func TestOnlyProcessorTimeCounts(t *testing.T) {
 	}
 }
 
-func TestWorkThatYieldsResultsOrIsPausedGoesOn(t *testing.T) {
+func TestWorkThatIsAllowedMoreOrIsPausedGoesOn(t *testing.T) {
 	shortLimit(t)
-	for name, step := range map[string]func(*Watch){"refund": func(w *Watch) { w.Refund(time.Hour) }, "pause": func(w *Watch) { w.Pause() }} {
+	for name, step := range map[string]func(*Watch){"allow": func(w *Watch) { w.Allow(time.Millisecond) }, "pause": func(w *Watch) { w.Pause() }} {
 		err := Run(t.Context(), Task{}, func(w *Watch) error {
 			w.Allow(TimeLimit)
 			for start := processorTime(); processorTime()-start < 4*TimeLimit; {
@@ -56,6 +56,17 @@ func TestWorkThatYieldsResultsOrIsPausedGoesOn(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
+}
+
+func TestWorkEarnsAtMostItsTimeAgain(t *testing.T) {
+	_ = Run(t.Context(), Task{}, func(w *Watch) error {
+		for _, want := range []time.Duration{7 * time.Second, 8 * time.Second, 8 * time.Second} {
+			if w.Earn(3 * time.Second); time.Duration(w.limit.Load()) != want {
+				t.Errorf("the limit is %s, want %s", time.Duration(w.limit.Load()), want)
+			}
+		}
+		return nil
+	})
 }
 
 func TestWorkThatDoesNotStopIsLeftBehind(t *testing.T) {

@@ -98,6 +98,18 @@ func TestEndlessLoopIsStoppedWhereItIs(t *testing.T) {
 	}
 }
 
+func TestALoopEarnsOnlySoMuchTime(t *testing.T) {
+	defer func(limit time.Duration) { watchdog.TimeLimit = limit }(watchdog.TimeLimit)
+	watchdog.TimeLimit = 50 * time.Millisecond
+	for _, round := range []string{`{{ range 500 }}{{ end }}{{ "\n---\nkind: A" }}`, `{{ $_ := genCA "a" 1 }}`} {
+		tree := chartWith(t, "{{ range 9000000000 }}"+round+"{{ end }}")
+		tree.StandIn = false
+		if _, got := renderApp(t, tree); !strings.HasSuffix(got.Problem, "of processor time") {
+			t.Errorf("%s: got %v", round, got)
+		}
+	}
+}
+
 // Charts hand the whole scope around inside itself.
 func TestDictMayHoldItselfWhileNothingWalksIt(t *testing.T) {
 	output, fault := renderApp(t, chartWith(t, `{{ $_ := set . "root" $ }}{{ $c := merge (dict "a" 1) . }}a: {{ (default $c $c.none).root.root.Chart.Name }}`))
@@ -114,6 +126,7 @@ func TestExecutorAgreesWithHelmsEngine(t *testing.T) {
 	for _, template := range []string{
 		`{{ .Capabilities.KubeVersion }} {{ .Values.none }} {{ .Template }} {{ list 1 nil "a" }} {{ range $i, $_ := until 3 }}{{ if eq $i 1 }}{{ continue }}{{ end }}{{ $i }}{{ end }}`,
 		`{{ define "x" }}out{{ end }}{{ tpl "{{ define \"x\" }}in{{ end }}{{ include \"x\" . }}{{ tpl \"{{ template ` + "`x`" + ` }}\" . }}" . }} {{ include "x" . }} {{ tpl "{{ template ` + "`x`" + ` }}" . }}`,
+		`{{ define "x" }}{{ typeOf . }}{{ end }}{{ include "x" .Values }} {{ include "x" .Values.AsMap }}`,
 		`[{{ tpl "" . }}{{ tpl "a" . }}{{ tpl " " . }}{{ tpl "{{/* */}}" . }}{{ tpl "{{ .Values.none }}" . | len }}]`,
 		`{{ $v := dict "a" (list 1 2.5 "<") "b" nil }}{{ toJson $v }}{{ mustToJson $v }}{{ toYamlPretty $v }}{{ mustToYaml $v }}{{ toToml $v }}{{ mustToToml $v }}{{ toYamlPretty nil }}`,
 		`{{ fromYaml "a: [1]" }}{{ fromYaml "[1]" }}{{ fromYaml "" }}{{ fromJson "{\"a\": 1}" }}{{ fromJson "x" }}{{ fromYamlArray "[1]" }}{{ fromJsonArray "{}" }}{{ fromToml "a = 1" }}`,

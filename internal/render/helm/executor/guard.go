@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"text/template"
+	"time"
 )
 
 // arguments are those of one call, with the variadic ones spread out.
@@ -27,7 +28,9 @@ var harmless = strings.Fields(`default empty coalesce all any ternary required f
 	first mustFirst last mustLast kindIs kindOf typeIs typeOf typeIsLike contains hasPrefix hasSuffix trim trimPrefix trimSuffix trunc
 	_leave _item`)
 
-// slow functions make keys or hash passwords, which can take a second each.
+const timePerSlowCall = time.Second
+
+// slow functions make keys or hash passwords. Each call earns the render timePerSlowCall.
 var slow = strings.Fields(`genPrivateKey genCA genCAWithKey genSelfSignedCert genSelfSignedCertWithKey genSignedCert genSignedCertWithKey bcrypt htpasswd`)
 
 // measures has the functions that read less than all of their arguments, or make much more. Any other is measured by whole.
@@ -211,7 +214,7 @@ func (e *Executor) guard(name string, function reflect.Value) any {
 			all, call = spread(given), function.CallSlice
 		}
 		if check(all...); isSlow {
-			defer e.watch.Pause()()
+			e.watch.Earn(timePerSlowCall)
 		}
 		return call(given)
 	}).Interface()

@@ -18,10 +18,11 @@ func (e *Executor) effect() string {
 	return ""
 }
 
-// inclusion is a named template with a dict.
+// inclusion is a named template with a dict. One dict can come as two types, as .Values and .Values.AsMap do.
 type inclusion struct {
-	name string
-	dot  unsafe.Pointer
+	name    string
+	dot     unsafe.Pointer
+	dotType reflect.Type
 }
 
 // included is what an inclusion printed while the run had so many effects.
@@ -41,7 +42,7 @@ func (e *Executor) include(name string, data any) (string, error) {
 	if dot.Kind() != reflect.Map || e.set != e.chart {
 		return e.call(name, execute)
 	}
-	key, now := inclusion{name, dot.UnsafePointer()}, included{effects: e.effects, file: e.file}
+	key, now := inclusion{name, dot.UnsafePointer(), dot.Type()}, included{effects: e.effects, file: e.file}
 	known, found := e.included[key]
 	if found = found && known.effects == e.effects; found && (known.file == "" || known.file == e.file) {
 		return known.text, nil

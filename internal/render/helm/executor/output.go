@@ -44,7 +44,7 @@ func (o *output) Write(data []byte) (int, error) {
 		e.printed.progress = min(e.printed.progress+kinds, 2*manifest.MaxObjects)
 		if more := e.printed.progress - e.most; more > 0 {
 			e.most, e.steps = e.most+more, 0
-			e.watch.Refund(time.Duration(more) * timePerObject)
+			e.watch.Earn(time.Duration(more) * timePerObject)
 			watchdog.Expect(more * memoryPerObject)()
 		}
 	}
