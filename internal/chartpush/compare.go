@@ -8,9 +8,9 @@ import (
 	"time"
 
 	helmarchive "helm.sh/helm/v4/pkg/chart/loader/archive"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/goldpin/goldpin/internal/chartfile"
+	"github.com/goldpin/goldpin/internal/render/helm"
 )
 
 // findDifference names a file in which two archives of a chart differ, or returns "".
@@ -35,7 +35,7 @@ func findDifference(ours, theirs []byte) (string, error) {
 // unpack returns the files as Helm writes them, with subcharts unpacked too. It leaves out locks: each
 // `helm dependency update` dates them anew, and the subcharts tell what they would.
 func unpack(data []byte) (map[string]string, error) {
-	loaded, err := loader.LoadArchive(bytes.NewReader(data))
+	loaded, err := helm.LoadArchive("chart.tgz", data)
 	if err != nil {
 		return nil, err
 	}

@@ -5,11 +5,18 @@ import (
 	"maps"
 	"slices"
 
+	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/render/source"
 )
+
+// LoadArchive reads a packaged chart, within the limits on a chart and its subcharts. Diagnostics call it name.
+func LoadArchive(name string, data []byte) (*chart.Chart, error) {
+	l := &loaded{tree: &source.Tree{}, parts: map[*common.File]*part{}}
+	return l.unpack(name, data)
+}
 
 // LoadWhole reads a chart for packaging. Where a render only warns of a subchart that is missing or of another version, it refuses.
 func LoadWhole(ctx context.Context, tree *source.Tree, folder string) (*chart.Chart, diag.List, error) {
