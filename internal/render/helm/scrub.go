@@ -12,8 +12,10 @@ import (
 )
 
 var (
-	// quotation matches a string that a library quotes, with the word before it where that makes it a name.
-	quotation = regexp.MustCompile(`(\b(?:function|template|variable|include|command) )?("(?:[^"\\]|\\.)*"|` + "`[^`]*`)")
+	// quotation matches a string that a library quotes, with the words before it where they make it a name, a key or a constraint.
+	// Any other string in a template's own action may be a Secret's default.
+	quotation = regexp.MustCompile(`(\b(?:function|template|variable|include|command|semverCompare|\.BasePath) |[<(](?:index|get|hasKey) [$.\w]+ (?:"[\w./-]*" )*)?` +
+		`("(?:[^"\\]|\\.)*"|` + "`[^`]*`)")
 	// endsInValue matches the libraries' messages that end in a value with no quotes around it.
 	endsInValue = regexp.MustCompile(`(?s)(can't iterate over|improper constraint:|non-comparable types?|uncomparable type|can't give argument to non-function) .*`)
 	// action matches what tpl would run in a value. Braces that refer to nothing may be a part of a password.

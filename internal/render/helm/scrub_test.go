@@ -19,6 +19,9 @@ func TestAnErrorKeepsItsCauseAndDropsTheValue(t *testing.T) {
 		{`v: hunter2`, `.Values.v.host`, `at <.Values.v.host>: can't evaluate field host in type interface {}`},
 		{`v: 5`, `upper .Values.v`, `at <.Values.v>: wrong type for value; expected string; got float64`},
 		{`v: x`, `include "host.name" .`, `at <include "host.name" .>: error calling include: template: no template "host.name" associated with template "gotpl"`},
+		{`v: x`, `index .Values "my-db" "port"`, `at <index .Values "my-db" "port">: error calling index: index of nil pointer`},
+		{`v: hunter2`, `semverCompare ">=1.2" .Values.v`, `at <semverCompare ">=1.2" .Values.v>: error calling semverCompare: invalid semantic version`},
+		{`v: x`, `index (default "hunter2" .Values.w) "a"`, `at <index (default "***" .Values.w) "***">: error calling index: cannot index slice/array with type string`},
 
 		{`v: x`, `required "a password is required: set auth.password, or a host value" .Values.none`, `a password is required: set auth.password, or a host value`},
 		{`v: x`, `fail (printf "%s is required\nerror in %s" "auth.password" .Release.Name)`, `auth.password is required error in release-name`},
