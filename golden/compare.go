@@ -10,16 +10,17 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 // compare tells how a snapshot differs from the owned files in its folder. Content decides, and names only pair up
-// what is left, so that check fails exactly when the hash differs.
-func compare(folder string, rendered snapshot, files []stored) ([]Difference, diag.List) {
+// what is left, so that check fails exactly when the hash differs. objects are what the snapshot was taken from.
+func compare(folder string, rendered snapshot, objects []manifest.Object, files []stored) ([]Difference, diag.List) {
 	rendered, files = dropEqual(rendered, files)
 	for i := range files {
 		files[i].parse()
 	}
-	warnings := exposureWarnings(files)
+	warnings := exposureWarnings(files, objects)
 	rendered, files = dropEqual(rendered, files)
 
 	unpaired := map[string][]stored{}

@@ -87,7 +87,8 @@ type stored struct {
 	format  int              // of one object's golden
 	damage  *diag.Diagnostic // set by parse
 	digests []digests.Entry  // likewise
-	exposes string           // likewise: the first field that format 1 left in clear, and that is hidden today
+	// unhidden is set by parse to the object as format 1 wrote it, if more of it is hidden today.
+	unhidden *manifest.Object
 }
 
 // decodeStored splits a file into header and body. A file with no marker comes back not owned.
@@ -153,7 +154,9 @@ func (s *stored) parse() {
 		s.damage = &diag.Diagnostic{Position: diag.Position{File: s.path}, Problem: fmt.Sprintf("it holds %d documents, not one", len(documents))}
 	default:
 		if s.object = documents[0]; s.format == format {
-			s.object, s.exposes = secret.ForGolden(s.object)
+			if hidden, inClear := secret.ForGolden(s.object); inClear != "" {
+				s.object, s.unhidden = hidden, &documents[0]
+			}
 		}
 		s.body = manifest.AppendYAML(nil, s.object.Tree)
 	}

@@ -171,7 +171,7 @@ func examine(job render.Job, output source.Output) (outcome, snapshot, []stored,
 		differences = compareDigests(folderOf(job), rendered, own)
 	} else {
 		var exposed diag.List
-		differences, exposed = compare(folderOf(job), rendered, own)
+		differences, exposed = compare(folderOf(job), rendered, output.Objects, own)
 		examined.exposed = exposed
 	}
 	examined.target.Differences, examined.target.Drifted = slices.Concat(differences, others), drift(differences, own, output.Dependencies)

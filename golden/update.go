@@ -90,7 +90,7 @@ func prepareTarget(job render.Job, output source.Output) (outcome, error) {
 		if exists && !bytes.Equal(file.body, e.body) {
 			file.parse()
 		}
-		if !exists || file.damage != nil || file.exposes != "" || !bytes.Equal(file.body, e.body) {
+		if !exists || file.damage != nil || file.unhidden != nil || !bytes.Equal(file.body, e.body) {
 			prepared.writes[path.Join(folderOf(job), e.name)] = e.fileUnder(comment)
 		}
 	}

@@ -37,7 +37,7 @@ var (
 			return `{apiVersion: acme.io/v1, kind: Object, metadata: {name: NAME}, spec: {manifest: ` + secret + `}}`
 		},
 		func(secret string) string {
-			return `{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME}, data: {a.yaml: ` + strconv.Quote(strings.Replace(secret, "Kind: secret", "kind: Secret", 1)) + `}}`
+			return `{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME}, data: {a.yaml: ` + strconv.Quote(strings.Replace(secret, "kind: ", "kind:\n ", 1)) + `}}`
 		},
 	}
 	// MARK is the part of a secret that no output may have.
@@ -165,6 +165,32 @@ func TestNoCommandButRenderShowsASecretsValue(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestInitBumpAndStatusShowNoSecretsValue(t *testing.T) {
+	planted := newPlanter(2, "old")
+	files := plantedChart(planted, "a")
+	files["m.yaml"], files["built/kustomization.yaml"] = planted.documents(), planted.fill("secretGenerator: [{name: db, literals: [VALUE]}]")
+	files["broken/Chart.yaml"], files["broken/values.yaml"] = "{apiVersion: v2, name: broken, version: 1.0.0}", planted.fill("v: VALUE")
+	files["broken/templates/a.yaml"] = "{{ fail .Values.v }}"
+	p := newBumpProject(t, files)
+	w := &world{T: t, env: p.env}
+	out := p.goldpin(exitDone, "init") + p.stderr
+	w.holds(out, "broken", "built")
+	w.hasNoMark("init", out+p.read("goldpin.yaml"))
+
+	p.write("goldpin.yaml", "pins: [{files: [s.yaml], path: stringData.v}, {files: [s.yaml], path: data.ref}]\ndownstream: [acme/shop]\n")
+	p.producer.Tag("v1.1.0", "main")
+	shop := p.server.AddRepo("acme/shop", githubtest.Files{"s.yaml": "kind: Secret\nstringData: {v: 1.0.0}\n---\nkind: ConfigMap\ndata: {ref: nightly}\n" +
+		"---\nkind: Secret\nstringData:\n  v: " + planted.mark + "\n  w: nightly\n"})
+	for _, args := range []string{"status", "status --format json", "bump --to 1.1.0 --dry-run", "bump --to 1.1.0 --format json"} {
+		_, out := w.try(".", strings.Fields(args)...)
+		w.holds(out, "1.0.0", "nightly", "(secret)")
+		w.hasNoMark(args, out)
+	}
+	w.producer = shop
+	w.holds(w.openPull().Body, "(secret)")
+	w.hasNoMark("the pull request", w.openPull().Body)
 }
 
 func TestNoErrorShowsASecretsValue(t *testing.T) {

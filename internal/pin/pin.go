@@ -20,6 +20,7 @@ type Pin struct {
 	// Rule is the index of the first rule that found it.
 	Rule int
 	// Old is the version as written: v1.4.2, ^1.4, app-1.2.3, main. For a commit pin it is the comment's version.
+	// Other text in a Secret's value is masked.
 	Old string
 	// Version is the least version that Old stands for, or the one that a lock resolves it to.
 	// It is nil when Old is no version.
@@ -139,6 +140,7 @@ func (r *run) file(name string) error {
 		}
 		r.record(found, s)
 	}
+	hideSecrets(r.Pins[len(r.Pins)-len(sites):], r.files[name])
 	return err
 }
 

@@ -17,6 +17,11 @@ const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 // ForGolden takes an object in the canonical form of format 1, and puts a digest in place of each value that is still
 // in clear. It also returns where the first of those was, and "" if there was none.
 func ForGolden(canonical manifest.Object) (_ manifest.Object, firstPath string) {
+	return withDigests(canonical, func(place, any) bool { return true })
+}
+
+// withDigests is ForGolden, where only the values that count can be the first.
+func withDigests(canonical manifest.Object, counts func(at place, value any) bool) (_ manifest.Object, firstPath string) {
 	tree, hasDigests := canonical.Tree, canonical.IsSecret()
 	h := hider{place: place{start: outsideSecret}, least: secretValue, keepsTextsApart: true}
 	h.standIn = func(at place, secretName string, value any) any {
@@ -25,7 +30,7 @@ func ForGolden(canonical manifest.Object) (_ manifest.Object, firstPath string) 
 		if isDigest && (len(at.path) == 2 && at.path[0].Key == "data" || path == lastAppliedPath) {
 			return value
 		}
-		if firstPath == "" || path < firstPath {
+		if (firstPath == "" || path < firstPath) && counts(at, value) {
 			firstPath = path
 		}
 		// The salt has no item's number, so that a digest stays when its list grows.
@@ -40,8 +45,15 @@ func ForGolden(canonical manifest.Object) (_ manifest.Object, firstPath string) 
 var lastAppliedPath = manifest.Path{}.Key("metadata").Key("annotations").Key(LastApplied).String()
 
 // Values lists the values of the Secrets in some objects, as they are written and decoded.
-func Values(objects ...manifest.Object) (values []string) {
+func Values(objects ...manifest.Object) []string {
+	return valuesAt(func(place) bool { return true }, objects...)
+}
+
+func valuesAt(isWanted func(place) bool, objects ...manifest.Object) (values []string) {
 	h := hider{place: place{start: outsideSecret}, least: secretValue, standIn: func(at place, _ string, value any) any {
+		if !isWanted(at) {
+			return value
+		}
 		text := fmt.Sprint(value)
 		if at.isLiteral() {
 			text = text[strings.IndexByte(text, '=')+1:]

@@ -110,7 +110,10 @@ func isSecret(fields map[string]any, isWholeObject bool) bool {
 	if kind == "" && isWholeObject {
 		kind, _ = fields["\ufeffkind"].(string) // goldens of format 1 may have a byte order mark in a key
 	}
-	if !strings.EqualFold(strings.TrimSuffix(kind, "s"), "Secret") {
+	if kind == "" && isWholeObject {
+		return fields["data"] != nil && hasSecretsTraits(fields)
+	}
+	if !strings.EqualFold(kind, "Secret") && !strings.EqualFold(kind, "Secrets") {
 		return false
 	}
 	if inOtherGroup := strings.Contains(strings.TrimPrefix(manifest.Text(fields, "apiVersion"), "core/"), "/"); inOtherGroup {
@@ -122,4 +125,15 @@ func isSecret(fields map[string]any, isWholeObject bool) bool {
 		}
 	}
 	return false
+}
+
+// hasSecretsTraits tells a Secret whose key kind is misspelt or missing, by the value of that key or by its type.
+func hasSecretsTraits(fields map[string]any) bool {
+	for _, value := range fields {
+		if text, _ := value.(string); text == "Secret" {
+			return true
+		}
+	}
+	secretType := manifest.Text(fields, "type")
+	return secretType == "Opaque" || strings.HasPrefix(secretType, "kubernetes.io/")
 }

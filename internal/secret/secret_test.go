@@ -33,6 +33,10 @@ func TestWhatIsHidden(t *testing.T) {
 		`{template: {metadata: {annotations: {checksum/secret: HIDDEN, checksum/config: a}}}}`,
 		`{text: "# a comment\nrefs: [{kind: Secret, name: a}]\ndata: b", prose: "kind: SecretStore\ndata: {{ a }}"}`,
 		`{text: "kind: Secret\nstringData:\n  a: HIDDEN\n"}`,
+		`{text: "Kind: secrets\nstringData:\n  a: HIDDEN\n"}`,
+		`{kind: SECRETS, data: {a: HIDDEN}}`,
+		`{apiVersion: v1, type: Opaque, data: {a: HIDDEN}}`,
+		`{type: chart, data: {a: b}}`,
 	} {
 		want := parse(t, strings.ReplaceAll(object, "HIDDEN", Mask))
 		tree := parse(t, object)
@@ -69,5 +73,22 @@ func TestScrubLeavesALibrarysOrdinaryWords(t *testing.T) {
 	got := Scrub("cannot address resource with id 5: bad part 'swordfish' near 4f9a", values, Wording{})
 	if want := "cannot address resource with id 5: bad part '***' near ***"; got != want {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnAnnotationCountsAsDataOnlyWhereSomethingPointsToIt(t *testing.T) {
+	const noted = `metadata.annotations.note`
+	rendered := manifest.Object{Tree: parse(t, `{kind: Secret, metadata: {annotations: {note: the login}}, data: {a: aHVudGVyMg==}}`)}
+	for fields, want := range map[string]string{
+		`metadata: {annotations: {note: the login, acme.io/secret-owner: ops}}`: "",
+		`metadata: {annotations: {note: "postgres://app:hunter2@db"}}`:          noted,
+		`metadata: {annotations: {note: aHVudGVyMg==}}`:                         noted,
+		`metadata: {annotations: {note: '{"stringData":{"a":"older"}}'}}`:       noted,
+		`metadata: {annotations: {note: the login, oldPassword: older}}`:        "metadata.annotations.oldPassword",
+		`metadata: {annotations: {note: the login}}, stringdata: {a: other}`:    "stringdata.a",
+	} {
+		if got := DataInClear(manifest.Object{Tree: parse(t, "{kind: Secret, "+fields+"}")}, rendered); got != want {
+			t.Errorf("%s: got %q, want %q", fields, got, want)
+		}
 	}
 }

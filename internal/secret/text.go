@@ -9,16 +9,21 @@ import (
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
-// namesSecretKind reports whether a text has `kind: Secret`, in YAML or JSON. Every text is asked, so it uses no regexp.
+// namesSecretKind reports whether a text has `kind: Secret`, in YAML or JSON, or a misspelling of it.
+// Every text is asked, so it uses no regexp.
 func namesSecretKind(text string) bool {
+	const padding = " \t\r\n\"'\\"
 	for {
-		before, after, found := strings.Cut(text, "Secret")
+		before, after, found := strings.Cut(text, "ecret")
 		if !found {
 			return false
 		}
-		key, isValue := strings.CutSuffix(strings.TrimRight(before, " \t\"'\\"), ":")
-		if isValue && strings.HasSuffix(strings.TrimRight(key, " \t\"'\\"), "kind") && (after == "" || strings.IndexByte(" \t\r\n\"'\\,}", after[0]) >= 0) {
-			return true
+		name := strings.TrimRight(before, "Ss")
+		key, isValue := strings.CutSuffix(strings.TrimRight(name, padding), ":")
+		if key = strings.TrimRight(key, padding); isValue && (strings.HasSuffix(key, "kind") || strings.HasSuffix(key, "Kind")) {
+			if rest := strings.TrimPrefix(after, "s"); rest == "" || strings.IndexByte(padding+",}", rest[0]) >= 0 {
+				return true
+			}
 		}
 		text = after
 	}
