@@ -15,6 +15,14 @@ type Platform interface {
 	LosesData(change Change) bool
 	// Restarts reports whether the change stops running programs and starts them again.
 	Restarts(change Change) bool
+	// Summarize tells in a few lines of the fields that are too many to list, and returns the other fields.
+	Summarize(change Change) (rest []Field, lines []SummaryLine)
+}
+
+// SummaryLine tells of several fields that are created, updated or deleted. Its text may hold users' own.
+type SummaryLine struct {
+	Action Action
+	Text   string
 }
 
 // Input is one target before and after. Old is nil for a target that is new, and New for one that is gone.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/impact/platforms"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -157,14 +158,19 @@ func (o Outline) Lines(item Item) (lines []PlanLine) {
 		if part.Targets != nil {
 			lines = append(lines, PlanLine{Remark, strings.TrimSpace(o.In(part.Targets, item.Severity() >= impact.Replace, Printable)) + ":"})
 		}
-		var schema []PlanLine
+		var summary []impact.SummaryLine
 		if item.Fields = part.Fields; !o.verbose {
-			item.Fields, schema = withoutSchema(item.Change)
+			item.Fields, summary = platforms.Summarize(item.Change)
 		}
-		lines = slices.Concat(lines, FieldLines(item.Change), schema)
+		lines = append(lines, FieldLines(item.Change)...)
+		for _, line := range summary {
+			lines = append(lines, PlanLine{summaryRoles[line.Action], Printable(line.Text)})
+		}
 	}
 	return lines
 }
+
+var summaryRoles = map[impact.Action]PlanRole{impact.Create: Added, impact.Update: Changed, impact.Delete: Removed}
 
 const mostTargetsNamed, mostObjectsNamed = 3, 4
 

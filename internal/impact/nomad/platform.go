@@ -25,6 +25,11 @@ func (Platform) LosesData(impact.Change) bool { return false }
 // Restarts holds for Nomad's create/destroy update.
 func (Platform) Restarts(change impact.Change) bool { return change.Action == impact.Restart }
 
+// Summarize leaves every field to be listed.
+func (Platform) Summarize(change impact.Change) ([]impact.Field, []impact.SummaryLine) {
+	return change.Fields, nil
+}
+
 // Compare gives each task group of a changed job one action.
 func (Platform) Compare(inputs []impact.Input, own []schema.ImpactRule) impact.Plan {
 	matched := match(jobsOf(inputs, func(input impact.Input) []manifest.Object { return input.Old }),

@@ -49,6 +49,11 @@ func ownedBy(platform impact.Platform, inputs []impact.Input) []impact.Input {
 // Restarts reports whether the change stops running programs and starts them again.
 func Restarts(change impact.Change) bool { return of(change.ID()).Restarts(change) }
 
+// Summarize tells in a few lines of a change's fields that are too many to list, and returns the other fields.
+func Summarize(change impact.Change) (rest []impact.Field, lines []impact.SummaryLine) {
+	return of(change.ID()).Summarize(change)
+}
+
 // IsDeployers reports whether an object only tells Flux or Argo CD what to apply.
 func IsDeployers(id manifest.ID) bool { return kubernetes.IsDeployers(id) }
 

@@ -1,4 +1,4 @@
-package notes
+package kubernetes
 
 import (
 	"cmp"
@@ -13,9 +13,9 @@ import (
 
 const schemaRoot = ".schema.openAPIV3Schema"
 
-// withoutSchema takes a long list of changes to a CRD's schema out of its fields, and tells of it in a few lines.
+// Summarize takes a long list of changes to a CRD's schema out of its fields, and tells of it in a few lines.
 // What the schema now refuses is a finding of its own.
-func withoutSchema(change impact.Change) (rest []impact.Field, lines []PlanLine) {
+func (Platform) Summarize(change impact.Change) (rest []impact.Field, lines []impact.SummaryLine) {
 	const mostListed = 8
 	inSchema := func(field impact.Field) bool {
 		return change.Kind == "CustomResourceDefinition" && field.Action < impact.Replace && strings.Contains(field.Path, schemaRoot)
@@ -24,23 +24,27 @@ func withoutSchema(change impact.Change) (rest []impact.Field, lines []PlanLine)
 		return change.Fields, nil
 	}
 	properties, descriptions := schemaProperties(slices.DeleteFunc(slices.Clone(change.Fields), func(field impact.Field) bool { return !inSchema(field) }))
-	for _, role := range []PlanRole{Removed, Changed, Added} {
-		names := slices.Sorted(maps.Keys(properties[role]))
+	for _, action := range []impact.Action{impact.Delete, impact.Update, impact.Create} {
+		names := slices.Sorted(maps.Keys(properties[action]))
 		if len(names) > mostListed {
 			names = append(names[:mostListed], fmt.Sprintf("and %d more", len(names)-mostListed))
 		}
 		if len(names) > 0 {
-			lines = append(lines, PlanLine{role, Printable("in the schema: " + strings.Join(names, ", "))})
+			lines = append(lines, impact.SummaryLine{Action: action, Text: "in the schema: " + strings.Join(names, ", ")})
 		}
 	}
 	if descriptions > 0 {
-		lines = append(lines, PlanLine{Changed, "in the schema: " + counted(descriptions, "description")})
+		text := fmt.Sprintf("in the schema: %d description", descriptions)
+		if descriptions > 1 {
+			text += "s"
+		}
+		lines = append(lines, impact.SummaryLine{Action: impact.Update, Text: text})
 	}
 	return rest, lines
 }
 
 // schemaProperties sorts the properties that fields touch into those that come, go and change, and counts the descriptions of the rest.
-func schemaProperties(fields []impact.Field) (properties map[PlanRole]map[string]bool, descriptions int) {
+func schemaProperties(fields []impact.Field) (properties map[impact.Action]map[string]bool, descriptions int) {
 	// What one version of the resource loses, another may keep and change.
 	type place struct{ version, property string }
 	var places []place
@@ -65,16 +69,16 @@ func schemaProperties(fields []impact.Field) (properties map[PlanRole]map[string
 		}
 		return false
 	}
-	properties = map[PlanRole]map[string]bool{Added: {}, Removed: {}, Changed: {}}
+	properties = map[impact.Action]map[string]bool{impact.Create: {}, impact.Delete: {}, impact.Update: {}}
 	for _, at := range places {
 		switch {
 		case isInWhole(at):
 		case !isWhole(at):
-			properties[Changed][at.property] = true
+			properties[impact.Update][at.property] = true
 		case has[at]:
-			properties[Added][at.property] = true
+			properties[impact.Create][at.property] = true
 		default:
-			properties[Removed][at.property] = true
+			properties[impact.Delete][at.property] = true
 		}
 	}
 	return properties, descriptions

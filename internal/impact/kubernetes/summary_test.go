@@ -1,4 +1,4 @@
-package notes
+package kubernetes
 
 import (
 	"testing"
@@ -11,7 +11,7 @@ import (
 func TestASchemaSummaryNamesEachPropertyRightly(t *testing.T) {
 	const root = ".schema.openAPIV3Schema.properties.spec"
 	const v1, v2 = "spec.versions[name=v1]" + root, "spec.versions[name=v2]" + root
-	_, lines := withoutSchema(impact.Change{Kind: "CustomResourceDefinition", Fields: []impact.Field{
+	_, lines := Platform{}.Summarize(impact.Change{Kind: "CustomResourceDefinition", Fields: []impact.Field{
 		{Path: v1 + ".required[1]", New: "size"},
 		{Path: v1 + ".properties.size.default", Old: 1, New: 2},
 		{Path: v1 + ".properties.port.type", Old: "integer"},
@@ -23,11 +23,11 @@ func TestASchemaSummaryNamesEachPropertyRightly(t *testing.T) {
 		{Path: v2 + ".properties.tls.properties.mode.default", Old: "strict", New: "off"},
 		{Path: v2 + ".properties.hosts.items.description", Old: "a", New: "b"},
 	}})
-	want := []PlanLine{
-		{Removed, "in the schema: spec.a.io/b"},
-		{Changed, "in the schema: spec, spec.labels, spec.port, spec.size, spec.tls.mode"},
-		{Added, "in the schema: spec.tls"},
-		{Changed, "in the schema: 1 description"},
+	want := []impact.SummaryLine{
+		{Action: impact.Delete, Text: "in the schema: spec.a.io/b"},
+		{Action: impact.Update, Text: "in the schema: spec, spec.labels, spec.port, spec.size, spec.tls.mode"},
+		{Action: impact.Create, Text: "in the schema: spec.tls"},
+		{Action: impact.Update, Text: "in the schema: 1 description"},
 	}
 	if diff := cmp.Diff(want, lines); diff != "" {
 		t.Error(diff)
