@@ -43,24 +43,58 @@ func inJobs(root value, blockType string, visit func(block value)) {
 
 // written follows var.NAME and local.NAME to the value that the same file gives them.
 func written(root, v value) value {
-	var candidates []value
-	if name, ok := strings.CutPrefix(v.text(), "var."); ok && v.isExpression() {
-		for _, variable := range blocks(root, "variable", name) {
-			candidates = append(candidates, variable.get("default"))
-		}
-		candidates = append(candidates, blocks(root, "variables", name)...)
-	} else if name, ok := strings.CutPrefix(v.text(), "local."); ok && v.isExpression() {
-		candidates = blocks(root, "locals", name)
-	}
-	if len(candidates) == 1 {
-		return candidates[0]
+	if given, found := definition(root, v.text(), v); found && v.isExpression() {
+		return given
 	}
 	return v
 }
 
+// definition returns the one value that a file gives to var.NAME or local.NAME. A marker on the line of its use counts for it.
+func definition(root value, reference string, use value) (given value, found bool) {
+	var candidates []value
+	if name, ok := strings.CutPrefix(reference, "var."); ok {
+		for _, variable := range blocks(root, "variable", name) {
+			candidates = append(candidates, variable.get("default"))
+		}
+		candidates = append(candidates, blocks(root, "variables", name)...)
+	} else if name, ok := strings.CutPrefix(reference, "local."); ok {
+		candidates = blocks(root, "locals", name)
+	}
+	if len(candidates) != 1 || candidates[0].node == nil {
+		return value{}, false
+	}
+	given = candidates[0]
+	given.useLine = use.node.Line
+	return given, true
+}
+
+// variableUse matches var.NAME and local.NAME, with the image before it where it is all of that image's tag.
+var variableUse = regexp.MustCompile(`"([^"\s$]+):\$\{ *((?:var|local)\.[\w-]+) *\}"|\b((?:var|local)\.[\w-]+)`)
+
 // taskImages finds the image in each task's config.
 func (s *search) taskImages(root value) {
-	inJobs(root, "config", func(config value) { s.imageReference(written(root, config.get("image"))) })
+	inJobs(root, "config", func(config value) {
+		image := written(root, config.get("image"))
+		if tag, found := s.tagInVariable(root, image); found {
+			s.add(tag, imageTag)
+		} else {
+			s.imageReference(image)
+		}
+	})
+}
+
+// tagInVariable follows "IMAGE:${var.NAME}" to the variable's value, unless moving that would change something else too.
+func (s *search) tagInVariable(root, image value) (tag value, found bool) {
+	own := variableUse.FindStringSubmatch(`"` + image.text() + `"`)
+	if own == nil || !s.isImage(own[1]) {
+		return value{}, false
+	}
+	for _, use := range variableUse.FindAllStringSubmatch(string(s.data), -1) {
+		if use[2]+use[3] == own[2] && !s.isImage(use[1]) {
+			return value{}, false
+		}
+	}
+	return definition(root, own[2], image)
 }
 
 // jobArtifacts finds the ref of each artifact, in a job's HCL or its JSON.
