@@ -92,7 +92,15 @@ func (g groupChange) judge(change *impact.Change, name string, found []differenc
 			impact.Warn(change, "%s", row.warning)
 		}
 	}
+	if change.Action == impact.Update && !launchesLater && g.rerunsIfFinished() {
+		impact.Warn(change, runsAgain)
+	}
 	slices.SortStableFunc(change.Fields, func(a, b impact.Field) int { return cmp.Compare(b.Action, a.Action) })
+}
+
+// rerunsIfFinished holds for a batch job, whose finished allocations count only for the version that they ran.
+func (g groupChange) rerunsIfFinished() bool {
+	return manifest.Text(g.now.job, "Type") == "batch" && !g.was.hasNoAllocations() && !g.now.hasNoAllocations()
 }
 
 // isIgnored reports whether the server drops the field.
@@ -120,12 +128,13 @@ func (g groupChange) verdict(changed difference, own []schema.ImpactRule, launch
 		isWholeGroup := len(changed.path) == 2 && changed.group() != ""
 		return rule{action: impact.Update, why: "only later launches get it", unmeasured: row.unmeasured && !isWholeGroup}
 	case row.action == impact.Restart && g.now.hasNoAllocations():
-		return rule{action: impact.Update, why: "the group's count is 0", unmeasured: row.unmeasured}
-	case row.action == impact.Restart && g.was.hasNoAllocations():
-		return rule{
-			action: impact.Update, why: "the group's count was 0", unmeasured: row.unmeasured,
-			warning: "Depends on live state: if something has scaled the group up, its allocations are replaced.",
+		idle := rule{action: impact.Update, why: "the group's count is 0", unmeasured: row.unmeasured}
+		if manifest.Get(g.was.group, "Scaling") != nil {
+			idle.warning = mayBeScaledUp
 		}
+		return idle
+	case row.action == impact.Restart && g.was.hasNoAllocations():
+		return rule{action: impact.Update, why: "the group's count was 0", unmeasured: row.unmeasured, warning: mayBeScaledUp}
 	}
 	return row
 }

@@ -53,6 +53,17 @@ func (c constraint) excludes(other constraint) bool {
 	return other.operator == "=" && c.value != other.value && !strings.Contains(c.value+other.value, "${")
 }
 
+// startsToNeedConsul holds for a group's first service in Consul, for which the server adds a constraint.
+func startsToNeedConsul(g groupChange, _ difference) bool {
+	return g.now.needsConsul() && !g.was.needsConsul()
+}
+
+func (side groupInJob) needsConsul() bool {
+	return slices.ContainsFunc(append([]any{side.group}, manifest.List(side.group, "Tasks")...), func(holder any) bool {
+		return slices.ContainsFunc(manifest.List(holder, "Services"), func(service any) bool { return manifest.Text(service, "Provider") == "consul" })
+	})
+}
+
 // places gives the datacenters or the pool in a field, with * for any.
 func places(value any) (names []string) {
 	if pool, isPool := value.(string); isPool {

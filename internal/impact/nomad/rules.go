@@ -26,6 +26,8 @@ const (
 	dependsOnNode = "Depends on live state: an allocation whose node no longer fits is replaced. " + nowhereToGo
 	nowhereToGo   = "If no node fits, a service job keeps its old allocations, and a system job loses them."
 	needsNewNodes = "Depends on live state: the allocations need other nodes. " + nowhereToGo
+	mayBeScaledUp = "Depends on live state: if something has scaled the group up, its allocations do not stay."
+	runsAgain     = "Depends on live state: if this batch job has finished, it runs again."
 
 	keepsItsConsul = "an allocation stays with the Consul that it started with"
 
@@ -86,6 +88,7 @@ var rules = []rule{
 	},
 	{under: "group.Services.PortLabel", when: usesConnect, action: impact.Restart, why: "Connect is set up as an allocation starts"},
 	{under: "group.Services.Checks", when: changesExposedPorts, action: impact.Restart, why: "an exposed check has a port of its own"},
+	{under: "group.Services task.Services", when: startsToNeedConsul, action: impact.Update, why: "in place if the node has Consul", warning: dependsOnNode},
 	{under: "group.Services task.Services", action: impact.Update, why: "services are registered anew"},
 
 	{under: constraints, when: addsNoConstraint, action: impact.Update, why: "the nodes that fit still do"},

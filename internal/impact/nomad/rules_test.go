@@ -76,6 +76,8 @@ func TestWarningsOfMeasuredCases(t *testing.T) {
 		"constraint-met": live, "constraint-unmet": live, "datacenters-narrowed": live, "datacenters-moved": live, "count-from-zero-image": live,
 		"affinity-weight": "Before Nomad 1.10", "spread-added": "Before Nomad 1.10", "vault-policies": "Before Nomad 1.10",
 		"job-renamed": "The old one, shop, keeps running", "type-batch": stopFirst, "periodic-added": stopFirst,
+		"batch-priority": runsAgain, "scaled-from-zero-image": mayBeScaledUp, "first-consul-service": dependsOnNode,
+		"batch-image": "", "system-count-zero-image": "", "system-service-tags": "", "system-update": "",
 		"constraint-removed": "", "datacenters-widened": "", "network-mode": "", "config-image-three": "", "config-args-reordered": "", "port-added": "",
 	} {
 		c := caseNamed(t, name)
