@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/goldpin/goldpin/internal/chartfetch/chartfetchtest"
 	"github.com/goldpin/goldpin/internal/render/rendertest"
 )
 
@@ -75,4 +76,19 @@ func TestInitShortensANameBetweenFolders(t *testing.T) {
 	p := newInitProject(t, configMapIn("kubernetes/applications/observability-system/metrics-collector-operator/app/map.yaml", "a"))
 	p.goldpin(0, "init")
 	p.wantIn(rendertest.Read(t, p.dir, "goldpin.yaml"), "\n  observability-system-metrics-collector-operator-app: ")
+}
+
+func TestAnApplicationsChartIsFetchedAndTakesValuesFromARef(t *testing.T) {
+	server := serveDatabase(t, "1.0.0", "1.1.0")
+	server.Add("apps", "1.0.0", chartfetchtest.Archive(t, "apps", "1.0.0", map[string]string{"templates/a.yaml": argoApplication("inner", "http://mirror/fleet", "path: web")}))
+	application := func(name, repository, version string) string {
+		return "-- apps/" + name + ".yaml --\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: " + name + "}, spec: {destination: {namespace: " + name + "}, sources: [" +
+			"{repoURL: '" + repository + "', chart: db, targetRevision: " + version + ", helm: {valueFiles: [values.yaml, $own/db.yaml]}}, {repoURL: 'http://mirror/fleet', ref: own}]}}\n"
+	}
+	p := newInitProject(t, "-- goldpin.yaml --\nfetch: true\ntargets: {prod: {argocd: [apps], self: ['http://mirror/fleet']}}\n-- db.yaml --\ndatabase: shop\n"+
+		application("a", server.Repository, "1.0.0")+application("b", strings.TrimPrefix(server.Registry, "oci://"), "1.0.0")+
+		"-- apps/outer.yaml --\n"+argoApplication("outer", server.Repository, "chart: apps, targetRevision: 1.0.0"))
+	p.wantIn(p.goldpin(exitDone, "render"), "db-shop", "namespace: a\n", "namespace: b\n", "Application argocd/outer: the Applications in its chart are not followed")
+	p.write("apps/b.yaml", strings.Replace(rendertest.Read(t, p.dir, "apps/b.yaml"), "1.0.0", "1.1.0", 1))
+	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "StatefulSet b/db-shop (replace) in prod, from Application argocd/b (apps/b.yaml)")
 }

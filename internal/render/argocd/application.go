@@ -91,16 +91,16 @@ func application(ctx context.Context, checkout *fleet.Checkout, app fleet.App) (
 		return app.Unfollowed(outputs[at].why, outputs[at].fix), nil
 	}
 	namespace := destinationNamespace(app)
-	app.Combine = func(ofCharts [][]manifest.Object) []manifest.Object {
+	app.Combine = func(ofCharts [][]manifest.Object) ([]manifest.Object, []fleet.Gap) {
 		var all []manifest.Object
 		for _, found := range outputs {
 			if all = append(all, found.objects...); found.chart != nil && len(ofCharts) > 0 {
 				all, ofCharts = append(all, ofCharts[0]...), ofCharts[1:]
 			}
 		}
-		return asApplied(all, namespace)
+		return asApplied(all, namespace), nil
 	}
-	app.Objects = app.Combine(nil)
+	app.Objects, _ = app.Combine(nil)
 	return app, nil
 }
 

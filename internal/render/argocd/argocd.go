@@ -146,22 +146,6 @@ func (w *walk) build(ctx context.Context, app fleet.App, level int) (made built,
 	return made, err
 }
 
-// withAppsOfCharts renders at once the charts that may hold Applications. The app keeps them, for a plan to tell what has changed.
-func withAppsOfCharts(ctx context.Context, checkout *fleet.Checkout, app fleet.App) (built, error) {
-	mayDefineApps := func(chart fleet.Chart) bool {
-		return hasText(chart.Values, group+"/") || checkout.Mentions(ctx, chart, [][]string{{group + "/", "kind: " + applicationKind}, {group + "/", "repoURL"}})
-	}
-	isUnfetched := func(chart fleet.Chart) bool { return chart.Remote != nil && checkout.Tree().Charts == nil }
-	if slices.ContainsFunc(app.Charts, isUnfetched) || !slices.ContainsFunc(app.Charts, mayDefineApps) {
-		return built{app, app.Objects}, nil
-	}
-	rendered, err := checkout.Render(ctx, app)
-	if err != nil || !rendered.Known() {
-		return built{App: rendered.App}, err
-	}
-	return built{app, rendered.Objects}, nil
-}
-
 // childOf starts the app of an Application or an ApplicationSet.
 func childOf(parent fleet.App, owner manifest.Object) fleet.App {
 	app := fleet.App{Name: fleet.NameOf(owner), Owner: owner, Parent: parent.Key(), OwnerCluster: parent.Cluster, Cluster: parent.Cluster, Read: fleet.Digests{}}

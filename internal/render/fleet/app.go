@@ -48,8 +48,8 @@ type App struct {
 	// Objects are final, with their namespaces. Those of Charts are added to them by Checkout.Render.
 	Objects []manifest.Object
 	Charts  []Chart
-	// Combine, if set, gives all of its objects from those of each chart, in place of that.
-	Combine func(ofCharts [][]manifest.Object) []manifest.Object
+	// Combine, if set, gives all of its objects from those of each chart, in place of that, and the gaps that only those show.
+	Combine func(ofCharts [][]manifest.Object) ([]manifest.Object, []Gap)
 	// Release is set if Helm itself installs and upgrades the app's one chart.
 	Release *Release
 	Policy  Policy

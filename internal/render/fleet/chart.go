@@ -136,7 +136,8 @@ func (c *Checkout) render(ctx context.Context, app App, cluster source.Cluster) 
 		rendered.MayVary, ofCharts = rendered.MayVary || output.TellsUpgrade, append(ofCharts, output.Objects)
 	}
 	if app.Combine != nil && ofCharts != nil {
-		rendered.Objects = app.Combine(ofCharts)
+		objects, gaps := app.Combine(ofCharts)
+		rendered.Objects, rendered.Gaps = objects, slices.Concat(rendered.Gaps, gaps)
 	}
 	return rendered, nil
 }
