@@ -7,6 +7,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/fleet"
 )
 
 type objectKey struct {
@@ -36,17 +37,19 @@ func (h holders) placeToEdit(p *pair, own diag.Position) diag.Position {
 		if slices.Contains(changed, own.File) {
 			break
 		}
-		objects := slices.Concat(p.was.Objects, p.now.Objects)
-		for _, file := range changed {
-			if !slices.ContainsFunc(objects, func(object manifest.Object) bool { return object.Source.File == file }) {
-				return diag.Position{File: file}
-			}
-		}
 		before := append([]manifest.Object{p.was.Owner}, p.was.Inputs...)
 		after := append([]manifest.Object{p.now.Owner}, p.now.Inputs...)
 		at := slices.IndexFunc(after, func(object manifest.Object) bool {
 			return !slices.ContainsFunc(before, func(old manifest.Object) bool { return manifest.Equal(old.Tree, object.Tree) })
 		})
+		objects := slices.Concat(p.was.Objects, p.now.Objects)
+		for _, file := range changed {
+			// A file that only one side reads may be as it was, such as a component that the owner now lists.
+			isEdited := at < 0 || p.was.Read[file] != fleet.Digest{} && p.now.Read[file] != fleet.Digest{}
+			if isEdited && !slices.ContainsFunc(objects, func(object manifest.Object) bool { return object.Source.File == file }) {
+				return diag.Position{File: file}
+			}
+		}
 		if at < 0 {
 			break
 		}

@@ -80,7 +80,7 @@ func Compare(ctx context.Context, request Request) (Result, error) {
 		judged = judge(pairs, request)
 	}
 	result := doubts(pairs, request.Base)
-	result.Plan = impact.Join(result.Plan, judged.withVariation(pairs).withAppEffects(pairs).plan(pairs))
+	result.Plan = impact.Join(result.Plan, judged.withVariation(pairs).withAppEffects(pairs).withUnusedSources(pairs).plan(pairs))
 	return result, nil
 }
 

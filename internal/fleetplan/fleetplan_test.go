@@ -46,7 +46,7 @@ func runCases(t *testing.T, folder string, deployer impact.Deployer) {
 			if got := describe(result); strings.TrimSpace(got) != strings.TrimSpace(want) {
 				t.Errorf("got\n%s\n%s", got, cmp.Diff(want, got))
 			}
-			if all, _ := json.Marshal(result); strings.Contains(strings.ToLower(string(all)), "hunter") || strings.Contains(string(all), "secret=") {
+			if all, _ := json.Marshal(result); strings.Contains(strings.ToLower(string(all)), "hunter") || strings.Contains(strings.ToLower(string(all)), "secret=") {
 				t.Errorf("a Secret's value or its digest is in %s", all)
 			}
 		})

@@ -113,7 +113,7 @@ func (p *pair) isComparable() bool {
 // keptBecause says why the objects that leave the app stay in the cluster, or is "".
 func (p *pair) keptBecause() string {
 	switch {
-	case p.was == nil:
+	case p.was == nil, p.isRecreated(): // deleting an app takes even what it would not prune
 		return ""
 	case p.now != nil && p.now.Cluster != p.was.Cluster:
 		return p.now.Name + " now applies to another cluster"

@@ -49,16 +49,21 @@ func doubts(pairs []*pair, base string) (result Result) {
 
 func sameFault(a, b diag.Diagnostic) bool { return a.File == b.File && a.Problem == b.Problem }
 
+// isRewritten reports whether the old side assumes the same thing, but from something else.
+func isRewritten(gap fleet.Gap, old []fleet.Gap) bool {
+	namesakes := slices.DeleteFunc(slices.Clone(old), func(other fleet.Gap) bool { return other.Assumes != gap.Assumes })
+	return len(namesakes) > 0 && !slices.ContainsFunc(namesakes, func(other fleet.Gap) bool { return other.Depends == gap.Depends })
+}
+
 // changedGaps returns those of a changed app that hide a part of the change.
 func (p *pair) changedGaps() (gaps []fleet.Gap) {
 	if p.now == nil && p.keptBecause() != "" {
 		return nil
 	}
 	for _, gap := range p.either().Gaps {
-		isRewritten := func(old fleet.Gap) bool { return old.Why == gap.Why && old.Depends != gap.Depends }
-		if !gap.Quiet {
+		if !gap.IsQuiet() {
 			gaps = append(gaps, gap)
-		} else if p.was != nil && slices.ContainsFunc(p.was.Gaps, isRewritten) {
+		} else if p.was != nil && isRewritten(gap, p.was.Gaps) {
 			gap.Why += ", and it changes"
 			gaps = append(gaps, gap)
 		}
@@ -67,7 +72,7 @@ func (p *pair) changedGaps() (gaps []fleet.Gap) {
 		return gaps
 	}
 	for _, gap := range p.was.Gaps {
-		if gap.Why = "before the change, " + gap.Why; !gap.Quiet {
+		if gap.Why = "before the change, " + gap.Why; !gap.IsQuiet() {
 			gaps = append(gaps, fleet.Gap{Why: gap.Why})
 		}
 	}

@@ -49,7 +49,7 @@ func (c *comparison) judgeAsApps(matched matching, changes map[*entry]*impact.Ch
 		if was.app.Uninstalls != "" {
 			c.reinstall(changes[now], objects)
 		} else {
-			warnOfHandover(changes[now], was, now)
+			c.warnOfHandover(changes[now], was, now)
 		}
 	}
 	for _, object := range matched.deleted {
@@ -58,7 +58,7 @@ func (c *comparison) judgeAsApps(matched matching, changes map[*entry]*impact.Ch
 		}
 		if other := c.after.inOtherApp(object); other != nil {
 			if *changes[object] = newChange(object, impact.None); object.isPruned() {
-				warnOfHandover(changes[object], object, other)
+				c.warnOfHandover(changes[object], object, other)
 			} else {
 				delete(changes, object)
 			}
@@ -101,9 +101,27 @@ func (c *comparison) reinstall(change *impact.Change, objects pair) {
 	c.warnOfLosses(change, objects.was)
 }
 
-func warnOfHandover(change *impact.Change, was, now *entry) {
+func (c *comparison) warnOfHandover(change *impact.Change, was, now *entry) {
 	change.Action, change.NotChecked = max(change.Action, impact.Update), true
 	impact.Warn(change, "Depends on live state: %s deletes it, unless %s has applied it first. Keep it from being pruned before you move it.", was.app.Name, now.app.Name)
+	c.warnOfLosses(change, was)
+}
+
+// isForcedByApp reports whether the deployer recreates whatever it cannot update in the object's app.
+func (p pair) isForcedByApp() bool {
+	return p.was.id.Name == p.now.id.Name && p.now.app != nil && p.now.app.Forces != ""
+}
+
+// fluxReferences are the ConfigMaps and Secrets without which Flux stops applying an app.
+func fluxReferences(field ...string) func(*entry) []reference {
+	return func(e *entry) (found []reference) {
+		for _, from := range manifest.List(manifest.Get(e.Tree, "spec"), field...) {
+			if e.isFollowed() && manifest.Get(from, "optional") != true {
+				found = append(found, reference{place: field[len(field)-1], kind: manifest.Text(from, "kind"), name: manifest.Text(from, "name")})
+			}
+		}
+		return found
+	}
 }
 
 // keptByApp says why the deployer leaves an object in the cluster, whatever marks it has.

@@ -98,7 +98,7 @@ func replacer(objects pair) string {
 	switch {
 	case reason != "":
 		return reason
-	case !renamed && now.app != nil && now.app.Forces != "":
+	case objects.isForcedByApp() && !now.is(claimKind, volumeKind, crdKind): // nobody has chosen to lose this one's data
 		return now.app.Forces
 	case renamed && now.is(jobKind):
 		return "a Job with a new name runs beside the old one"

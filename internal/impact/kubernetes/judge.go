@@ -63,7 +63,7 @@ func (u *upgrade) judgeBuiltin(change *impact.Change, kind *kube.Type) {
 		rules = append(violated, rules...)
 	}
 	u.addFields(change, differences, list, func(difference kube.Difference) *rule {
-		row := u.firstMatch(u.rules, difference)
+		row := cmp.Or(u.firstMatch(u.rules, difference), u.ruleForUnknownSize(difference))
 		if row == nil && (!difference.Respelled || u.now.is(statefulSetKind) && under(difference.Path, "spec", "template")) {
 			// Validation and controllers compare amounts. Only a StatefulSet's controller compares their spelling.
 			row = u.firstMatch(rules, difference)

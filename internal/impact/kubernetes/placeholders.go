@@ -4,6 +4,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/impact/kubernetes/kube"
+	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/pin"
 )
 
@@ -16,6 +19,16 @@ var (
 		return regexp.MustCompile(part + `([._-]?)` + part + `([._-]?)` + part + `|` + part + `[._-](?:` + part + `[._-])?` + part[:1] + `*$`)
 	}()
 )
+
+// ruleForUnknownSize returns the row for a claim whose old or new size is a placeholder, which the tables would take for a shrinking. Otherwise it is nil.
+func (u *upgrade) ruleForUnknownSize(changed kube.Difference) *rule {
+	if !u.now.is(claimKind) || changed.Path.String() != claimSize ||
+		!placeholder.MatchString(manifest.Text(changed.Old)) && !placeholder.MatchString(manifest.Text(changed.New)) {
+		return nil
+	}
+	return &rule{action: impact.Replace, subject: "the size", why: "the size is not known, and a claim cannot shrink",
+		warning: "Depends on live state: it grows in place if the new size is larger and its StorageClass allows expansion."}
+}
 
 // settle returns a tree without its placeholders, and with the shortest version in place of the stand-in.
 // A CRD may allow only certain versions, so a custom resource loses those values too.

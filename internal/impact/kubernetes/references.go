@@ -56,6 +56,8 @@ var referrers = map[string]func(*entry) []reference{
 	"ScaledObject.keda.sh":                     scaling("scaleTargetRef"),
 	statefulSetKind:                            governingService,
 	claimKind:                                  claimReferences,
+	kustomizationKind:                          fluxReferences("postBuild", "substituteFrom"),
+	helmReleaseKind:                            fluxReferences("valuesFrom"),
 	"ServiceAccount":                           func(e *entry) []reference { return pullSecrets(e.Tree) },
 	"Secret": func(e *entry) []reference {
 		return []reference{{place: "the token", kind: "ServiceAccount", name: e.annotation("kubernetes.io/service-account.name")}}

@@ -43,6 +43,9 @@ func (u *upgrade) warnOfReplacement(change *impact.Change) {
 		impact.Warn(change, "Applies fail until the old Job has finished and its TTL of %v seconds has expired.",
 			manifest.Get(u.was.Tree, "spec", "ttlSecondsAfterFinished"))
 	}
+	if change.Handled == "" && u.isForcedByApp() {
+		impact.Warn(change, "%s deletes and recreates it unasked, as %s.", u.now.app.Deployer, u.now.app.Forces)
+	}
 	if change.Handled == "" || change.Handled != oldOneIsKept && !u.now.is(jobKind, "Pod") {
 		u.warnOfLosses(change, u.was)
 	}

@@ -30,8 +30,7 @@ var workloadRules = []rule{
 	{kinds: "Deployment", under: "spec.template spec.paused", when: liveIs(true, "spec", "paused"), action: impact.Update, why: "the rollout resumes",
 		warning: "Depends on live state: any pods from before the pause that have an older template are replaced."},
 
-	{kinds: "StatefulSet", under: "spec.updateStrategy.type", when: clearsRollingUpdateClientSide, action: impact.Update},
-	{kinds: "StatefulSet", under: "spec.updateStrategy.type", when: keepsRollingUpdate("updateStrategy"), action: impact.Replace,
+	{kinds: "StatefulSet", under: "spec.updateStrategy.type", when: all(keepsRollingUpdate("updateStrategy"), not(clearsRollingUpdateClientSide)), action: impact.Replace,
 		subject: "the update strategy", why: leftoverRollingUpdate,
 		warning: "A client-side apply, as Helm 3 does it, accepts the new strategy if the manifest also has rollingUpdate: null."},
 	{kinds: "StatefulSet DaemonSet", under: "spec.template", when: nextIs("OnDelete", "spec", "updateStrategy", "type"), action: impact.Update,

@@ -142,6 +142,9 @@ func (w *walk) build(ctx context.Context, app fleet.App, level int) (made built,
 			made, err = withAppsOfCharts(ctx, w.checkout, made.App)
 		}
 	}
+	if err == nil && made.Known() {
+		made.App, err = withBranches(ctx, w.checkout, made.App)
+	}
 	w.built[app.Key()] = made
 	return made, err
 }

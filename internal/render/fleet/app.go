@@ -107,9 +107,13 @@ type Gap struct {
 	Depends Digest
 	// Whole is set if none of the app's objects is known.
 	Whole bool
-	// Quiet is set for a value that is only not known. It is no warning, and unseen only if Depends changes.
-	Quiet bool
+	// Assumes names what is only taken for granted, such as a variable's value, and pairs the gap with itself at another commit.
+	// Such a gap is no warning, and is unseen only if Depends changes.
+	Assumes string
 }
+
+// IsQuiet reports whether the gap is told only when what it assumes changes.
+func (g Gap) IsQuiet() bool { return g.Assumes != "" }
 
 // Known reports whether the app's objects can be told at all.
 func (a App) Known() bool {

@@ -166,7 +166,7 @@ func (c *Checkout) failed(app App, chart Chart, cause error) (App, error) {
 	if err := faults.Collect(cause); err != nil {
 		return app, err
 	}
-	lacksValues := len(unknownsIn(chart.Values)) > 0 || slices.ContainsFunc(app.Gaps, func(gap Gap) bool { return !gap.Quiet })
+	lacksValues := len(unknownsIn(chart.Values)) > 0 || slices.ContainsFunc(app.Gaps, func(gap Gap) bool { return !gap.IsQuiet() })
 	switch fault := faults[0]; {
 	case fault.Code == "missing-dependency" && c.Tree().Charts == nil && !strings.Contains(fault.Remedy, "file://"):
 		return app.Unfollowed(fault.Problem, SwitchOnFetch), nil

@@ -87,9 +87,10 @@ func (c *Checkout) IsOwn(address string) bool {
 func (c *Checkout) Lists(name string) bool { return slices.Contains(c.target.Self, name) }
 
 // SameRepository compares two git URLs by host and path, so that those for SSH and HTTPS are the same.
-func SameRepository(a, b string) bool { return a != "" && hostAndPath(a) == hostAndPath(b) }
+func SameRepository(a, b string) bool { return a != "" && HostAndPath(a) == HostAndPath(b) }
 
-func hostAndPath(address string) string {
+// HostAndPath is what stays of a git URL whatever its protocol.
+func HostAndPath(address string) string {
 	if !strings.Contains(address, "://") {
 		address = "ssh://" + strings.Replace(address, ":", "/", 1)
 	}

@@ -130,7 +130,7 @@ func gapWarnings(apps []Rendered) (warnings diag.List) {
 			if gap.Fix == SwitchOnFetch {
 				list = &unfetched
 			}
-			if !gap.Quiet {
+			if !gap.IsQuiet() {
 				list.Add(app.Owner.Source, "unfollowed", app.Name+": "+gap.Why, gap.Fix)
 			}
 		}

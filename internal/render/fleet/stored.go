@@ -93,7 +93,7 @@ func (s buildStore) find(key buildKey, files Files) *build {
 func (s buildStore) add(key buildKey, made *build) {
 	const mostKept = 4
 	isExposed := func(object manifest.Object) bool {
-		return manifest.Map(object.Tree, "sops") == nil && len(secret.Values(object)) > 0
+		return slices.ContainsFunc(secret.Values(object), func(value string) bool { return !IsEncrypted(value) })
 	}
 	if s == "" || made.Remote != nil || slices.ContainsFunc(made.Objects, isExposed) {
 		return

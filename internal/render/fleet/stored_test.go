@@ -40,6 +40,10 @@ func TestAStoredBuildHoldsOnlyForTheSameFiles(t *testing.T) {
 	if build("secret.yaml", true); stored() != nil {
 		t.Fatalf("stored without fetch, or with a Secret: %v", stored())
 	}
+	rendertest.Write(t, dir, "partly.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: 'ENC[AES256_GCM,data:x]', b: hunter2}, sops: {mac: x}}")
+	if build("partly.yaml", true); stored() != nil {
+		t.Fatalf("stored a Secret that is encrypted only in part: %v", stored())
+	}
 	build("a.yaml", true)
 	if again, isStored := build("a.yaml", true); !isStored || !cmp.Equal(fresh.Objects, again.Objects) || !cmp.Equal(fresh.Read, again.Read) {
 		t.Errorf("stored: %v\n%s", isStored, cmp.Diff(fresh.Objects, again.Objects))

@@ -47,7 +47,8 @@ func (w *walk) helmRelease(ctx context.Context, app fleet.App) (fleet.App, error
 	values, err := ValuesOf(app.Owner, func(kind, name string) (manifest.Object, bool) {
 		return w.lookUp(reference{app.OwnerCluster, kind, namespaceOf(app.Owner), name})
 	})
-	if app.Inputs, app.Gaps = values.From, values.Gaps; err != nil {
+	known, encrypted := fleet.WithoutCiphertexts(values.All)
+	if app.Inputs, app.Gaps = values.From, slices.Concat(values.Gaps, encrypted); err != nil {
 		return app.Fail(err)
 	}
 	found, err := w.chart(ctx, app, app.Read)
@@ -58,8 +59,9 @@ func (w *walk) helmRelease(ctx context.Context, app fleet.App) (fleet.App, error
 	if found.why != "" || found.fault != nil {
 		return found.stop(app)
 	}
+	app.Gaps = append(app.Gaps, found.gaps...)
 	chart := found.chart
-	chart.Release, chart.Namespace, chart.Values, chart.Secrets = app.Release.Name, app.Release.Namespace, values.All, values.Secrets
+	chart.Release, chart.Namespace, chart.Values, chart.Secrets = app.Release.Name, app.Release.Namespace, known, values.Secrets
 	chart.SkipCRDs = !app.Release.CreatesCRDs && (manifest.Text(spec, "install", "crds") == "Skip" || manifest.Get(spec, "install", "skipCRDs") == true)
 	chart.Labels, chart.Annotations = manifest.Map(spec, "commonMetadata", "labels"), manifest.Map(spec, "commonMetadata", "annotations")
 	chart.SparesHooks, chart.Unfollowed = spec["postRenderStrategy"] == "nohooks", []string{"Kustomization." + kustomizeGroup, "HelmRelease." + helmGroup}
@@ -182,6 +184,9 @@ func chartInFiles(source origin, name string, spec map[string]any, read fleet.Di
 	}
 	if made, ok := files.(*artifact); ok && !made.isPlainCopy(name) {
 		found.why, found.fix = "its chart is put together from several places", "none is needed"
+	}
+	if repository, ok := files.(*unignored); ok {
+		found.gaps = slices.Concat(found.gaps, repository.gapsInChart(name))
 	}
 	if spec["reconcileStrategy"] == "Revision" {
 		found.chart.Build = commitStandIn

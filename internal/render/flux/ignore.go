@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -79,4 +80,20 @@ func (u *unignored) ReadFile(name string) ([]byte, error) {
 		return nil, fs.ErrNotExist
 	}
 	return u.Files.ReadFile(name)
+}
+
+// decidesObjects matches the files of a chart and its subcharts without which it renders otherwise.
+var decidesObjects = regexp.MustCompile(`(^|/)((templates|crds)/.*\.(ya?ml|tpl)|values\.yaml)$`)
+
+// gapsInChart tells of the files that Flux packages a chart without, as the chart is rendered from its whole folder.
+func (u *unignored) gapsInChart(folder string) (gaps []fleet.Gap) {
+	if len(u.patternsIn(folder))+len(u.ofSpec) == 0 {
+		return nil
+	}
+	for _, name := range fleet.Walk(u.Files, folder) {
+		if decidesObjects.MatchString(strings.TrimPrefix(name, folder+"/")) && u.ignores(name, false) {
+			gaps = append(gaps, fleet.Gap{Why: "its chart is rendered with " + name + ", which its source leaves out", Fix: "list it in the chart's .helmignore instead"})
+		}
+	}
+	return gaps
 }

@@ -28,7 +28,8 @@ func (w *walk) kustomization(ctx context.Context, from step) (fleet.App, fleet.P
 	if err != nil {
 		return app, fleet.Place{}, err
 	}
-	if app.Inputs = source.objects; source.files == nil {
+	if app.Inputs, app.Gaps = source.objects, slices.Clone(source.gaps); source.files == nil {
+		app.Inputs = slices.Concat(app.Inputs, w.variables(app).from)
 		app, err = source.stop(app)
 		return app, fleet.Place{}, err
 	}
@@ -64,7 +65,9 @@ func withPolicy(app fleet.App) fleet.App {
 func (w *walk) apply(ctx context.Context, app fleet.App, source origin) (fleet.App, error) {
 	spec := manifest.Map(app.Owner.Tree, "spec")
 	built, err := w.build(ctx, source.files, pathOf(app.Owner), app.Owner)
-	app.Read = built.Read
+	w.earlier.add(app.Cluster, built.Objects) // it may hold its own variables
+	variables := w.variables(app)
+	app.Read, app.Inputs = built.Read, slices.Concat(app.Inputs, variables.from)
 	_, isBadInput := errors.AsType[diag.List](err)
 	switch remote := shownURLs(built.Remote); {
 	case isBadInput && remote != "":
@@ -76,11 +79,9 @@ func (w *walk) apply(ctx context.Context, app fleet.App, source origin) (fleet.A
 	case err != nil:
 		return app.Fail(err)
 	case remote != "":
-		app.Gaps = append(app.Gaps, fleet.Gap{Why: "it is built without " + remote + ", which is not fetched", Fix: copyRemote, Depends: fleet.DigestOf(jsonText(spec))})
+		depends := fleet.DigestOf(jsonText(spec), variables.known, variables.encrypted)
+		app.Gaps = append(app.Gaps, fleet.Gap{Why: "it is built without " + remote + ", which is not fetched", Fix: copyRemote, Depends: depends})
 	}
-	w.earlier.add(app.Cluster, built.Objects) // it may hold its own variables
-	variables := w.variables(app)
-	app.Inputs = slices.Concat(app.Inputs, variables.from)
 	done, err := fleet.Derive(built, variables.digest(built.Objects), func() (substituted, error) { return variables.substitute(built.Objects) })
 	if err != nil {
 		return app.Fail(err)

@@ -21,6 +21,8 @@ type origin struct {
 	includes bool
 	// objects define it.
 	objects []manifest.Object
+	// gaps tell of the branches that the working tree stands for.
+	gaps []fleet.Gap
 }
 
 func (o origin) stop(app fleet.App) (fleet.App, error) {
@@ -85,6 +87,7 @@ func (w *walk) isOwn(source reference, object manifest.Object) bool {
 // own returns the working tree, or the commit that a GitRepository is pinned to.
 func (w *walk) own(ctx context.Context, source reference, object manifest.Object) (origin, error) {
 	files, spec := w.checkout.Files(), manifest.Map(object.Tree, "spec")
+	var gaps []fleet.Gap
 	if revision, pinned := w.revisionOf(ctx, spec["ref"]); pinned && source.kind == "GitRepository" {
 		err := fleet.ErrNotInHistory
 		if revision != "" {
@@ -98,8 +101,13 @@ func (w *walk) own(ctx context.Context, source reference, object manifest.Object
 		} else if err != nil {
 			return origin{}, err
 		}
+	} else if spec != nil {
+		gaps = []fleet.Gap{{
+			Why: "what its source " + source.String() + " follows is taken to be the working tree", Assumes: "source",
+			Depends: fleet.DigestOf(fleet.HostAndPath(manifest.Text(spec, "url")), spec["ref"], spec["include"], spec["sparseCheckout"]),
+		}}
 	}
-	return origin{files: withoutIgnored(files, spec["ignore"]), includes: spec["include"] != nil}, nil
+	return origin{files: withoutIgnored(files, spec["ignore"]), includes: spec["include"] != nil, gaps: gaps}, nil
 }
 
 // revisionOf reads a GitRepository's ref in Flux's order. A branch pins nothing.
@@ -130,7 +138,7 @@ func (w *walk) artifact(ctx context.Context, wanted reference, generator manifes
 			return origin{fault: diag.New(generator.Source, "artifact", "the ArtifactGenerator has no source with the alias "+alias, "list it under sources")}, nil
 		}
 		from, err := w.source(ctx, referenceFrom(wanted.cluster, generator, sources[named]), append(slices.Clip(through), wanted.String()))
-		found.objects = append(found.objects, from.objects...)
+		found.objects, found.gaps = append(found.objects, from.objects...), append(found.gaps, from.gaps...)
 		if from.objects = found.objects; err != nil || from.files == nil {
 			return from, err
 		}

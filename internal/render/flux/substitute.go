@@ -41,14 +41,11 @@ func dataOf(object manifest.Object) map[string]string {
 	return data
 }
 
-// isEncrypted holds for a value that SOPS has encrypted, and for a whole file that it has.
-func isEncrypted(value string) bool { return strings.Contains(value, "ENC[AES256_GCM,") }
-
 func (w *walk) variables(app fleet.App) variables {
 	postBuild := manifest.Get(app.Owner.Tree, "spec", "postBuild")
 	v := variables{known: map[string]string{}, encrypted: map[string]string{}, always: manifest.Text(postBuild, "substituteStrategy") == "Always"}
 	set := func(name, value string) {
-		if delete(v.encrypted, name); isEncrypted(value) {
+		if delete(v.encrypted, name); fleet.IsEncrypted(value) {
 			delete(v.known, name)
 			v.encrypted[name] = value
 		} else {
@@ -64,7 +61,7 @@ func (w *walk) variables(app fleet.App) variables {
 		}
 		v.from = append(v.from, object)
 		for name, value := range dataOf(object) {
-			if object.IsSecret() && !isEncrypted(value) && value != "" && w.checkout.Tree().StandIn {
+			if object.IsSecret() && !fleet.IsEncrypted(value) && value != "" && w.checkout.Tree().StandIn {
 				value = fleet.Hidden(wanted.String()+" "+name, value)
 			}
 			set(name, value)
@@ -138,9 +135,10 @@ func (v variables) substitute(objects []manifest.Object) (done substituted, err 
 		done.objects = append(done.objects, object)
 	}
 	for _, name := range slices.Sorted(maps.Keys(unknown)) {
-		gap := fleet.Gap{Why: "the variable " + name + " is encrypted", Depends: fleet.DigestOf(unknown[name]), Quiet: true}
+		gap := fleet.Gap{Why: "the variable " + name + " is encrypted", Depends: fleet.DigestOf(unknown[name]), Assumes: "variable " + name}
 		if unknown[name] == "" {
 			gap.Why = "the variable " + name + " may come from " + strings.Join(v.outside, " or ") + ", which git does not hold"
+			gap.Depends = fleet.DigestOf(v.outside)
 		}
 		done.gaps = append(done.gaps, gap)
 	}

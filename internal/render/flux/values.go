@@ -33,7 +33,7 @@ func ValuesOf(release manifest.Object, find func(kind, name string) (manifest.Ob
 		if found {
 			v.From = append(v.From, object)
 		}
-		isKnown, isLiteral := found && !isEncrypted(text), manifest.Get(entry, "literal") == true
+		isKnown, isLiteral := found && !fleet.IsEncrypted(text), manifest.Get(entry, "literal") == true
 		switch {
 		case found && !hasKey && manifest.Get(entry, "optional") == true:
 			continue
@@ -46,7 +46,8 @@ func ValuesOf(release manifest.Object, find func(kind, name string) (manifest.Ob
 			}
 			gap := fleet.Gap{Why: "it is rendered without its values: " + what + why, Fix: "none is needed", Depends: fleet.DigestOf(text)}
 			if target != "" {
-				gap.Why, gap.Quiet = "its value "+target+" is not known: "+what+why, true
+				gap.Why, gap.Assumes = "its value "+target+" is not known: "+what+why, "value "+target
+				gap.Depends = fleet.DigestOf(cmp.Or(text, what))
 			}
 			if v.Gaps = append(v.Gaps, gap); target == "" {
 				continue
