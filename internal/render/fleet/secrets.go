@@ -19,8 +19,8 @@ func Hidden(salt string, value any) string {
 	return fmt.Sprintf("${secret=%x}", digest[:8])
 }
 
-// hiddenValue ignores case, which a template may have changed.
-var hiddenValue = regexp.MustCompile(`(?i)\$\{secret=[0-9a-f]{16}\}`)
+// hiddenValue matches a Hidden, also as a template may print it: in capitals, or in base64.
+var hiddenValue = regexp.MustCompile(`(?i)\$\{secret=[0-9a-f]{16}\}|JHtzZWNyZXQ9[a-z0-9+/]{23}=`)
 
 // Masked returns a tree with a mask for each Hidden, from which a weak password could be guessed.
 func Masked(tree any, mask string) any {

@@ -225,7 +225,7 @@ func (w *walk) withReleases(ctx context.Context) ([]fleet.App, error) {
 			}
 			var err error
 			if w.listed[app.Key()] = true; isSet {
-				app = app.Unfollowed("Flux Operator makes its objects", "none is needed")
+				app = w.resourceSet(app)
 			} else if app, err = w.helmRelease(ctx, app); err != nil {
 				return nil, err
 			}
