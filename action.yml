@@ -44,6 +44,8 @@ inputs:
     description: The version to release, or to move pins to.
   verbose:
     description: If `true`, print each change of each target, with nothing folded.
+  fetch:
+    description: "With `init`: if `true`, fetch charts while looking, and write `fetch: true` into the config."
   allow-lower:
     description: If `true`, accept a version lower than the change needs.
   sha:
@@ -116,6 +118,7 @@ runs:
         INPUT_CHECK_VERSION: ${{ inputs.check-version }}
         INPUT_TO: ${{ inputs.to }}
         INPUT_VERBOSE: ${{ inputs.verbose }}
+        INPUT_FETCH: ${{ inputs.fetch }}
         INPUT_ALLOW_LOWER: ${{ inputs.allow-lower }}
         INPUT_SHA: ${{ inputs.sha }}
         INPUT_LOCAL: ${{ inputs.local }}

@@ -52,6 +52,16 @@ func (c *comparison) judgeAsApps(matched matching, changes map[*entry]*impact.Ch
 			c.warnOfHandover(changes[now], was, now)
 		}
 	}
+	c.judgeShared(matched, changes)
+	for object, change := range changes {
+		if object.isFollowed() && slices.Contains(change.Warnings, impact.UnknownKind) {
+			change.NotChecked, change.Warnings = false, slices.DeleteFunc(change.Warnings, func(warning string) bool { return warning == impact.UnknownKind })
+		}
+	}
+}
+
+// judgeShared is for the objects that come or go in one app while another applies them too.
+func (c *comparison) judgeShared(matched matching, changes map[*entry]*impact.Change) {
 	for _, object := range matched.deleted {
 		if object.app == nil || !object.managed() {
 			continue
@@ -71,11 +81,6 @@ func (c *comparison) judgeAsApps(matched matching, changes map[*entry]*impact.Ch
 		if other := c.before.inOtherApp(object); other != nil {
 			*changes[object] = c.judge(pair{other, object})
 			impact.Warn(changes[object], "%s applies it too, and the later one wins.", other.app.Name)
-		}
-	}
-	for object, change := range changes {
-		if object.isFollowed() && slices.Contains(change.Warnings, impact.UnknownKind) {
-			change.NotChecked, change.Warnings = false, slices.DeleteFunc(change.Warnings, func(warning string) bool { return warning == impact.UnknownKind })
 		}
 	}
 }

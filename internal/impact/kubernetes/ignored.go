@@ -19,7 +19,7 @@ func (u *upgrade) warnOfIgnored(change *impact.Change, kind *kube.Type) {
 		return
 	}
 	for _, difference := range withoutEchoes(kind.Diff(u.Next, u.Fresh, diff.ByPosition)) {
-		kept, fresh := difference.Old, difference.New
+		kept := difference.Old
 		if !manifest.Equal(valueAt(u.Live, difference.Path), kept) || kube.IsAllocated(kept) || under(difference.Path, "metadata") {
 			continue
 		}
@@ -33,7 +33,7 @@ func (u *upgrade) warnOfIgnored(change *impact.Change, kind *kube.Type) {
 			impact.Warn(change, "The server silently ignores the removal: %s stays in the live Secret. Under server-side apply only a key written in data can be removed.", difference.Path)
 			continue
 		}
-		kept, fresh, _ = masked(u.masker(), difference)
+		kept, fresh, _ := masked(u.masker(), difference)
 		impact.Warn(change, "The server silently ignores part of this: %s stays %s, where a fresh install has it %s.", difference.Path, brief(kept), brief(fresh))
 	}
 }

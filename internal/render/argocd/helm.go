@@ -219,7 +219,8 @@ func (r reader) setFileParameters(ctx context.Context, values map[string]any, fi
 			return nil, noValuesFile(file.name)
 		} else if err != nil {
 			return nil, err
-		} else if strvals.ParseLiteralInto(parameter.Name+"="+string(data), values) != nil {
+		}
+		if strvals.ParseLiteralInto(parameter.Name+"="+string(data), values) != nil {
 			return nil, badParameter(parameter.Name)
 		}
 	}

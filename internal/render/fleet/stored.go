@@ -57,7 +57,7 @@ func (s buildStore) read(key buildKey) []storedBuild {
 	if s == "" {
 		return nil
 	}
-	content, _ := os.ReadFile(filepath.Join(string(s), key.file()))
+	content, _ := os.ReadFile(filepath.Join(string(s), key.file())) //nolint:forbidigo // goldpin's own cache
 	_, data, _ := bytes.Cut(content, []byte("\n"))
 	var stored storedBuilds
 	if !bytes.HasPrefix(content, checksumLine(data)) || json.Unmarshal(data, &stored) != nil || stored.Program != program() {

@@ -178,7 +178,8 @@ func chartInFiles(source origin, name string, spec map[string]any, read fleet.Di
 			return found, diag.New(diag.Position{}, "missing-file", "its source has no chart at "+name, "mend the path, which starts from the top of the source")
 		} else if err != nil {
 			return found, err
-		} else if len(documents) > 0 {
+		}
+		if len(documents) > 0 {
 			found.name = manifest.Text(documents[0].Tree, "name")
 		}
 	}
@@ -198,7 +199,8 @@ func chartInFiles(source origin, name string, spec map[string]any, read fleet.Di
 		data, err := read.ReadFile(files, file)
 		if errors.Is(err, fs.ErrNotExist) && spec["ignoreMissingValuesFiles"] == true {
 			continue
-		} else if errors.Is(err, fs.ErrNotExist) {
+		}
+		if errors.Is(err, fs.ErrNotExist) {
 			return found, diag.New(diag.Position{}, "missing-file", "its source has no values file "+written, "mend the path, which starts from the top of the source")
 		} else if err != nil {
 			return found, err

@@ -105,13 +105,13 @@ var clusterChecks = []check{
 	{in: "core.LimitRangeItem", at: "min default defaultRequest", test: amountsWithin("max")},
 	{in: "core.LimitRangeItem", at: "min defaultRequest", test: amountsWithin("default")},
 	{in: "core.LimitRangeItem", at: "min", test: amountsWithin("defaultRequest")},
-	{in: "impact.apiService", at: "metadata.name", test: func(name any, api fields) string {
+	{in: "kubernetes.apiService", at: "metadata.name", test: func(name any, api fields) string {
 		return unless(name == manifest.Text(api, "spec", "version")+"."+manifest.Text(api, "spec", "group"), "must be the version, a dot and the group")
 	}},
-	{in: "impact.apiService", at: "spec.groupPriorityMinimum", test: all(required, between(1, 20000))},
-	{in: "impact.apiService", at: "spec.versionPriority", test: all(required, between(1, 1000))},
-	{in: "impact.apiService", at: "spec.caBundle", when: is("spec.insecureSkipTLSVerify", true), test: forbidden("with insecureSkipTLSVerify")},
-	{in: "impact.apiService", at: "spec.caBundle spec.insecureSkipTLSVerify", when: is("spec.service", nil), test: forbidden("without service")},
+	{in: "kubernetes.apiService", at: "spec.groupPriorityMinimum", test: all(required, between(1, 20000))},
+	{in: "kubernetes.apiService", at: "spec.versionPriority", test: all(required, between(1, 1000))},
+	{in: "kubernetes.apiService", at: "spec.caBundle", when: is("spec.insecureSkipTLSVerify", true), test: forbidden("with insecureSkipTLSVerify")},
+	{in: "kubernetes.apiService", at: "spec.caBundle spec.insecureSkipTLSVerify", when: is("spec.service", nil), test: forbidden("without service")},
 }
 
 var (
