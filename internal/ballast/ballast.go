@@ -5,7 +5,4 @@
 package ballast
 
 // Block counts as live for the collector. Being never touched, it takes no memory itself.
-var Block = make([]byte, 24<<20)
-
-// More returns a larger block, for a command that makes far more garbage. Keep it alive until the command ends.
-func More() []byte { return make([]byte, 96<<20) }
+var Block = make([]byte, 56<<20)
