@@ -5,4 +5,4 @@
 package ballast
 
 // Block counts as live for the collector. Being never touched, it takes no memory itself.
-var Block = make([]byte, 56<<20)
+var Block = make([]byte, 24<<20)
