@@ -19,6 +19,7 @@ import (
 	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/report"
+	"github.com/goldpin/goldpin/internal/shutdown"
 	"github.com/goldpin/goldpin/internal/runner"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -76,6 +77,8 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	switch {
 	case errors.As(err, &exit):
 		return int(exit)
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		err = shutdown.ErrInterrupted
 	case err != nil && !a.started:
 		err = usageError(err.Error(), "see `"+command.CommandPath()+" --help`")
 	}

@@ -80,6 +80,8 @@ type hider struct {
 	keepsTextsApart bool
 	// textDepth counts the texts that enclose the place.
 	textDepth int
+	// itemDepth is that of the items of the enclosing SecretList, which need name no kind; or 0.
+	itemDepth int
 }
 
 func (h *hider) hide(value any) (_ any, changed bool) {
@@ -110,7 +112,12 @@ func (h *hider) hide(value any) (_ any, changed bool) {
 
 // hideFields returns nil if it changes nothing, as does hideItems.
 func (h *hider) hideFields(fields map[string]any) (hidden map[string]any) {
-	if h.start == outsideSecret && isSecret(fields, len(h.path) == 0) {
+	if fields["kind"] == "SecretList" {
+		defer func(outer int) { h.itemDepth = outer }(h.itemDepth)
+		h.itemDepth = len(h.path) + 2
+	}
+	isListed := h.itemDepth > 0 && h.itemDepth == len(h.path) && h.path[h.itemDepth-2].Key == "items"
+	if h.start == outsideSecret && (isListed || isSecret(fields, len(h.path) == 0)) {
 		h.start, h.secretName = len(h.path), manifest.Text(fields, "metadata", "name")
 		defer func() { h.start, h.secretName = outsideSecret, "" }()
 	}

@@ -34,6 +34,8 @@ func TestWhatIsHidden(t *testing.T) {
 		`{text: "# a comment\nrefs: [{kind: Secret, name: a}]\ndata: b", prose: "kind: SecretStore\ndata: {{ a }}"}`,
 		`{text: "kind: Secret\nstringData:\n  a: HIDDEN\n"}`,
 		`{text: "Kind: secrets\nstringData:\n  a: HIDDEN\n"}`,
+		`{spec: {list: {kind: SecretList, items: [{metadata: {name: a}, data: {a: HIDDEN}}]}, other: {items: [{data: {a: b}}]}}}`,
+		`{text: "items:\n  - data:\n      a: HIDDEN\nkind: SecretList\n"}`,
 		`{kind: SECRETS, data: {a: HIDDEN}}`,
 		`{apiVersion: v1, type: Opaque, data: {a: HIDDEN}}`,
 		`{type: chart, data: {a: b}}`,

@@ -21,7 +21,7 @@ func namesSecretKind(text string) bool {
 		name := strings.TrimRight(before, "Ss")
 		key, isValue := strings.CutSuffix(strings.TrimRight(name, padding), ":")
 		if key = strings.TrimRight(key, padding); isValue && (strings.HasSuffix(key, "kind") || strings.HasSuffix(key, "Kind")) {
-			if rest := strings.TrimPrefix(after, "s"); rest == "" || strings.IndexByte(padding+",}", rest[0]) >= 0 {
+			if rest := strings.TrimPrefix(strings.TrimPrefix(after, "List"), "s"); rest == "" || strings.IndexByte(padding+",}", rest[0]) >= 0 {
 				return true
 			}
 		}
