@@ -19,8 +19,8 @@ import (
 	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/report"
-	"github.com/goldpin/goldpin/internal/shutdown"
 	"github.com/goldpin/goldpin/internal/runner"
+	"github.com/goldpin/goldpin/internal/shutdown"
 	"github.com/goldpin/goldpin/schema"
 )
 
