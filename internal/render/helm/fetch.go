@@ -21,7 +21,7 @@ import (
 // fetcher gives a dependency that the chart's folder lacks.
 type fetcher func(chartfetch.Request) (chartfetch.Chart, error)
 
-// loadFetching is load, with the dependencies fetched if the tree may do so.
+// loadFetching loads a chart, with the dependencies fetched if the tree may do so.
 func loadFetching(ctx context.Context, tree *source.Tree, name string) (*loaded, error) {
 	return loadWith(tree, name, fetcherOf(ctx, tree), readsOf(ctx))
 }

@@ -50,6 +50,12 @@ type chartKey struct {
 	name string
 }
 
+// loadOnce keeps what the first caller's load gave for a chart, until Forget or Close.
+func (h *Renderer) loadOnce(tree *source.Tree, name string, load func() (*loaded, error)) (*loaded, error) {
+	once, _ := h.charts.LoadOrStore(chartKey{tree, name}, sync.OnceValues(load))
+	return once.(func() (*loaded, error))()
+}
+
 // rendering is one target on its way through Helm.
 type rendering struct {
 	*loaded
@@ -78,8 +84,7 @@ func (h *Renderer) Upgrade(ctx context.Context, tree *source.Tree, target schema
 		return source.Output{}, diag.New(target.At("helm"), "missing-file", name+" is not a chart: it has no Chart.yaml",
 			"give the chart's folder, from the config's folder")
 	}
-	once, _ := h.charts.LoadOrStore(chartKey{tree, name}, sync.OnceValues(func() (*loaded, error) { return loadFetching(ctx, tree, name) }))
-	l, err := once.(func() (*loaded, error))()
+	l, err := h.loadOnce(tree, name, func() (*loaded, error) { return loadFetching(ctx, tree, name) })
 	if err != nil {
 		return source.Output{}, err
 	}

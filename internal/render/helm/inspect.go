@@ -3,7 +3,6 @@ package helm
 import (
 	"context"
 	"path"
-	"sync"
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
@@ -21,8 +20,7 @@ type Loaded struct {
 // Load reads the target's chart, as the first Render would.
 func (h *Renderer) Load(ctx context.Context, tree *source.Tree, target schema.Target) (Loaded, error) {
 	name := path.Clean(target.Helm)
-	once, _ := h.charts.LoadOrStore(chartKey{tree, name}, sync.OnceValues(func() (*loaded, error) { return loadFetching(ctx, tree, name) }))
-	l, err := once.(func() (*loaded, error))()
+	l, err := h.loadOnce(tree, name, func() (*loaded, error) { return loadFetching(ctx, tree, name) })
 	if err != nil {
 		return Loaded{}, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path"
 	"slices"
-	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
@@ -47,7 +46,7 @@ func (h *Renderer) RenderRelease(ctx context.Context, tree *source.Tree, release
 
 func (h *Renderer) loadRelease(ctx context.Context, tree *source.Tree, release Release) (*loaded, error) {
 	name := release.Target.Helm
-	once, _ := h.charts.LoadOrStore(chartKey{tree, name}, sync.OnceValues(func() (_ *loaded, err error) {
+	return h.loadOnce(tree, name, func() (_ *loaded, err error) {
 		l := &loaded{tree: tree, fetch: fetcherOf(ctx, tree), parts: map[*common.File]*part{}}
 		if release.Archive != nil {
 			l.root, err = l.unpack(name, release.Archive)
@@ -58,8 +57,7 @@ func (h *Renderer) loadRelease(ctx context.Context, tree *source.Tree, release R
 			return nil, err
 		}
 		return l, l.checkRoot()
-	}))
-	return once.(func() (*loaded, error))()
+	})
 }
 
 // AnyFile reports whether a template or another file of a chart or its subcharts passes a test. One that does not load has none.
