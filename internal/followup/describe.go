@@ -62,8 +62,9 @@ func (b *bumper) describe(ctx context.Context, at *contents, t task, result pin.
 		text.Possible = append(text.Possible, [3]string{one.File, one.Version, one.Rule})
 		full.Possible = append(full.Possible, [3]string{one.Place(), one.Version, one.Rule})
 	}
-	request.Inputs, request.Detail = upgrade.ValuesDigest(result.Pins), func() (body string, gaps int) {
-		full.Notes, gaps = b.describer.Notes(ctx, b.release(at, t), result.Pins)
+	consumer := at.asConsumer(ctx, result)
+	request.Inputs, request.Detail = b.describer.ValuesDigest(ctx, consumer), func() (body string, gaps int) {
+		full.Notes, gaps = b.describer.Notes(ctx, b.release(at, t), consumer)
 		return full.Body(), gaps
 	}
 	fill := strings.NewReplacer("{name}", text.Name, "{producer}", b.audience.Producer.String(), "{component}", t.Unit.Name,
@@ -72,6 +73,16 @@ func (b *bumper) describe(ctx context.Context, at *contents, t task, result pin.
 	request.Title, request.Body = fill(title), text.Body()
 	request.Message = conventional.SignedOff(fill(cmp.Or(strings.TrimSpace(config.Commit), title)), t.Unit.Release, b.audience.Signer)
 	return request
+}
+
+// asConsumer gives the files from which a result was made, for working out its impact.
+func (at *contents) asConsumer(ctx context.Context, result pin.Result) upgrade.Consumer {
+	return upgrade.Consumer{Paths: at.paths, Edited: result.Edited, Pins: result.Pins, URL: at.repository.URL, Read: func(path string) ([]byte, error) {
+		if content := at.files[path]; content != nil {
+			return content, nil
+		}
+		return at.readFile(ctx, path)
+	}}
 }
 
 // overriding lets an empty list override too.

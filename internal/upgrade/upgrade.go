@@ -79,8 +79,9 @@ type section struct {
 	gaps     int
 }
 
-// Notes gives the Markdown for a consumer with these pins. gaps counts what is missing from it that another run might find.
-func (d *Describer) Notes(ctx context.Context, to Release, pins []pin.Pin) (markdown string, gaps int) {
+// Notes gives the Markdown for a consumer. gaps counts what is missing from it that another run might find.
+func (d *Describer) Notes(ctx context.Context, to Release, consumer Consumer) (markdown string, gaps int) {
+	pins := consumer.Pins
 	var earliest *upgrade
 	for _, p := range pins {
 		if !p.Moved() || p.Version == nil {

@@ -60,9 +60,9 @@ func installedBy(pins []pin.Pin) []*installed {
 	return all
 }
 
-// ValuesDigest changes when any values do that the notes for these pins depend on.
-func ValuesDigest(pins []pin.Pin) (digest string) {
-	for _, one := range installedBy(pins) {
+// ValuesDigest changes when any values do that a consumer's notes depend on.
+func (d *Describer) ValuesDigest(_ context.Context, consumer Consumer) (digest string) {
+	for _, one := range installedBy(consumer.Pins) {
 		digest += one.key
 	}
 	return digest
