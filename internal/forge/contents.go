@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"time"
 )
 
 // Commit is one commit.
@@ -13,7 +14,11 @@ type Commit struct {
 	Tree    string // for the forge's own use
 	Message string
 	Parents []string
+	Time    time.Time // the committer's; zero if it was read from a checkout
 }
+
+// MaxFileHistory is how many commits History.FileHistory lists.
+const MaxFileHistory = 30
 
 // Comparison relates a head to a base.
 type Comparison struct {

@@ -29,6 +29,8 @@ var (
 	ErrTruncated = errors.New("the file listing is incomplete")
 	// ErrCannotMerge means that the forge has no way to make the merge that a Change asks for.
 	ErrCannotMerge = errors.New("the forge cannot make this merge")
+	// ErrNotMergeable means that the forge will not merge a pull request as things stand. It comes with the forge's words.
+	ErrNotMergeable = errors.New("the pull request cannot be merged")
 )
 
 // Error is a failure with its cause and, where one is known, its remedy.
@@ -36,6 +38,7 @@ type Error struct {
 	Kind    error // one of the Err values, or nil
 	Problem string
 	Remedy  string
+	Status  int       // of the forge's reply, if there was one
 	Until   time.Time // for ErrBudget, when the limit lifts
 }
 

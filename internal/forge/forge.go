@@ -12,6 +12,7 @@ type Forge interface {
 	History
 	Refs
 	Pulls
+	Merging
 	Comments
 	Tags
 	Releases
@@ -46,6 +47,11 @@ type History interface {
 	Compare(ctx context.Context, repo Repo, base, head string) (Comparison, error)
 	// File reads one file at a commit, or fails with ErrNotFound.
 	File(ctx context.Context, repo Repo, sha, path string) ([]byte, error)
+	// FileHistory lists the newest commits that sha has and that changed a file, newest first: at most MaxFileHistory.
+	// As in git log, a merge commit is passed over for the commits that it brought in.
+	FileHistory(ctx context.Context, repo Repo, sha, path string) ([]Commit, error)
+	// BranchTree lists every file of a branch in one request, or fails with ErrTruncated if that is not enough.
+	BranchTree(ctx context.Context, repo Repo, branch string) (Tree, error)
 	// DeleteBranch removes a branch that is still at head, and fails with ErrNotFastForward if it has moved.
 	// A branch that is already gone is no error.
 	DeleteBranch(ctx context.Context, repo Repo, name, head string) error
@@ -73,6 +79,17 @@ type Pulls interface {
 	Triage(ctx context.Context, repo Repo, number int, triage Triage) error
 	// PastTriage returns each label a pull request ever had and each review ever asked for.
 	PastTriage(ctx context.Context, repo Repo, number int) (Triage, error)
+}
+
+// Merging finds out whether a pull request can be merged, and merges it.
+type Merging interface {
+	// Checks reads every status and check run of a pull request's head. A token that may not read them is no error.
+	Checks(ctx context.Context, repo Repo, pull Pull) (Checks, error)
+	// Readiness reads a pull request anew. Ask it just before Merge: GitHub lets an admin's token bypass rules unasked.
+	Readiness(ctx context.Context, repo Repo, number int) (Readiness, error)
+	// Merge merges a pull request that is still at head. It fails with ErrNotFastForward if that has moved or the forge
+	// notices that the base has, and with ErrNotMergeable for any other obstacle. It never adds to a merge queue.
+	Merge(ctx context.Context, repo Repo, number int, head string, method MergeMethod) (Pull, error)
 }
 
 // Comments manages the conversation of a pull request.
@@ -112,4 +129,10 @@ type Releases interface {
 	CreateRelease(ctx context.Context, repo Repo, release NewRelease) (Release, error)
 	// PublishRelease publishes a draft.
 	PublishRelease(ctx context.Context, repo Repo, id int64, latest bool) (Release, error)
+	// EditRelease changes a release's text and nothing else.
+	EditRelease(ctx context.Context, repo Repo, id int64, body string) (Release, error)
+	// LatestRelease returns the release that the forge shows as the latest, or fails with ErrNotFound.
+	LatestRelease(ctx context.Context, repo Repo) (Release, error)
+	// MarkLatest makes a published release the latest. It fails with errors.ErrUnsupported where the forge alone decides.
+	MarkLatest(ctx context.Context, repo Repo, id int64) error
 }

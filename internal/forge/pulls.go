@@ -3,6 +3,7 @@ package forge
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // GitHub's limits on texts, in characters.
@@ -33,6 +34,8 @@ type Pull struct {
 	Head         string // the branch's commit; for one that is not open, as it was at the close
 	MergeCommit  string // the base's new head after a merge, squash or rebase; empty unless Merged
 	Triage       Triage // present labels and pending reviews
+	CreatedAt    time.Time
+	MergedAt     time.Time // zero unless Merged
 	// ClosedByForge tells that no person closed it: Gitea did, for the deletion of an earlier branch of that name.
 	ClosedByForge bool
 }

@@ -31,4 +31,9 @@ type Repository struct {
 	DefaultBranch string
 	URL           string // its web page
 	Archived      bool
+	Private       bool // not everyone can see it, or the forge does not say
+	Automerge     bool // it has AutomergeTopic
 }
+
+// AutomergeTopic is the topic by which a repository consents to goldpin's merges.
+const AutomergeTopic = "goldpin-automerge"

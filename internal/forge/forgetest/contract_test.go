@@ -166,6 +166,7 @@ func TestPullsAndComments(t *testing.T) {
 		opened := got(w.client.CreatePull(ctx, app, request))
 		w.contains(opened.URL, app.String())
 		want := forge.Pull{Number: 1, URL: opened.URL, State: forge.Open, Draft: true, Title: "T", Body: request.Body, Branch: "topic/x", Base: "main", Head: first.SHA}
+		want.CreatedAt = opened.CreatedAt
 		w.equal(opened, want)
 		w.fails(failureOf(w.client.CreatePull(ctx, app, request)), forge.ErrExists)
 		want.Title, want.Body, want.State = "T2", "B2", forge.Closed

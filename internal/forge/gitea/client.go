@@ -86,8 +86,9 @@ func list[T any](ctx context.Context, c *Client, op rest.Operation, page func(*s
 
 // listUnlinked reads a path below a repository whose pages have no Link header, up to the first empty one.
 func listUnlinked[T any](ctx context.Context, c *Client, op rest.Operation, path string) ([]T, error) {
+	path, query, _ := strings.Cut(path, "?")
 	return rest.List(ctx, c.conn, op, func(ctx context.Context, number int) ([]T, int, error) {
-		items, err := direct[[]T](c, http.MethodGet, op.Repo, fmt.Sprintf("%s?page=%d&limit=%d", path, number+1, pageSize), nil)(ctx)
+		items, err := direct[[]T](c, http.MethodGet, op.Repo, strings.TrimSuffix(fmt.Sprintf("%s?page=%d&limit=%d&%s", path, number+1, pageSize, query), "&"), nil)(ctx)
 		return items, number + min(len(items), 1), err
 	})
 }

@@ -93,7 +93,7 @@ func (c *Client) commit(ctx context.Context, repo forge.Repo, seen string, body 
 	op := rest.Operation{Repo: repo, What: "commit to " + branch, Needs: needsRepository}
 	return rest.Send(ctx, c.conn, op, func(ctx context.Context) (forge.Commit, error) {
 		got, err := direct[struct{ Commit sdk.FileCommitResponse }](c, http.MethodPost, repo, "contents", body)(ctx)
-		return forge.Commit{SHA: got.Commit.SHA, Message: got.Commit.Message, Parents: rest.Convert(got.Commit.Parents, shaOf)}, err
+		return forge.Commit{SHA: got.Commit.SHA, Message: got.Commit.Message, Parents: rest.Convert(got.Commit.Parents, shaOf), Time: dateOf(got.Commit.Committer)}, err
 	}, func() (forge.Commit, bool, error) {
 		head, _, err := rest.Found(c.Branch(ctx, repo, branch))
 		switch {

@@ -14,26 +14,48 @@ import (
 
 // Tree implements forge.Contents.
 func (c *Client) Tree(ctx context.Context, repo forge.Repo, commit forge.Commit) (forge.Tree, error) {
-	var tree forge.Tree
+	var entries []sdk.GitEntry
 	// The count decides, as some versions call the last page truncated too.
-	for page, listed, total := 1, 0, 1; listed < total; page++ {
-		got, err := read(ctx, c, rest.Reading(repo, "the list of files"), func(api *sdk.Client) (*sdk.GitTreeResponse, *sdk.Response, error) {
-			return api.GetTrees(repo.Owner, repo.Name, sdk.ListTreeOptions{ListOptions: sdk.ListOptions{Page: page}, Ref: commit.SHA, Recursive: true})
-		})
+	for page, total := 1, 1; len(entries) < total; page++ {
+		got, err := c.treePage(ctx, repo, commit.SHA, page)
 		if err != nil {
 			return forge.Tree{}, err
 		}
-		if listed, total = listed+len(got.Entries), got.TotalCount; len(got.Entries) == 0 && listed < total {
-			return forge.Tree{}, failure(forge.ErrTruncated, repo, localRemedy, "the server lists only %d of %d files", listed, total)
+		if entries, total = append(entries, got.Entries...), got.TotalCount; len(got.Entries) == 0 && len(entries) < total {
+			return forge.Tree{}, failure(forge.ErrTruncated, repo, localRemedy, "the server lists only %d of %d files", len(entries), total)
 		}
-		for _, entry := range got.Entries {
-			if entry.Type != "tree" {
-				tree.Entries = append(tree.Entries, forge.Entry{Path: entry.Path, Mode: forge.Mode(entry.Mode), Blob: entry.SHA, Size: entry.Size})
-			}
+	}
+	return toTree(entries), nil
+}
+
+// BranchTree implements forge.History.
+func (c *Client) BranchTree(ctx context.Context, repo forge.Repo, branch string) (forge.Tree, error) {
+	// A bare name would mean a tag of that name, if there is one.
+	got, err := c.treePage(ctx, repo, "refs/heads/"+branch, 1)
+	switch {
+	case err != nil:
+		return forge.Tree{}, err
+	case len(got.Entries) < got.TotalCount:
+		return forge.Tree{}, failure(forge.ErrTruncated, repo, "", "branch %s has too many files for one request", branch)
+	}
+	return toTree(got.Entries), nil
+}
+
+func (c *Client) treePage(ctx context.Context, repo forge.Repo, ref string, page int) (*sdk.GitTreeResponse, error) {
+	return read(ctx, c, rest.Reading(repo, "the list of files"), func(api *sdk.Client) (*sdk.GitTreeResponse, *sdk.Response, error) {
+		return api.GetTrees(repo.Owner, repo.Name, sdk.ListTreeOptions{ListOptions: sdk.ListOptions{Page: page}, Ref: ref, Recursive: true})
+	})
+}
+
+func toTree(entries []sdk.GitEntry) forge.Tree {
+	var tree forge.Tree
+	for _, entry := range entries {
+		if entry.Type != "tree" {
+			tree.Entries = append(tree.Entries, forge.Entry{Path: entry.Path, Mode: forge.Mode(entry.Mode), Blob: entry.SHA, Size: entry.Size})
 		}
 	}
 	slices.SortFunc(tree.Entries, func(a, b forge.Entry) int { return strings.Compare(a.Path, b.Path) })
-	return tree, nil
+	return tree
 }
 
 // Blob implements forge.Contents.

@@ -37,6 +37,8 @@ func reply(status int, message string) rest.Reply {
 
 func explain(r rest.Refusal, op rest.Operation) (remedy string, kind error) {
 	switch {
+	case op.Merges:
+		return explainMerge(r, op)
 	case r.Status == http.StatusLocked:
 		return "", forge.ErrArchived
 	case r.Says("protected") && op.Needs != "":

@@ -2,9 +2,11 @@ package gitea
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
 
@@ -99,11 +101,31 @@ func (c *Client) File(ctx context.Context, repo forge.Repo, sha, path string) ([
 	})
 }
 
+// FileHistory implements forge.History.
+func (c *Client) FileHistory(ctx context.Context, repo forge.Repo, sha, path string) ([]forge.Commit, error) {
+	got, err := read(ctx, c, rest.Reading(repo, "the history of "+path), func(api *sdk.Client) ([]*sdk.Commit, *sdk.Response, error) {
+		return api.ListRepoCommits(repo.Owner, repo.Name, sdk.ListCommitOptions{ListOptions: sdk.ListOptions{Page: 1}, SHA: sha, Path: path})
+	})
+	if errors.Is(err, forge.ErrNotFound) { // also Gitea's answer for a path that no commit has
+		_, err = c.Commit(ctx, repo, sha)
+	}
+	return rest.Convert(got[:min(len(got), forge.MaxFileHistory)], toCommit), err
+}
+
 func toCommit(got *sdk.Commit) forge.Commit {
 	if got == nil || got.CommitMeta == nil || got.RepoCommit == nil {
 		return forge.Commit{}
 	}
-	return forge.Commit{SHA: got.SHA, Message: got.RepoCommit.Message, Parents: rest.Convert(got.Parents, shaOf)}
+	return forge.Commit{SHA: got.SHA, Message: got.RepoCommit.Message, Parents: rest.Convert(got.Parents, shaOf), Time: dateOf(got.RepoCommit.Committer)}
+}
+
+// dateOf is zero if Gitea gives none.
+func dateOf(committer *sdk.CommitUser) time.Time {
+	if committer == nil {
+		return time.Time{}
+	}
+	date, _ := time.Parse(time.RFC3339, committer.Date)
+	return date.UTC()
 }
 
 func shaOf(commit *sdk.CommitMeta) string { return commit.SHA }

@@ -1,101 +1,89 @@
 package gitea
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/rest"
 )
 
-// merge takes up to three commits, as Gitea's only merge into a branch is the update of its pull
-// request, which must be free of conflicts: Change.Undo, that update, and what is left of the change.
-func (c *Client) merge(ctx context.Context, repo forge.Repo, change forge.Change) (forge.Commit, error) {
-	if change.Pull == 0 {
-		return forge.Commit{}, failure(forge.ErrCannotMerge, repo, mergeRemedy, "%s can be merged into %s only through a pull request", change.Base, change.Branch)
-	}
-	base, err := c.head(ctx, repo, change.Base)
+var errTryLater = fmt.Errorf("%w yet", forge.ErrNotMergeable)
+
+// mergeRequest leaves out force_merge, which bypasses rules, and merge_when_checks_succeed, which merges with no checks.
+type mergeRequest struct {
+	Method forge.MergeMethod `json:"Do"`
+	Head   string            `json:"head_commit_id"`
+}
+
+// Merge implements forge.Merging. It waits for Gitea's search for conflicts only while neither branch moves.
+func (c *Client) Merge(ctx context.Context, repo forge.Repo, number int, head string, method forge.MergeMethod) (forge.Pull, error) {
+	op, err := rest.Merging(repo, number, head, method, needsRepository)
 	if err != nil {
-		return forge.Commit{}, err
+		return forge.Pull{}, err
 	}
-	if base != change.Merge.SHA {
-		return forge.Commit{}, baseMoved(repo, change)
-	}
-	head := change.Parent
-	if undo := change.Undo; len(undo.Files) > 0 {
-		if head, err = c.advance(ctx, repo, change.Branch, head, undo.Message, undo.Files); err != nil {
-			return forge.Commit{}, err
+	var base string
+	for try := 1; ; try++ {
+		got, err := c.pull(ctx, repo, number)
+		pull := toPull(got)
+		switch {
+		case err != nil:
+			return forge.Pull{}, err
+		case pull.State != forge.Open:
+			return forge.Pull{}, failure(forge.ErrNotMergeable, repo, "", "cannot %s: it is %s", op.What, pull.State)
+		case pull.Head != head:
+			return forge.Pull{}, moved(repo, pull.Branch)
+		case try > 1 && got.Base.Sha != base:
+			return forge.Pull{}, moved(repo, pull.Base)
+		}
+		base = got.Base.Sha
+		if merged, err := c.sendMerge(ctx, op, pull, method); !errors.Is(err, errTryLater) || try == conflictTries {
+			return merged, err
+		}
+		if err := awaitConflictSearch(ctx); err != nil {
+			return forge.Pull{}, err
 		}
 	}
-	if head, err = c.update(ctx, repo, change, head); err != nil {
-		return forge.Commit{}, err
-	}
-	files, err := c.remaining(ctx, repo, change, head)
-	if err != nil || len(files) == 0 {
-		return head, err
-	}
-	return c.advance(ctx, repo, change.Branch, head, change.Message, files)
 }
 
-func baseMoved(repo forge.Repo, change forge.Change) error {
-	return failure(nil, repo, rerunRemedy, "cannot bring %s up to date: %s has moved since it was read", change.Branch, change.Base)
-}
-
-// update merges the base into a branch that is at head, and returns the merge.
-func (c *Client) update(ctx context.Context, repo forge.Repo, change forge.Change, head forge.Commit) (forge.Commit, error) {
-	if err := c.expect(ctx, repo, change.Branch, head.SHA); err != nil {
-		return forge.Commit{}, err
+func (c *Client) sendMerge(ctx context.Context, op rest.Operation, pull forge.Pull, method forge.MergeMethod) (forge.Pull, error) {
+	look := func() (forge.Pull, error) {
+		got, err := c.pull(ctx, op.Repo, pull.Number)
+		return toPull(got), err
 	}
-	op := rest.Operation{Repo: repo, What: fmt.Sprintf("merge %s into %s", change.Base, change.Branch), Needs: needsRepository}
-	update := direct[nothing](c, http.MethodPost, repo, fmt.Sprintf("pulls/%d/update?style=merge", change.Pull), nil)
-	if _, err := rest.Send(ctx, c.conn, op, update, func() (nothing, bool, error) {
-		present, err := c.head(ctx, repo, change.Branch)
-		return nothing{}, present != head.SHA, err
-	}); err != nil {
-		return forge.Commit{}, err
-	}
-	merged, err := c.Branch(ctx, repo, change.Branch)
-	switch {
-	case err != nil:
-		return forge.Commit{}, err
-	case len(merged.Parents) != 2 || merged.Parents[0] != head.SHA:
-		return forge.Commit{}, moved(repo, change.Branch)
-	case merged.Parents[1] != change.Merge.SHA: // going on would take back the base's newest commits
-		return forge.Commit{}, baseMoved(repo, change)
-	}
-	return merged, nil
-}
-
-// remaining lists the files in which a merge differs from the result that the change asks for.
-func (c *Client) remaining(ctx context.Context, repo forge.Repo, change forge.Change, merged forge.Commit) ([]forge.File, error) {
-	base, err := c.listing(ctx, repo, *change.Merge)
-	if err != nil {
-		return nil, err
-	}
-	present, err := c.listing(ctx, repo, merged)
-	if err != nil {
-		return nil, err
-	}
-	wanted := map[string]forge.File{}
-	for path := range present {
-		wanted[path] = forge.File{Path: path, Delete: true}
-	}
-	for path, entry := range base {
-		wanted[path] = forge.File{Path: path, Mode: entry.Mode, Blob: entry.Blob}
-	}
-	for _, file := range change.Files {
-		wanted[file.Path] = file
-	}
-	maps.DeleteFunc(wanted, func(path string, file forge.File) bool {
-		have, exists := present[path]
-		if file.Delete {
-			return !exists
-		}
-		return have.Mode == cmp.Or(file.Mode, forge.Regular) && have.Blob == cmp.Or(file.Blob, forge.BlobID(file.Content, merged.SHA))
+	post := direct[nothing](c, http.MethodPost, op.Repo, fmt.Sprintf("pulls/%d/merge", pull.Number), mergeRequest{Method: method, Head: pull.Head})
+	merged, err := rest.MergeOnce(pull.Head, look, func(landed rest.ReadBack[forge.Pull]) (forge.Pull, error) {
+		return rest.Send(ctx, c.conn, op, func(ctx context.Context) (forge.Pull, error) {
+			_, err := post(ctx)
+			return forge.Pull{}, err
+		}, landed)
 	})
-	return slices.SortedFunc(maps.Values(wanted), func(a, b forge.File) int { return cmp.Compare(a.Path, b.Path) }), nil
+	if err != nil {
+		return forge.Pull{}, err
+	}
+	if merged.State != forge.Merged { // the reply is empty
+		merged, err = look()
+	}
+	if err == nil && merged.State != forge.Merged {
+		err = failure(nil, op.Repo, rerunRemedy, "Gitea took the merge of pull request #%d, and still shows it as %s", pull.Number, merged.State)
+	}
+	merged.Head = pull.Head
+	return merged, err
+}
+
+func explainMerge(r rest.Refusal, op rest.Operation) (remedy string, kind error) {
+	switch {
+	case r.Status == http.StatusConflict && r.Says("out of date"):
+		return rerunRemedy, forge.ErrNotFastForward
+	case r.Status == http.StatusMethodNotAllowed && r.Says("try again later"):
+		return "", errTryLater
+	case r.Status == http.StatusMethodNotAllowed && r.Says("user not allowed"):
+		return fmt.Sprintf(tokenRemedy, op.Repo), forge.ErrPermission
+	case r.Status == http.StatusMethodNotAllowed || r.Status == http.StatusConflict || r.Status == http.StatusUnprocessableEntity:
+		return "", forge.ErrNotMergeable
+	}
+	op.Merges = false
+	return explain(r, op)
 }

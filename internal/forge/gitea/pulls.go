@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
 
@@ -76,12 +77,7 @@ func (c *Client) CreatePull(ctx context.Context, repo forge.Repo, pull forge.New
 
 // EditPull implements forge.Pulls. A draft stays one.
 func (c *Client) EditPull(ctx context.Context, repo forge.Repo, number int, edit forge.PullEdit) (forge.Pull, error) {
-	look := func() (*sdk.PullRequest, error) {
-		return read(ctx, c, rest.Reading(repo, "a pull request"), func(api *sdk.Client) (*sdk.PullRequest, *sdk.Response, error) {
-			return api.GetPullRequest(repo.Owner, repo.Name, int64(number))
-		})
-	}
-	before, err := look()
+	before, err := c.pull(ctx, repo, number)
 	if err != nil {
 		return forge.Pull{}, err
 	}
@@ -95,7 +91,7 @@ func (c *Client) EditPull(ctx context.Context, repo forge.Repo, number int, edit
 	got, err := write(ctx, c, op, func(api *sdk.Client) (*sdk.PullRequest, *sdk.Response, error) {
 		return api.EditPullRequest(repo.Owner, repo.Name, int64(number), update)
 	}, func() (*sdk.PullRequest, bool, error) {
-		got, err := look()
+		got, err := c.pull(ctx, repo, number)
 		return got, err == nil && got.Title == update.Title && got.Body == edit.Body && (update.State == nil || got.State == *update.State), err
 	})
 	return toPull(got), err
@@ -107,7 +103,7 @@ func toPull(got *sdk.PullRequest) forge.Pull {
 	}
 	pull := forge.Pull{
 		Number: int(got.Index), URL: got.HTMLURL, State: forge.PullState(got.State), Draft: got.Draft,
-		Title: draftPrefixes.ReplaceAllString(got.Title, ""), Body: got.Body,
+		Title: draftPrefixes.ReplaceAllString(got.Title, ""), Body: got.Body, CreatedAt: timeOf(got.Created),
 		Branch: got.Head.Name, Base: got.Base.Name, Head: got.Head.Sha, // Ref no longer names a branch that was deleted
 		Triage: forge.Triage{Labels: rest.Convert(got.Labels, labelName)},
 	}
@@ -122,10 +118,17 @@ func toPull(got *sdk.PullRequest) forge.Pull {
 		}
 	}
 	if got.HasMerged {
-		pull.State = forge.Merged
+		pull.State, pull.MergedAt = forge.Merged, timeOf(got.Merged)
 	}
 	if got.HasMerged && got.MergedCommitID != nil {
 		pull.MergeCommit = *got.MergedCommitID
 	}
 	return pull
+}
+
+func timeOf(t *time.Time) time.Time {
+	if t == nil {
+		return time.Time{}
+	}
+	return t.UTC()
 }

@@ -3,6 +3,7 @@ package gitea
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	sdk "code.gitea.io/sdk/gitea"
 
@@ -67,6 +68,26 @@ func (c *Client) PublishRelease(ctx context.Context, repo forge.Repo, id int64, 
 	})
 	return toRelease(got), err
 }
+
+// EditRelease implements forge.Releases. Gitea keeps each field that is sent empty, and the edit is harmless to repeat.
+func (c *Client) EditRelease(ctx context.Context, repo forge.Repo, id int64, body string) (forge.Release, error) {
+	op := rest.Operation{Repo: repo, What: "edit a release", Needs: needsRepository}
+	got, err := write(ctx, c, op, func(api *sdk.Client) (*sdk.Release, *sdk.Response, error) {
+		return api.EditRelease(repo.Owner, repo.Name, id, sdk.EditReleaseOption{Note: body})
+	}, nil)
+	return toRelease(got), err
+}
+
+// LatestRelease implements forge.Releases.
+func (c *Client) LatestRelease(ctx context.Context, repo forge.Repo) (forge.Release, error) {
+	got, err := read(ctx, c, rest.Reading(repo, "the latest release"), func(api *sdk.Client) (*sdk.Release, *sdk.Response, error) {
+		return api.GetLatestRelease(repo.Owner, repo.Name)
+	})
+	return toRelease(got), err
+}
+
+// MarkLatest implements forge.Releases. Gitea goes by the releases' dates.
+func (*Client) MarkLatest(context.Context, forge.Repo, int64) error { return errors.ErrUnsupported }
 
 func toRelease(got *sdk.Release) forge.Release {
 	if got == nil {

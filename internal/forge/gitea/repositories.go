@@ -52,5 +52,9 @@ func toRepository(got *sdk.Repository, name forge.Repo) forge.Repository {
 	if present, err := forge.ParseRepo(got.FullName); err == nil {
 		name = present
 	}
-	return forge.Repository{Repo: name, DefaultBranch: got.DefaultBranch, URL: got.HTMLURL, Archived: got.Archived}
+	return forge.Repository{
+		Repo: name, DefaultBranch: got.DefaultBranch, URL: got.HTMLURL, Archived: got.Archived,
+		Private:   got.Private || got.Internal || got.Owner == nil || got.Owner.Visibility != sdk.VisibleTypePublic,
+		Automerge: slices.Contains(got.Topics, forge.AutomergeTopic),
+	}
 }

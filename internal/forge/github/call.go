@@ -6,6 +6,7 @@ import (
 
 	gh "github.com/google/go-github/v62/github"
 
+	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/rest"
 )
 
@@ -14,7 +15,7 @@ const pageSize = 100
 // request is one call to go-github.
 type request[T any] func(context.Context) (T, *gh.Response, error)
 
-// call sends a request that is harmless to repeat: a read, or the creation of a git object.
+// call sends a request that is harmless to repeat: a read, the creation of a git object, or the setting of a field.
 func call[T any](ctx context.Context, c *Client, op rest.Operation, send request[T]) (T, error) {
 	return write(ctx, c, op, send, nil)
 }
@@ -40,13 +41,15 @@ func list[T any](ctx context.Context, c *Client, op rest.Operation, page func(co
 
 // get reads a path below a repository, for the few calls that go-github handles badly.
 func get[T any](ctx context.Context, c *Client, op rest.Operation, path string) (T, error) {
-	return call(ctx, c, op, func(ctx context.Context) (T, *gh.Response, error) {
-		var result T
-		request, err := c.api.NewRequest(http.MethodGet, "repos/"+op.Repo.String()+"/"+path, nil)
-		if err != nil {
-			return result, nil, err
-		}
-		response, err := c.api.Do(ctx, request, &result)
-		return result, response, err
-	})
+	return call(ctx, c, op, func(ctx context.Context) (T, *gh.Response, error) { return fetch[T](ctx, c, op.Repo, path) })
+}
+
+func fetch[T any](ctx context.Context, c *Client, repo forge.Repo, path string) (T, *gh.Response, error) {
+	var result T
+	request, err := c.api.NewRequest(http.MethodGet, "repos/"+repo.String()+"/"+path, nil)
+	if err != nil {
+		return result, nil, err
+	}
+	response, err := c.api.Do(ctx, request, &result)
+	return result, response, err
 }

@@ -28,9 +28,35 @@ func (c *Client) Tree(ctx context.Context, repo forge.Repo, commit forge.Commit)
 	if err := c.listFolder(ctx, repo, commit.Tree, "", true, &tree); err != nil {
 		return forge.Tree{}, err
 	}
-	slices.SortFunc(tree.Entries, func(a, b forge.Entry) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(tree.Entries, byPath)
 	return tree, nil
 }
+
+// BranchTree implements forge.History.
+func (c *Client) BranchTree(ctx context.Context, repo forge.Repo, branch string) (forge.Tree, error) {
+	// A bare name would mean a tag of that name, if there is one.
+	got, err := get[gh.Tree](ctx, c, rest.Reading(repo, "the files of "+branch), "git/trees/heads/"+rest.EscapePath(branch)+"?recursive=1")
+	if err != nil {
+		return forge.Tree{}, err
+	}
+	if got.GetTruncated() {
+		return forge.Tree{}, &forge.Error{Kind: forge.ErrTruncated, Problem: fmt.Sprintf("%s: branch %s has too many files for one request", repo, branch)}
+	}
+	var tree forge.Tree
+	for _, entry := range got.Entries {
+		if entry.GetType() != "tree" {
+			tree.Entries = append(tree.Entries, toEntry(entry.GetPath(), entry))
+		}
+	}
+	slices.SortFunc(tree.Entries, byPath)
+	return tree, nil
+}
+
+func toEntry(path string, got *gh.TreeEntry) forge.Entry {
+	return forge.Entry{Path: path, Mode: forge.Mode(got.GetMode()), Blob: got.GetSHA(), Size: int64(got.GetSize())}
+}
+
+func byPath(a, b forge.Entry) int { return strings.Compare(a.Path, b.Path) }
 
 // listFolder adds a folder's files to the tree: in one request if GitHub will, else subfolder by subfolder.
 func (c *Client) listFolder(ctx context.Context, repo forge.Repo, sha, prefix string, recursive bool, tree *forge.Tree) error {
@@ -53,7 +79,7 @@ func (c *Client) listFolder(ctx context.Context, repo forge.Repo, sha, prefix st
 	for _, entry := range got.Entries {
 		path := prefix + entry.GetPath()
 		if entry.GetType() != "tree" {
-			tree.Entries = append(tree.Entries, forge.Entry{Path: path, Mode: forge.Mode(entry.GetMode()), Blob: entry.GetSHA(), Size: int64(entry.GetSize())})
+			tree.Entries = append(tree.Entries, toEntry(path, entry))
 		} else if !recursive {
 			if err := c.listFolder(ctx, repo, entry.GetSHA(), path+"/", true, tree); err != nil {
 				return err
@@ -105,6 +131,7 @@ func (c *Client) CommitFiles(ctx context.Context, repo forge.Repo, change forge.
 	if err := c.writeRef(ctx, op, how, "heads/"+change.Branch, got.GetSHA()); err != nil {
 		return forge.Commit{}, err
 	}
+	commit.Committer = got.Committer
 	return toCommit(got.GetSHA(), commit, parents), nil
 }
 

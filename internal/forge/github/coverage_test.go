@@ -64,7 +64,19 @@ func TestEveryMethodAndEndpointMeetsTheOpenAPIDescription(t *testing.T) {
 		{"CreateComment", func() { comment = got(c.CreateComment(ctx, app, 1, "first")) }},
 		{"EditComment", func() { got(c.EditComment(ctx, app, comment.ID, "second")) }},
 		{"Comments", func() { got(c.Comments(ctx, app, 1)) }},
+		{"Checks", func() {
+			repo.AddCheckRun(head.SHA, githubtest.CheckRun{Name: "test", Conclusion: "cancelled"})
+			repo.AddCheckRun(head.SHA, githubtest.CheckRun{Name: "test", Conclusion: "success", Run: 2})
+			got(c.Checks(ctx, app, repo.Pull(1)))
+		}},
+		{"Readiness", func() {
+			repo.AllowMethods(forge.MergeCommit)
+			got(c.Readiness(ctx, app, 1))
+		}},
 		{"EditPull", func() { got(c.EditPull(ctx, app, 1, forge.PullEdit{Title: "T", Body: "B", Close: true})) }},
+		{"Merge", func() { got(c.Merge(ctx, app, repo.OpenPull("topic/x", "T", ""), head.SHA, forge.MergeCommit)) }},
+		{"FileHistory", func() { got(c.FileHistory(ctx, app, base.SHA, "dir/b c#.txt")) }},
+		{"BranchTree", func() { got(c.BranchTree(ctx, app, "topic/x")) }},
 		{"CreateTag", func() { got(c.CreateTag(ctx, app, forge.Tag{Name: "app/v1", Commit: base.SHA})) }},
 		{"MoveTag", func() { got(c.MoveTag(ctx, app, forge.Tag{Name: "app/v1", Commit: head.SHA})) }},
 		{"Tag", func() { got(c.Tag(ctx, app, "v0.1.0")) }},
@@ -76,6 +88,9 @@ func TestEveryMethodAndEndpointMeetsTheOpenAPIDescription(t *testing.T) {
 			draft = got(c.CreateRelease(ctx, app, wanted))
 		}},
 		{"PublishRelease", func() { got(c.PublishRelease(ctx, app, draft.ID, true)) }},
+		{"EditRelease", func() { got(c.EditRelease(ctx, app, draft.ID, "Notes")) }},
+		{"MarkLatest", func() { equal(t, c.MarkLatest(ctx, app, draft.ID), nil) }},
+		{"LatestRelease", func() { got(c.LatestRelease(ctx, app)) }},
 		{"Release", func() { got(c.Release(ctx, app, "app/v1.0.0")) }},
 		{"PublishedRelease", func() { got(c.PublishedRelease(ctx, app, "app/v1.0.0")) }},
 		{"ReleasePage", func() {

@@ -50,6 +50,8 @@ func replyOf(err error) error {
 
 func explain(r rest.Refusal, op rest.Operation) (remedy string, kind error) {
 	switch {
+	case op.Merges:
+		return explainMerge(r, op)
 	case r.Status == http.StatusConflict && r.Says("empty"):
 		return "", forge.ErrEmpty
 	case r.Status == http.StatusForbidden && r.Says("was archived"):

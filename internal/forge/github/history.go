@@ -65,6 +65,14 @@ func (c *Client) File(ctx context.Context, repo forge.Repo, sha, path string) ([
 	return []byte(content), err
 }
 
+// FileHistory implements forge.History.
+func (c *Client) FileHistory(ctx context.Context, repo forge.Repo, sha, path string) ([]forge.Commit, error) {
+	got, err := call(ctx, c, rest.Reading(repo, "the history of "+path), func(ctx context.Context) ([]*gh.RepositoryCommit, *gh.Response, error) {
+		return c.api.Repositories.ListCommits(ctx, repo.Owner, repo.Name, &gh.CommitsListOptions{SHA: sha, Path: path, ListOptions: gh.ListOptions{PerPage: forge.MaxFileHistory}})
+	})
+	return rest.Convert(got, fromListed), err
+}
+
 // DeleteBranch implements forge.History. GitHub has no conditional delete, so it looks just before.
 func (c *Client) DeleteBranch(ctx context.Context, repo forge.Repo, name, head string) error {
 	gone := func() (struct{}, bool, error) {
@@ -125,5 +133,8 @@ func fromListed(got *gh.RepositoryCommit) forge.Commit {
 }
 
 func toCommit(sha string, got *gh.Commit, parents []*gh.Commit) forge.Commit {
-	return forge.Commit{SHA: sha, Tree: got.GetTree().GetSHA(), Message: got.GetMessage(), Parents: rest.Convert(parents, (*gh.Commit).GetSHA)}
+	return forge.Commit{
+		SHA: sha, Tree: got.GetTree().GetSHA(), Message: got.GetMessage(), Parents: rest.Convert(parents, (*gh.Commit).GetSHA),
+		Time: got.GetCommitter().GetDate().UTC(),
+	}
 }

@@ -72,7 +72,7 @@ func (c *Client) EditPull(ctx context.Context, repo forge.Repo, number int, edit
 	got, err := write(ctx, c, op, func(ctx context.Context) (*gh.PullRequest, *gh.Response, error) {
 		return c.api.PullRequests.Edit(ctx, repo.Owner, repo.Name, number, update)
 	}, func() (*gh.PullRequest, bool, error) {
-		got, err := get[*gh.PullRequest](ctx, c, rest.Reading(repo, "a pull request"), fmt.Sprintf("pulls/%d", number))
+		got, err := c.pull(ctx, repo, number)
 		return got, got.GetTitle() == edit.Title && got.GetBody() == edit.Body && (update.State == nil || got.GetState() == *update.State), err
 	})
 	return toPull(got), err
@@ -147,7 +147,7 @@ func toPull(got *gh.PullRequest) forge.Pull {
 	}
 	pull := forge.Pull{
 		Number: got.GetNumber(), URL: got.GetHTMLURL(), State: forge.PullState(got.GetState()), Draft: got.GetDraft(),
-		Title: got.GetTitle(), Body: got.GetBody(),
+		Title: got.GetTitle(), Body: got.GetBody(), CreatedAt: got.GetCreatedAt().UTC(),
 		Branch: got.GetHead().GetRef(), Base: got.GetBase().GetRef(), Head: got.GetHead().GetSHA(),
 		Triage: forge.Triage{Labels: rest.Convert(got.Labels, (*gh.Label).GetName), Reviewers: rest.Convert(got.RequestedReviewers, (*gh.User).GetLogin)},
 	}
@@ -156,7 +156,7 @@ func toPull(got *gh.PullRequest) forge.Pull {
 		pull.Triage.Reviewers = append(pull.Triage.Reviewers, owner+"/"+team.GetSlug())
 	}
 	if got.MergedAt != nil { // until then, merge_commit_sha is a trial merge
-		pull.State, pull.MergeCommit = forge.Merged, got.GetMergeCommitSHA()
+		pull.State, pull.MergeCommit, pull.MergedAt = forge.Merged, got.GetMergeCommitSHA(), got.MergedAt.UTC()
 	}
 	return pull
 }

@@ -68,6 +68,32 @@ func (c *Client) PublishRelease(ctx context.Context, repo forge.Repo, id int64, 
 	return toRelease(got), err
 }
 
+// EditRelease implements forge.Releases.
+func (c *Client) EditRelease(ctx context.Context, repo forge.Repo, id int64, body string) (forge.Release, error) {
+	return c.setOnRelease(ctx, rest.Operation{Repo: repo, What: "edit a release", Needs: needsContents}, id, &gh.RepositoryRelease{Body: &body})
+}
+
+// MarkLatest implements forge.Releases.
+func (c *Client) MarkLatest(ctx context.Context, repo forge.Repo, id int64) error {
+	op := rest.Operation{Repo: repo, What: "mark a release as the latest", Needs: needsContents}
+	_, err := c.setOnRelease(ctx, op, id, &gh.RepositoryRelease{MakeLatest: new("true")})
+	return err
+}
+
+// setOnRelease sets fields of a release, which is harmless to repeat.
+func (c *Client) setOnRelease(ctx context.Context, op rest.Operation, id int64, fields *gh.RepositoryRelease) (forge.Release, error) {
+	got, err := call(ctx, c, op, func(ctx context.Context) (*gh.RepositoryRelease, *gh.Response, error) {
+		return c.api.Repositories.EditRelease(ctx, op.Repo.Owner, op.Repo.Name, id, fields)
+	})
+	return toRelease(got), err
+}
+
+// LatestRelease implements forge.Releases.
+func (c *Client) LatestRelease(ctx context.Context, repo forge.Repo) (forge.Release, error) {
+	got, err := get[*gh.RepositoryRelease](ctx, c, rest.Reading(repo, "the latest release"), "releases/latest")
+	return toRelease(got), err
+}
+
 func toRelease(got *gh.RepositoryRelease) forge.Release {
 	return forge.Release{
 		ID: got.GetID(), URL: got.GetHTMLURL(), Tag: got.GetTagName(), Name: got.GetName(), Body: got.GetBody(),

@@ -14,9 +14,7 @@ import (
 
 // Repository implements forge.Repositories.
 func (c *Client) Repository(ctx context.Context, repo forge.Repo) (forge.Repository, error) {
-	got, err := call(ctx, c, rest.Reading(repo, "the repository"), func(ctx context.Context) (*gh.Repository, *gh.Response, error) {
-		return c.api.Repositories.Get(ctx, repo.Owner, repo.Name)
-	})
+	got, err := c.repository(ctx, repo)
 	if errors.Is(err, forge.ErrNotFound) {
 		err = &forge.Error{Kind: forge.ErrNotFound, Problem: err.Error(), Remedy: reachRemedy(repo)}
 	}
@@ -24,6 +22,12 @@ func (c *Client) Repository(ctx context.Context, repo forge.Repo) (forge.Reposit
 		return forge.Repository{}, err
 	}
 	return toRepository(got, repo), nil
+}
+
+func (c *Client) repository(ctx context.Context, repo forge.Repo) (*gh.Repository, error) {
+	return call(ctx, c, rest.Reading(repo, "the repository"), func(ctx context.Context) (*gh.Repository, *gh.Response, error) {
+		return c.api.Repositories.Get(ctx, repo.Owner, repo.Name)
+	})
 }
 
 // Discover implements forge.Repositories. It lists and filters, as search results lag and are capped.
@@ -50,5 +54,9 @@ func toRepository(got *gh.Repository, name forge.Repo) forge.Repository {
 	if present, err := forge.ParseRepo(got.GetFullName()); err == nil {
 		name = present
 	}
-	return forge.Repository{Repo: name, DefaultBranch: got.GetDefaultBranch(), URL: got.GetHTMLURL(), Archived: got.GetArchived()}
+	return forge.Repository{
+		Repo: name, DefaultBranch: got.GetDefaultBranch(), URL: got.GetHTMLURL(), Archived: got.GetArchived(),
+		Private:   got.Private == nil || *got.Private || got.Visibility != nil && *got.Visibility != "public",
+		Automerge: slices.Contains(got.Topics, forge.AutomergeTopic),
+	}
 }

@@ -15,12 +15,13 @@ const maxInlineContent = 1 << 20
 func (s *Server) gitRoutes() {
 	s.repoRoute("GET", "/git/blobs/{id}", (*call).getBlob)
 	s.repoRoute("POST", "/git/blobs", withBody((*call).createBlob))
-	s.repoRoute("GET", "/git/trees/{id}", (*call).getTree)
+	s.repoRoute("GET", "/git/trees/{id...}", (*call).getTree)
 	s.repoRoute("POST", "/git/trees", withBody((*call).createTree))
 	s.repoRoute("GET", "/git/commits/{id}", (*call).getCommit)
 	s.repoRoute("POST", "/git/commits", withBody((*call).createCommit))
 	s.repoRoute("GET", "/git/tags/{id}", (*call).getTag)
 	s.repoRoute("GET", "/contents/{path...}", (*call).getContents)
+	s.repoRoute("GET", "/commits", (*call).listCommits)
 	s.repoRoute("GET", "/compare/{range...}", (*call).compare)
 }
 
@@ -53,6 +54,9 @@ func (c *call) createBlob(body struct{ Content, Encoding string }) reply {
 
 func (c *call) getTree() reply {
 	id := c.PathValue("id")
+	if commit := c.repo.resolve(cmp.Or(c.repo.refs["refs/"+id], c.repo.refs[tags+id], id)); commit != "" {
+		id = c.repo.objects[commit].commit.Tree
+	}
 	if !c.repo.has("tree", id) {
 		return notFound()
 	}
@@ -140,13 +144,37 @@ func shaJSON(id string) object { return object{"sha": id} }
 
 func (r *Repo) commitJSON(id string) object {
 	commit := r.objects[id].commit
-	return object{"sha": id, "message": commit.Message, "tree": shaJSON(commit.Tree), "parents": each(commit.Parents, shaJSON)}
+	return object{"sha": id, "message": commit.Message, "committer": object{"date": commit.Time}, "tree": shaJSON(commit.Tree), "parents": each(commit.Parents, shaJSON)}
 }
 
 // listedCommitJSON is a commit as the endpoints outside git/ show it.
 func (r *Repo) listedCommitJSON(id string) object {
 	commit := r.objects[id].commit
-	return object{"sha": id, "commit": object{"message": commit.Message, "tree": shaJSON(commit.Tree)}, "parents": each(commit.Parents, shaJSON)}
+	inner := object{"message": commit.Message, "committer": object{"date": commit.Time}, "tree": shaJSON(commit.Tree)}
+	return object{"sha": id, "commit": inner, "parents": each(commit.Parents, shaJSON)}
+}
+
+// listCommits gives a file's history as git log does: from a commit that leaves it as a parent has it, only that parent is followed.
+func (c *call) listCommits() reply {
+	start, path := c.repo.resolve(c.URL.Query().Get("sha")), c.URL.Query().Get("path")
+	if start == "" {
+		return notFound()
+	}
+	followed := map[string]bool{start: true}
+	return ok(page(c, newestFirst(c.repo.ancestry(start), func(id string) bool {
+		if !followed[id] {
+			return false
+		}
+		file, parents := c.repo.filesAt(id)[path], c.repo.objects[id].commit.Parents
+		if i := slices.IndexFunc(parents, func(parent string) bool { return c.repo.filesAt(parent)[path] == file }); i >= 0 {
+			followed[parents[i]] = true
+			return false
+		}
+		for _, parent := range parents {
+			followed[parent] = true
+		}
+		return len(parents) > 0 || file != entry{}
+	}), c.repo.listedCommitJSON))
 }
 
 func (c *call) getTag() reply {

@@ -94,6 +94,7 @@ func inGitOrder(entries map[string]entry) []string {
 	return slices.SortedFunc(maps.Keys(entries), func(a, b string) int { return strings.Compare(key(a), key(b)) })
 }
 
+// storeCommit keeps the clock's time out of the git object, so that ids are the same in every run.
 func (r *Repo) storeCommit(tree, message string, parents ...string) string {
 	time := epoch.Unix() + r.server.nextID()
 	data := "tree " + tree + "\n"
@@ -102,7 +103,7 @@ func (r *Repo) storeCommit(tree, message string, parents ...string) string {
 	}
 	message = strings.TrimRight(message, "\n")
 	data += fmt.Sprintf("author %[1]s\ncommitter %[1]s\n\n%s\n", signature(time), message)
-	return r.store(&gitObject{kind: "commit", data: data, time: time, commit: forge.Commit{Tree: tree, Message: message, Parents: parents}})
+	return r.store(&gitObject{kind: "commit", data: data, time: time, commit: forge.Commit{Tree: tree, Message: message, Parents: parents, Time: r.server.now()}})
 }
 
 // signature is the same for people and for goldpin, as they may share a token.

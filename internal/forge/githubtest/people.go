@@ -13,13 +13,13 @@ import (
 )
 
 // MergeMethod is one of the three merge buttons.
-type MergeMethod string
+type MergeMethod = forge.MergeMethod
 
 // The merge methods.
 const (
-	MergeCommit MergeMethod = "merge"
-	Squash      MergeMethod = "squash"
-	Rebase      MergeMethod = "rebase"
+	MergeCommit = forge.MergeCommit
+	Squash      = forge.Squash
+	Rebase      = forge.Rebase
 )
 
 // MergeMethods lists them all.
@@ -60,14 +60,20 @@ func (r *Repo) AddComment(number int, body string) {
 func (r *Repo) MergePull(number int, method MergeMethod) string {
 	r.server.tb.Helper()
 	defer r.server.locked()()
-	p := r.mustPull(number)
-	id, err := r.merged(p, method)
+	id, err := r.merge(r.mustPull(number), method)
 	if err != nil {
 		r.server.tb.Fatalf("%s of %s#%d: %v", method, r.name, number, err)
 	}
-	p.State, p.MergeCommit, p.looksOpen = forge.Merged, id, r.lagging
-	r.setRef(heads+p.Base, id)
 	return id
+}
+
+func (r *Repo) merge(p *pull, method MergeMethod) (string, error) {
+	id, err := r.merged(p, method)
+	if err == nil {
+		p.State, p.MergeCommit, p.MergedAt, p.looksOpen = forge.Merged, id, r.server.now(), r.lagging
+		r.setRef(heads+p.Base, id)
+	}
+	return id, err
 }
 
 // TryMerge returns the base's files as they would be after a merge, or the conflict. It changes nothing.

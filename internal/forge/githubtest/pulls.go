@@ -16,13 +16,15 @@ type pull struct {
 	forge.Pull
 	events    []object
 	comments  []*forge.Comment
+	reviews   []review
+	undecided int  // see Repo.Undecided
 	looksOpen bool // see Repo.Lag
 }
 
 func (s *Server) pullRoutes() {
 	s.repoRoute("GET", "/pulls", (*call).listPulls)
 	s.repoRoute("POST", "/pulls", withBody((*call).createPull))
-	s.repoRoute("GET", "/pulls/{number}", withPull(func(c *call) reply { return ok(c.repo.pullJSON(c.pull())) }))
+	s.repoRoute("GET", "/pulls/{number}", withPull((*call).getPull))
 	s.repoRoute("PATCH", "/pulls/{number}", withPull(withBody((*call).editPull)))
 	s.repoRoute("POST", "/pulls/{number}/requested_reviewers", withPull(withBody((*call).requestReviews)))
 }
@@ -65,10 +67,10 @@ func (r *Repo) pullJSON(p *pull) object {
 		"number": p.Number, "html_url": p.URL, "state": p.apiState(), "draft": p.Draft, "title": p.Title, "body": p.Body,
 		"head": object{"ref": p.Branch, "sha": p.Head, "repo": repo}, "base": object{"ref": p.Base, "repo": repo},
 		"labels": each(p.Triage.Labels, labelJSON), "requested_reviewers": users, "requested_teams": teams,
-		"merged_at": nil, "merge_commit_sha": cmp.Or(p.MergeCommit, strings.Repeat("7", 40)), // a trial merge
+		"created_at": p.CreatedAt, "merged_at": nil, "merge_commit_sha": cmp.Or(p.MergeCommit, r.trialMerge(p)),
 	}
 	if p.State == forge.Merged {
-		rendered["merged_at"] = epoch
+		rendered["merged_at"] = cmp.Or(p.MergedAt, epoch)
 	}
 	return rendered
 }
@@ -127,7 +129,7 @@ func (r *Repo) addPull(from forge.NewPull) *pull {
 	number := len(r.pulls) + 1
 	r.pulls = append(r.pulls, &pull{Pull: forge.Pull{
 		Number: number, URL: fmt.Sprintf("%s/pull/%d", r.webURL(), number), State: forge.Open, Draft: from.Draft,
-		Title: from.Title, Body: from.Body, Branch: from.Branch, Base: from.Base, Head: r.refs[heads+from.Branch],
+		Title: from.Title, Body: from.Body, Branch: from.Branch, Base: from.Base, Head: r.refs[heads+from.Branch], CreatedAt: r.server.now(),
 	}})
 	return r.pulls[number-1]
 }

@@ -42,6 +42,9 @@ func (r *Repo) refNames(prefix string) []string {
 
 func (c *call) getBranch() reply {
 	name := c.PathValue("name")
+	if branch, isProtection := strings.CutSuffix(name, "/protection"); isProtection && c.repo.refs[heads+branch] != "" {
+		return c.getProtection(branch)
+	}
 	if c.repo.refs[heads+name] == "" {
 		return failure(http.StatusNotFound, "Branch not found")
 	}

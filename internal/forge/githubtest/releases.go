@@ -19,6 +19,7 @@ func (s *Server) releaseRoutes() {
 	s.repoRoute("GET", "/releases", (*call).listReleases)
 	s.repoRoute("POST", "/releases", withBody((*call).createRelease))
 	s.repoRoute("GET", "/releases/tags/{tag...}", func(c *call) reply { return oneRelease(c.repo.published(c.PathValue("tag"))) })
+	s.repoRoute("GET", "/releases/latest", func(c *call) reply { return oneRelease(c.repo.published(c.repo.latest)) })
 	s.repoRoute("GET", "/releases/{id}", func(c *call) reply { return oneRelease(c.release()) })
 	s.repoRoute("PATCH", "/releases/{id}", withBody((*call).editRelease))
 }
@@ -74,7 +75,8 @@ type releaseBody struct {
 	Tag        string `json:"tag_name"`
 	Target     string `json:"target_commitish"`
 	MakeLatest string `json:"make_latest"`
-	Name, Body string
+	Name       string
+	Body       *string
 	Draft      *bool
 	Prerelease bool
 }
@@ -82,6 +84,7 @@ type releaseBody struct {
 func tagTaken() reply { return invalid(object{"code": "already_exists", "field": "tag_name"}) }
 
 func (c *call) createRelease(body releaseBody) reply {
+	text := *cmp.Or(body.Body, new(""))
 	target, draft := c.repo.resolve(cmp.Or(body.Target, c.repo.defaultBranch)), body.Draft != nil && *body.Draft
 	switch {
 	case target == "":
@@ -90,11 +93,11 @@ func (c *call) createRelease(body releaseBody) reply {
 		return c.account.denied()
 	case !draft && c.repo.published(body.Tag) != nil:
 		return tagTaken()
-	case tooLong(body.Body, forge.MaxReleaseBody):
+	case tooLong(text, forge.MaxReleaseBody):
 		return bodyTooLong()
 	}
 	added := c.repo.addRelease(forge.NewRelease{
-		Tag: body.Tag, Name: body.Name, Body: body.Body, Commit: target,
+		Tag: body.Tag, Name: body.Name, Body: text, Commit: target,
 		Draft: draft, Prerelease: body.Prerelease, Latest: body.MakeLatest != "false",
 	})
 	added.targetNamed, added.unlisted = body.Target != "", draft && c.repo.lagging
@@ -126,14 +129,23 @@ func (r *Repo) publish(draft *release, latest bool) {
 
 func (c *call) editRelease(body releaseBody) reply {
 	r := c.release()
-	if r != nil && r.Draft && r.targetNamed && !c.mayWriteWorkflows(c.repo.filesAt(r.target), []string{c.repo.defaultBranch}) {
+	switch {
+	case r == nil:
+		return notFound()
+	case r.Draft && r.targetNamed && !c.mayWriteWorkflows(c.repo.filesAt(r.target), []string{c.repo.defaultBranch}):
 		return c.account.denied()
-	}
-	if r != nil && r.Draft && body.Draft != nil && !*body.Draft {
+	case body.Body != nil && tooLong(*body.Body, forge.MaxReleaseBody):
+		return bodyTooLong()
+	case r.Draft && body.Draft != nil && !*body.Draft:
 		if c.repo.published(r.Tag) != nil {
 			return tagTaken()
 		}
 		c.repo.publish(r, body.MakeLatest != "false")
+	case body.MakeLatest == "true" && (r.Draft || r.Prerelease):
+		return invalidBecause("Latest release cannot be draft or prerelease.")
+	case body.MakeLatest == "true":
+		c.repo.latest = r.Tag
 	}
+	r.Body = *cmp.Or(body.Body, &r.Body)
 	return oneRelease(r)
 }

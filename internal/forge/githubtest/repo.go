@@ -28,6 +28,10 @@ type Repo struct {
 	rules             map[Rule]string
 	labels            []string
 	lagging           bool
+	internal          bool
+	methods           []MergeMethod
+	protection        map[string]Protection // by branch
+	checks
 }
 
 // Files is file contents by path.
@@ -41,6 +45,7 @@ const Deleted = "\x00deleted"
 func (s *Server) AddRepo(name string, files Files) *Repo {
 	s.tb.Helper()
 	r := &Repo{server: s, defaultBranch: "main", objects: map[string]*gitObject{}, refs: map[string]string{}, rules: map[Rule]string{}}
+	r.methods, r.protection = MergeMethods, map[string]Protection{}
 	r.Rename(name)
 	s.mu.Lock()
 	s.repos = append(s.repos, r)
@@ -91,6 +96,9 @@ func (r *Repo) Archive() *Repo { return r.set(func() { r.archived = true }) }
 // Private hides the repository from tokens whose scope does not cover it.
 func (r *Repo) Private() *Repo { return r.set(func() { r.private = true }) }
 
+// Internal is Private, as an enterprise has it.
+func (r *Repo) Internal() *Repo { return r.set(func() { r.private, r.internal = true, true }) }
+
 // Topics sets the repository's topics.
 func (r *Repo) Topics(topics ...string) *Repo { return r.set(func() { r.topics = topics }) }
 
@@ -103,9 +111,15 @@ func (r *Repo) ForbidActionsPulls() *Repo { return r.set(func() { r.noActionsPul
 func (r *Repo) webURL() string { return "https://github.test/" + r.name.String() }
 
 func (r *Repo) json() object {
+	visibility := "public"
+	if r.internal {
+		visibility = "internal"
+	} else if r.private {
+		visibility = "private"
+	}
 	return object{
 		"id": r.id, "name": r.name.Name, "full_name": r.name.String(), "html_url": r.webURL(),
-		"default_branch": r.defaultBranch, "private": r.private, "archived": r.archived, "topics": r.topics,
+		"default_branch": r.defaultBranch, "private": r.private, "visibility": visibility, "archived": r.archived, "topics": r.topics,
 	}
 }
 

@@ -30,7 +30,7 @@ import (
 type Options struct {
 	Prefix    string        // such as /api/v3, for an Enterprise Server
 	Latency   time.Duration // real time added to each request
-	Clock     forge.Clock   // for rate limits and token expiry; share a *Clock with the client
+	Clock     forge.Clock   // for rate limits, token expiry and the times of commits and pull requests; share a *Clock with the client
 	Limits    Limits
 	TreeLimit int // entries after which a tree listing is cut; 100,000 by default
 	PageLimit int // the largest page; 100 by default
@@ -68,7 +68,7 @@ func New(tb testing.TB, options Options) *Server {
 		tb: tb, options: options, mux: http.NewServeMux(), names: map[string]*Repo{}, unvisited: map[string]bool{},
 		tokens: map[string]*account{
 			"":    {Grant: Grant{Kind: anonymous, ReadOnly: true}},
-			Token: {Grant: Grant{Kind: Classic, Workflows: true}},
+			Token: {Grant: Grant{Kind: Classic, Workflows: true, Admin: true}},
 		},
 	}
 	s.routes()
@@ -82,6 +82,9 @@ func (s *Server) locked() func() {
 	s.mu.Lock()
 	return s.mu.Unlock
 }
+
+// now is the time as GitHub shows it.
+func (s *Server) now() time.Time { return s.options.Clock.Now().UTC().Truncate(time.Second) }
 
 func (s *Server) nextID() int64 {
 	s.serial++
@@ -238,11 +241,13 @@ func (s *Server) repoRoute(method, path string, handle func(*call) reply) {
 func (s *Server) routes() {
 	s.route("GET /orgs/{owner}/repos", (*call).listRepos)
 	s.route("GET /users/{owner}/repos", (*call).listRepos)
-	s.repoRoute("GET", "", func(c *call) reply { return ok(c.repo.json()) })
+	s.repoRoute("GET", "", (*call).getRepo)
 	s.appRoutes()
 	s.gitRoutes()
 	s.refRoutes()
 	s.pullRoutes()
+	s.checkRoutes()
+	s.mergeRoutes()
 	s.issueRoutes()
 	s.releaseRoutes()
 }

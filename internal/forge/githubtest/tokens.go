@@ -31,7 +31,11 @@ type Grant struct {
 	Workflows bool
 	// NoIssues and NoMembers take away what creating a label needs, and asking a team for a review. A workflow's token never has the latter.
 	NoIssues, NoMembers bool
-	Expires             time.Time
+	// NoStatuses, NoChecks and NoActions take away the reading of statuses, check runs and workflow runs.
+	// A fine-grained token never reads a private repository's check runs.
+	NoStatuses, NoChecks, NoActions bool
+	Admin                           bool // it bypasses a Protection
+	Expires                         time.Time
 }
 
 // account is a token with what it has spent.

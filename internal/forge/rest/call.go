@@ -22,6 +22,7 @@ type Operation struct {
 	Needs     string // the permission that a write needs; empty for a read
 	Workflows bool   // it changes .github/workflows
 	Tags      bool   // it may create a tag
+	Merges    bool   // it merges a pull request
 	// Once is for a write that the forge would take twice, and may not show at once: it is read back, and never sent again.
 	Once bool
 	// Remedy, if set, is for a refusal of a token that the forge knows, in place of the usual one.

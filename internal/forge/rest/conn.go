@@ -4,6 +4,7 @@ package rest
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -79,6 +80,12 @@ func New(options Options, dialect Dialect) (*Conn, error) {
 		timeout: cmp.Or(options.Timeout, defaultTimeout),
 	}, nil
 }
+
+// Now is the time by which requests are paced.
+func (c *Conn) Now() time.Time { return c.pacer.clock.Now() }
+
+// Pause waits before a question is asked again, longer after each try. They count from 0.
+func (c *Conn) Pause(ctx context.Context, try int) error { return c.pacer.backOff(ctx, try) }
 
 func isLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)

@@ -57,6 +57,12 @@ func (r Refusal) TokenRemedy() string {
 	return ""
 }
 
+// IsHidden reports whether a read failed as the server lacks the thing, or keeps it from a token that it knows.
+func IsHidden(err error) bool {
+	var refusal *forge.Error
+	return errors.As(err, &refusal) && (refusal.Status == http.StatusForbidden || refusal.Status == http.StatusNotFound)
+}
+
 func (r Refusal) limited() bool {
 	if r.Status != http.StatusForbidden {
 		return r.Status == http.StatusTooManyRequests
@@ -77,7 +83,7 @@ func (r Refusal) outOfBudget(op Operation) error {
 }
 
 func (r Refusal) explain(op Operation, dialect Dialect) error {
-	e := &forge.Error{Problem: r.problem(op)}
+	e := &forge.Error{Problem: r.problem(op), Status: r.Status}
 	switch {
 	case errors.Is(r.cause, errRedirect):
 		e.Remedy = "set GITHUB_API_URL to the address at which the API answers"
