@@ -3,7 +3,6 @@ package manifest
 import (
 	"encoding/base64"
 	"fmt"
-	"math"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -124,7 +123,7 @@ func (r *NodeReader) scalar(node *yaml.Node) (any, error) {
 		return node.Value, nil
 	}
 	value := resolvePlain(node.Value)
-	if number, ok := value.(float64); ok && (math.IsNaN(number) || math.IsInf(number, 0)) {
+	if !isFinite(value) {
 		return nil, diag.New(r.Position(node), "syntax", node.Value+" is a number that Kubernetes cannot store", "quote it")
 	}
 	return value, nil
