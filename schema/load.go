@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/goldpin/goldpin/internal/chartfile"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -143,7 +143,7 @@ func (c *Config) settleTargets() diag.List {
 	return v.List
 }
 
-var notInTargetName = regexp.MustCompile(`[^\pL\pN\pM_.-]+`)
+var notInTargetName = lazyregexp.New(`[^\pL\pN\pM_.-]+`)
 
 // expand returns the targets that one entry stands for.
 func (c *Config) expand(v *validator, name string, target Target) []Target {

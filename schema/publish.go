@@ -2,12 +2,12 @@ package schema
 
 import (
 	"fmt"
-	"regexp"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
-var registryAddress = regexp.MustCompile(`^oci://([A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*)*/?$`)
+var registryAddress = lazyregexp.New(`^oci://([A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*)*/?$`)
 
 // checkPublish runs on settled settings, since a component may inherit one of two keys that clash.
 func (r Release) checkPublish() (problems diag.List) {

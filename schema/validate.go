@@ -4,23 +4,23 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 var (
-	targetName      = regexp.MustCompile(`^[\pL\pN_]([\pL\pN\pM_.-]{0,98}[\pL\pN\pM_])?$`)
-	deviceName      = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
-	repositoryName  = regexp.MustCompile(`^[\w][\w.-]*/[\w.-]*[\w-][\w.-]*$`)
-	ownerName       = regexp.MustCompile(`^[\w][\w.-]*$`)
-	prereleaseLabel = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
-	notInRef        = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\{}]|\.\.|//|^[-/.]|[/.]$|\.lock$`)
+	targetName      = lazyregexp.New(`^[\pL\pN_]([\pL\pN\pM_.-]{0,98}[\pL\pN\pM_])?$`)
+	deviceName      = lazyregexp.New(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
+	repositoryName  = lazyregexp.New(`^[\w][\w.-]*/[\w.-]*[\w-][\w.-]*$`)
+	ownerName       = lazyregexp.New(`^[\w][\w.-]*$`)
+	prereleaseLabel = lazyregexp.New(`^[A-Za-z][A-Za-z0-9-]*$`)
+	notInRef        = lazyregexp.New(`[\x00-\x20\x7f~^:?*\[\\{}]|\.\.|//|^[-/.]|[/.]$|\.lock$`)
 )
 
 // validator checks what the types and tags cannot.

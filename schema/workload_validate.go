@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,14 +14,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // longestDerivedName leaves room within 63 characters for the suffix of a run-once Job, a CronJob's Job or a StatefulSet's revision.
 const longestDerivedName = 52
 
 var (
-	networkName  = regexp.MustCompile(`^([a-z0-9][a-z0-9.-]*/)?[a-z0-9][a-z0-9.-]*(@[\w.-]{1,15})?$`)
-	cronSchedule = regexp.MustCompile(`^(@(yearly|annually|monthly|weekly|daily|midnight|hourly|every \S+)|([\w*?/,-]+\s+){4}[\w*?/,-]+)$`)
+	networkName  = lazyregexp.New(`^([a-z0-9][a-z0-9.-]*/)?[a-z0-9][a-z0-9.-]*(@[\w.-]{1,15})?$`)
+	cronSchedule = lazyregexp.New(`^(@(yearly|annually|monthly|weekly|daily|midnight|hourly|every \S+)|([\w*?/,-]+\s+){4}[\w*?/,-]+)$`)
 )
 
 // ParseWorkloadFile reads and validates a workload file. With bad input it returns a diag.List of every error found,

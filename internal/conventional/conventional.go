@@ -2,10 +2,10 @@
 package conventional
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Commit is what one message says.
@@ -22,13 +22,13 @@ type Commit struct {
 }
 
 var (
-	subjectForm    = regexp.MustCompile(`^([A-Za-z]+)(?:\(([^()]*)\))?(!)?:\s+(\S.*)$`)
-	breakingFooter = regexp.MustCompile(`(?m)^BREAKING[ -]CHANGE(?::[ \t]*|$)\n?((?:.+\n?)*)`)
-	nextFooter     = regexp.MustCompile(`(?m)^[\w-]+: `)
-	releaseAs      = regexp.MustCompile(`(?mi)^Release-As:[ \t]*(\S+)[ \t]*$`)
+	subjectForm    = lazyregexp.New(`^([A-Za-z]+)(?:\(([^()]*)\))?(!)?:\s+(\S.*)$`)
+	breakingFooter = lazyregexp.New(`(?m)^BREAKING[ -]CHANGE(?::[ \t]*|$)\n?((?:.+\n?)*)`)
+	nextFooter     = lazyregexp.New(`(?m)^[\w-]+: `)
+	releaseAs      = lazyregexp.New(`(?mi)^Release-As:[ \t]*(\S+)[ \t]*$`)
 	// These are how GitHub, and Gitea or Forgejo, put a pull request's title in a merge commit.
-	titleBelow  = regexp.MustCompile(`^Merge pull request #\d+ from \S+\s*\n`)
-	titleQuoted = regexp.MustCompile(`^Merge pull request '(.*)' \([#!]\d+\) from .*`)
+	titleBelow  = lazyregexp.New(`^Merge pull request #\d+ from \S+\s*\n`)
+	titleQuoted = lazyregexp.New(`^Merge pull request '(.*)' \([#!]\d+\) from .*`)
 )
 
 // ParseMerge reads a merge commit's message, with its pull request's title as the subject.
@@ -62,7 +62,7 @@ func parse(sha, subject, body string) Commit {
 	return commit
 }
 
-var pullNumber = regexp.MustCompile(`(?: \([#!]\d+\))+$`)
+var pullNumber = lazyregexp.New(`(?: \([#!]\d+\))+$`)
 
 // Title returns a subject without the pull request's number that a forge adds to it.
 func Title(subject string) string { return pullNumber.ReplaceAllString(subject, "") }

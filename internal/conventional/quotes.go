@@ -1,12 +1,13 @@
 package conventional
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // quoteStart matches a line that opens a code block, an HTML comment, or an element in which bots quote release notes.
-var quoteStart = regexp.MustCompile("(?i)^\\s*(?:(`{3,})[^`]*$|(~{3,})|(<!--)|<(details|blockquote|pre)[\\s>])")
+var quoteStart = lazyregexp.New("(?i)^\\s*(?:(`{3,})[^`]*$|(~{3,})|(<!--)|<(details|blockquote|pre)[\\s>])")
 
 // withoutQuotes empties the lines of each quoted block. One that is never closed is no quote: it could hide a real footer.
 func withoutQuotes(body string) string {

@@ -1,8 +1,9 @@
 package conventional
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Part is a commit, or one of the commits that a squashed commit's body lists.
@@ -17,21 +18,21 @@ type Part struct {
 
 var (
 	// listItem is how GitHub, GitLab and Gitea start each squashed commit. People write such lists with dashes too.
-	listItem = regexp.MustCompile(`^[*-] +(\S.*)`)
+	listItem = lazyregexp.New(`^[*-] +(\S.*)`)
 	// squashedHeader is how `git merge --squash` starts each. The message follows, indented.
-	squashedHeader = regexp.MustCompile(`(?m)^commit [0-9a-f]{40,}.*\n(?:\w+: .*\n)+\n {4}`)
-	squashedIndent = regexp.MustCompile(`(?m)^ {4}`)
+	squashedHeader = lazyregexp.New(`(?m)^commit [0-9a-f]{40,}.*\n(?:\w+: .*\n)+\n {4}`)
+	squashedIndent = lazyregexp.New(`(?m)^ {4}`)
 	// usualType tells a listed commit from an item of prose such as "note: …".
-	usualType = regexp.MustCompile(`^(feat|fix|build|chore|ci|docs|perf|refactor|revert|style|test)$`)
+	usualType = lazyregexp.New(`^(feat|fix|build|chore|ci|docs|perf|refactor|revert|style|test)$`)
 
-	revertedID  = regexp.MustCompile(`(?mi)^This reverts commit ([0-9a-f]{7,64})\b`)
-	referredIDs = regexp.MustCompile(`(?m)^Refs: ([0-9a-f]{7,64}(?:, *[0-9a-f]{7,64})*)$`)
+	revertedID  = lazyregexp.New(`(?mi)^This reverts commit ([0-9a-f]{7,64})\b`)
+	referredIDs = lazyregexp.New(`(?m)^Refs: ([0-9a-f]{7,64}(?:, *[0-9a-f]{7,64})*)$`)
 	// revertedTitle admits what a repository's rules for titles put before git's own: "fix(api): " or "[api] ".
-	revertedTitle = regexp.MustCompile(`(?i)^(?:revert(?:\([^()]*\))?!?: "?(.+?)"?|(?:\w+(?:\([^()]*\))?!?: |\[[^\]]*\] )?revert "(.+)")$`)
+	revertedTitle = lazyregexp.New(`(?i)^(?:revert(?:\([^()]*\))?!?: "?(.+?)"?|(?:\w+(?:\([^()]*\))?!?: |\[[^\]]*\] )?revert "(.+)")$`)
 	// reapplied is git's title for the revert of a revert.
-	reapplied = regexp.MustCompile(`^Reapply (".+")$`)
+	reapplied = lazyregexp.New(`^Reapply (".+")$`)
 	// partly matches the words of someone who has kept some of the commit. Those in a quoted title are not theirs.
-	partly = regexp.MustCompile(`(?im)^[^"\n]*\b(?:part(?:ial(?:ly)?|ly) revert|reverts? (?:parts?|some|most) of|reverts commit \w+,? \(?(?:part(?:ial)?ly|in part|except))`)
+	partly = lazyregexp.New(`(?im)^[^"\n]*\b(?:part(?:ial(?:ly)?|ly) revert|reverts? (?:parts?|some|most) of|reverts commit \w+,? \(?(?:part(?:ial)?ly|in part|except))`)
 )
 
 // ParseParts reads a message as a commit followed by those that it lists, oldest first. A footer belongs to the one above it.

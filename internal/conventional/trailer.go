@@ -1,13 +1,13 @@
 package conventional
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/schema"
 )
 
-var trailers = regexp.MustCompile(`\n\n(?:[\w-]+: .*\n)*[\w-]+: .*$`)
+var trailers = lazyregexp.New(`\n\n(?:[\w-]+: .*\n)*[\w-]+: .*$`)
 
 // Trailers returns a message's last paragraph and the blank line before it, if that paragraph is all "Key: value" lines.
 func Trailers(message string) string { return trailers.FindString(strings.TrimSpace(message)) }

@@ -2,14 +2,15 @@ package manifest
 
 import (
 	"bytes"
-	"regexp"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 const byteOrderMark = "\ufeff"
 
 // innerMark matches a byte order mark where a file starts that was joined to others: before a document's content, or
 // before its ---.
-var innerMark = regexp.MustCompile(`(?m)(?:\A|^\x{feff}?(?:---|\.\.\.)[ \t\r]*(?:#.*)?\n)(?:\x{feff}?[ \t\r]*(?:#.*)?\n)*\x{feff}*`)
+var innerMark = lazyregexp.New(`(?m)(?:\A|^\x{feff}?(?:---|\.\.\.)[ \t\r]*(?:#.*)?\n)(?:\x{feff}?[ \t\r]*(?:#.*)?\n)*\x{feff}*`)
 
 // withoutInnerMarks drops those marks, as kubectl does. One within a value stays.
 func withoutInnerMarks(data []byte) []byte {

@@ -2,9 +2,10 @@ package manifest
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // longestSimpleKey stays under the 1024 characters that YAML allows a key with no "? " before it.
@@ -151,7 +152,7 @@ func startsLine(text string, offset int) bool {
 	return strings.HasSuffix(strings.TrimRight(text[:offset], " "), "\n")
 }
 
-var runnerCommand = regexp.MustCompile(`(?m)^[ \t]*::`)
+var runnerCommand = lazyregexp.New(`(?m)^[ \t]*::`)
 
 // printable uses fixed ranges, because Unicode's tables change with Go's version.
 func printable(r rune) bool {

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"syscall"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // The limits on any one file or rendered stream.
@@ -124,7 +124,7 @@ func CheckLimits(file string, data []byte) error {
 	return nil
 }
 
-var anchor, alias = regexp.MustCompile(`&[\w-]`), regexp.MustCompile(`\*[\w-]`)
+var anchor, alias = lazyregexp.New(`&[\w-]`), lazyregexp.New(`\*[\w-]`)
 
 func mayAlias(data []byte) bool { return anchor.Match(data) && alias.Match(data) }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/watchdog"
 )
 
@@ -70,7 +70,7 @@ func Decode(data []byte) []byte {
 	return decoded
 }
 
-var jsonEscape = regexp.MustCompile(`(?i)\\(ud[89ab]..\\ud[c-f]..|.)`)
+var jsonEscape = lazyregexp.New(`(?i)\\(ud[89ab]..\\ud[c-f]..|.)`)
 
 // AsYAML is Decode for a YAML parser: in a JSON file it spells out \/ and surrogate pairs, which those refuse.
 func AsYAML(data []byte) []byte {

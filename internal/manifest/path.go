@@ -3,10 +3,11 @@ package manifest
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Path names places in a tree: a.b[0]["x.y"], with * for every key or item and [name=web] for the items with that field.
@@ -37,8 +38,8 @@ const (
 )
 
 var (
-	dottedSegment  = regexp.MustCompile(`^\.(\*|` + bareWord + `)`)
-	bracketSegment = regexp.MustCompile(`^\[(?:(\*)|(\d{1,9})|(` + quotedWord + `)|(` + bareWord + `)=(` + quotedWord + `|[^\s\[\]"']+))\]`)
+	dottedSegment  = lazyregexp.New(`^\.(\*|` + bareWord + `)`)
+	bracketSegment = lazyregexp.New(`^\[(?:(\*)|(\d{1,9})|(` + quotedWord + `)|(` + bareWord + `)=(` + quotedWord + `|[^\s\[\]"']+))\]`)
 )
 
 // ParsePath reads a path as users write it.

@@ -2,12 +2,13 @@ package manifest
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
-var decimal = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
+var decimal = lazyregexp.New(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
 
 // resolvePlain gives an unquoted scalar its YAML 1.1 type, which is the one Kubernetes' tools see.
 func resolvePlain(text string) any {

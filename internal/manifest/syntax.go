@@ -2,19 +2,19 @@ package manifest
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 var (
-	yamlErrorLine  = regexp.MustCompile(`^line (\d+): `)
-	conflictMarker = regexp.MustCompile(`(?m)^<{7} `)
-	tabIndent      = regexp.MustCompile(`(?m)^ *\t`)
-	controlByte    = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]`)
+	yamlErrorLine  = lazyregexp.New(`^line (\d+): `)
+	conflictMarker = lazyregexp.New(`(?m)^<{7} `)
+	tabIndent      = lazyregexp.New(`(?m)^ *\t`)
+	controlByte    = lazyregexp.New(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]`)
 )
 
 // SyntaxError turns the YAML parser's error on data into a diagnostic that names the likely cause.

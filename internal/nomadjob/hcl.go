@@ -8,13 +8,13 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -31,7 +31,7 @@ func Stem(file string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(file, path.Ext(file)), ".nomad")
 }
 
-var jobBlock = regexp.MustCompile(`(?m)^[ \t]*job[ \t]+("[^"\n]*"|[\w-]+)[ \t]*\{`)
+var jobBlock = lazyregexp.New(`(?m)^[ \t]*job[ \t]+("[^"\n]*"|[\w-]+)[ \t]*\{`)
 
 // HoldsJob tells a job from other HCL, such as variables or an agent's config.
 func HoldsJob(hcl []byte) bool { return jobBlock.Match(manifest.Decode(hcl)) }
@@ -50,7 +50,7 @@ type HCL struct {
 	Environment []string
 }
 
-var copiedIntoJobs = regexp.MustCompile(`(?i)^(NOMAD|VAULT|CONSUL)_`)
+var copiedIntoJobs = lazyregexp.New(`(?i)^(NOMAD|VAULT|CONSUL)_`)
 
 // JSON returns what `nomad job run -output` prints, which asks no server. Bad input is a diag.List.
 func (h HCL) JSON(ctx context.Context) ([]byte, error) {
@@ -99,8 +99,8 @@ func asArgument(name string) string {
 func (h HCL) Position() diag.Position { return diag.Position{File: path.Join(h.ShownDir, h.File)} }
 
 var (
-	preamble   = regexp.MustCompile(`^Error getting job struct: (Error parsing job file from .*:\r?\n)?`)
-	positioned = regexp.MustCompile(`^(.+?):(\d+),(\d+)(?:-[\d,]+)?: (.*)`)
+	preamble   = lazyregexp.New(`^Error getting job struct: (Error parsing job file from .*:\r?\n)?`)
+	positioned = lazyregexp.New(`^(.+?):(\d+),(\d+)(?:-[\d,]+)?: (.*)`)
 )
 
 // problems gives each line of Nomad's message the position that it names.

@@ -3,12 +3,12 @@ package notes
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/conventional"
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // ReleaseNotes is the text of one release, without a heading: what an upgrade does, then the commits, oldest first.
@@ -54,7 +54,7 @@ func WithLateCommits(notes string, commits []conventional.Commit) string {
 }
 
 // closingKeyword would close an issue when the release PR that quotes it is merged.
-var closingKeyword = regexp.MustCompile(`(?i)\b(clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)(:?\s+(?:\S+/\S+)?#\d|:?\s+https?://)`)
+var closingKeyword = lazyregexp.New(`(?i)\b(clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)(:?\s+(?:\S+/\S+)?#\d|:?\s+https?://)`)
 
 // Quoted is Text for words from a commit message.
 func Quoted(text string) string { return closingKeyword.ReplaceAllString(Text(text), "$1&#8203;$2") }
@@ -72,10 +72,10 @@ func commitLine(commit conventional.Commit) string {
 }
 
 // entryHeading matches the headings that changelogs give to versions, such as "## 1.2.3" and "# [v1.2.3](…) - 2026-01-02".
-var entryHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?((?:#{1,2} +(?:\S+ )?|### +(?i:version |release )?)\[?(?:[\w.-]+?[-/])??v?(\d+\.\d+\.\d+[\w.+-]*))`)
+var entryHeading = lazyregexp.New(`(?m)^(?:\x{feff})?((?:#{1,2} +(?:\S+ )?|### +(?i:version |release )?)\[?(?:[\w.-]+?[-/])??v?(\d+\.\d+\.\d+[\w.+-]*))`)
 
 // olderHeading matches the entries of a changelog kept by hand in another style: by date, by short version, or underlined.
-var olderHeading = regexp.MustCompile(`(?m)^(?:\x{feff})?(#{1,2} +(?:\S+ )?\[?v?\d+[.-]\d|(?:\S+ )?v?\d+[.-]\d.*\n(?:-{3,}|={3,})\r?$)`)
+var olderHeading = lazyregexp.New(`(?m)^(?:\x{feff})?(#{1,2} +(?:\S+ )?\[?v?\d+[.-]\d|(?:\S+ )?v?\d+[.-]\d.*\n(?:-{3,}|={3,})\r?$)`)
 
 // WithEntry adds a version's entry above the newest one, in the file's own line ends. An entry that is there already stays.
 // The notes under "Unreleased" move to the top of a stable version's entry: most consumers skip a prerelease.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -113,8 +113,8 @@ func (o *object) add(d detail) {
 }
 
 var (
-	hexDigest   = regexp.MustCompile(`^[0-9a-f]{32,}$`)
-	metadataKey = regexp.MustCompile(`metadata\.(annotations|labels)\b`)
+	hexDigest   = lazyregexp.New(`^[0-9a-f]{32,}$`)
+	metadataKey = lazyregexp.New(`metadata\.(annotations|labels)\b`)
 )
 
 // isChecksum tells a checksum from a commit's id, which somebody chose. Only a key can vouch for a value of that length.

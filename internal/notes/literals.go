@@ -2,13 +2,14 @@ package notes
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 var (
-	commentBlock = regexp.MustCompile(`(?ms)^(?:\x{feff})? *<!--.*?-->`)
-	anyFence     = regexp.MustCompile("(?m)^ *(`{3,}|~{3,})([^`\n]*)$")
+	commentBlock = lazyregexp.New(`(?ms)^(?:\x{feff})? *<!--.*?-->`)
+	anyFence     = lazyregexp.New("(?m)^ *(`{3,}|~{3,})([^`\n]*)$")
 )
 
 // withoutLiterals blanks each byte of the comments and code blocks in Markdown, where what looks like a heading is none.

@@ -2,24 +2,25 @@ package notes
 
 import (
 	"html"
-	"regexp"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 const zeroWidthSpace = "\u200b"
 
 var (
-	lineEnd     = regexp.MustCompile(`\r\n?`)
-	fenceLine   = regexp.MustCompile("^([ \t]*)(?:(```+)[^`]*|(~~~+).*)$")
-	htmlComment = regexp.MustCompile(`(?s)<!--.*?-->`)
-	entity      = regexp.MustCompile(`&(#?\w+;)`)
+	lineEnd     = lazyregexp.New(`\r\n?`)
+	fenceLine   = lazyregexp.New("^([ \t]*)(?:(```+)[^`]*|(~~~+).*)$")
+	htmlComment = lazyregexp.New(`(?s)<!--.*?-->`)
+	entity      = lazyregexp.New(`&(#?\w+;)`)
 	// Each has two groups, and loses its effect when they are parted.
-	liveSyntax = []*regexp.Regexp{
-		regexp.MustCompile(`((?:^|[^A-Za-z0-9])@+)()`),                                     // a mention
-		regexp.MustCompile(`(<)([A-Za-z/!?])`),                                             // HTML
-		regexp.MustCompile(`(?i)(#|\bGH\\?-)(\d+\b)`),                                      // an issue, which would be the reader's own
-		regexp.MustCompile(`(?i)\b(clos|fi|resolv)((?:e[sd]?|x|xe[sd])\W+(?:https?:|\d))`), // closing an issue by its address
-		regexp.MustCompile(`(&)(#?\w+;)`),                                                  // an entity that was escaped twice
+	liveSyntax = []*lazyregexp.Regexp{
+		lazyregexp.New(`((?:^|[^A-Za-z0-9])@+)()`),                                     // a mention
+		lazyregexp.New(`(<)([A-Za-z/!?])`),                                             // HTML
+		lazyregexp.New(`(?i)(#|\bGH\\?-)(\d+\b)`),                                      // an issue, which would be the reader's own
+		lazyregexp.New(`(?i)\b(clos|fi|resolv)((?:e[sd]?|x|xe[sd])\W+(?:https?:|\d))`), // closing an issue by its address
+		lazyregexp.New(`(&)(#?\w+;)`),                                                  // an entity that was escaped twice
 	}
 )
 
@@ -59,7 +60,7 @@ func Blockquote(markdown string) string {
 	return quoted.String()
 }
 
-var fenceMark = regexp.MustCompile("(?m)^([ \t]*[`~])(``+[^`\n]*$|~~)")
+var fenceMark = lazyregexp.New("(?m)^([ \t]*[`~])(``+[^`\n]*$|~~)")
 
 func inert(prose string) string {
 	prose = entity.ReplaceAllStringFunc(htmlComment.ReplaceAllString(prose, ""), html.UnescapeString)
@@ -70,7 +71,7 @@ func inert(prose string) string {
 		return ' '
 	}, prose)
 	// A fence that only now comes to light would turn the next code block inside out.
-	for _, pattern := range append([]*regexp.Regexp{fenceMark}, liveSyntax...) {
+	for _, pattern := range append([]*lazyregexp.Regexp{fenceMark}, liveSyntax...) {
 		prose = pattern.ReplaceAllString(prose, "${1}"+zeroWidthSpace+"${2}")
 	}
 	return prose

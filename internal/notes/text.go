@@ -4,10 +4,11 @@
 package notes
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // GitHub's limits, in characters. Cut counts bytes, which is never more.
@@ -22,8 +23,8 @@ var (
 		"&", "&amp;", "<", "&lt;", ">", "&gt;",
 		"@", "@&#8203;", // a zero-width space: GitHub finds mentions after it has undone escapes
 	)
-	blockStart = regexp.MustCompile(`^(\d+)?([#+=.)-])(\s|$|[#=-])`)
-	backticks  = regexp.MustCompile("`+")
+	blockStart = lazyregexp.New(`^(\d+)?([#+=.)-])(\s|$|[#=-])`)
+	backticks  = lazyregexp.New("`+")
 )
 
 // Text makes one line of Markdown that shows text as it is and mentions nobody.

@@ -1,18 +1,19 @@
 package notes
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 var (
-	unreleasedHeading = regexp.MustCompile(`(?mi)^(?:\x{feff})?(?:(#{1,3}) +(?:[^\w\s]+ )?[\[(*_]*unreleased\b.*|\[?unreleased\b.*\n(?:-{3,}|={3,})\r?)\n`)
-	atxHeading        = regexp.MustCompile(`^(#{1,6}) `)
+	unreleasedHeading = lazyregexp.New(`(?mi)^(?:\x{feff})?(?:(#{1,3}) +(?:[^\w\s]+ )?[\[(*_]*unreleased\b.*|\[?unreleased\b.*\n(?:-{3,}|={3,})\r?)\n`)
+	atxHeading        = lazyregexp.New(`^(#{1,6}) `)
 	// pastUnreleased matches what is no part of that section at any level: a heading that is a date or a version, an
 	// underlined heading, and the link targets at the foot of the file.
-	pastUnreleased = regexp.MustCompile(`(?mi)^(?:#+ +\[?v?\d+(?:[.-]\d+)+\]?(?: +[-(].*)?\s*$|\w.*\n(?:-{3,}|={3,})\r?$|\[unreleased\]: )`)
+	pastUnreleased = lazyregexp.New(`(?mi)^(?:#+ +\[?v?\d+(?:[.-]\d+)+\]?(?: +[-(].*)?\s*$|\w.*\n(?:-{3,}|={3,})\r?$|\[unreleased\]: )`)
 	// noNote matches what a changelog's template leaves under "Unreleased": comments, link targets, rules and placeholders.
-	noNote = regexp.MustCompile(`(?mi)<!--(?s:.*?)-->|^\[[^\]]+\]: .*|^[-*_. ]*(?:(?:nothing|none|no changes|n/a|tbd)(?: yet)?[*_. ]*)?\r?$`)
+	noNote = lazyregexp.New(`(?mi)<!--(?s:.*?)-->|^\[[^\]]+\]: .*|^[-*_. ]*(?:(?:nothing|none|no changes|n/a|tbd)(?: yet)?[*_. ]*)?\r?$`)
 )
 
 // cutUnreleased takes the notes under "Unreleased" out of the text above a changelog's entries. The heading stays, and so

@@ -1,14 +1,15 @@
 package pin
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // In a static badge of shields.io, such as /badge/Version-1.0.0--rc.1-blue, one dash parts the fields and two stand for a dash.
-var badgeStart = regexp.MustCompile(`(?:shields\.io/badge/|/badge/[^/\s"'()<>?]*-)[^/\s"'()<>?]*$`)
+var badgeStart = lazyregexp.New(`(?:shields\.io/badge/|/badge/[^/\s"'()<>?]*-)[^/\s"'()<>?]*$`)
 
 // longestBadgeStart bounds the search, so that a long line costs linear time.
 const longestBadgeStart = 200

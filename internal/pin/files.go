@@ -2,13 +2,13 @@ package pin
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Wants reports whether the rules need to read the file at a slash path.
@@ -58,10 +58,10 @@ func (r *rule) needsRepositories(name string) bool {
 }
 
 var (
-	repositoryPath = regexp.MustCompile(`(?i)(?:^|[/_.-])(?:helm)?(?:repos?|repositor(?:y|ies)|sources?)[/_.-]`)
+	repositoryPath = lazyregexp.New(`(?i)(?:^|[/_.-])(?:helm)?(?:repos?|repositor(?:y|ies)|sources?)[/_.-]`)
 	// toolingJSON is the JSON that most repositories have and that is never a manifest.
-	toolingJSON    = regexp.MustCompile(`(?:^|/)(?:\.[^/.]|(?:package|composer|[tj]sconfig|renovate)(?:[.-][^/]*)?\.json$)|[.-](?:schema|lock)\.json$|dashboards?/`)
-	otherToolsLock = regexp.MustCompile(`^(?i:yarn|cargo|poetry|composer|gemfile|podfile|pipfile|flake|uv|pdm|mix|pubspec|bun|deno|mise|devbox|glide|gopkg|buf|pixi)\.lock$`)
+	toolingJSON    = lazyregexp.New(`(?:^|/)(?:\.[^/.]|(?:package|composer|[tj]sconfig|renovate)(?:[.-][^/]*)?\.json$)|[.-](?:schema|lock)\.json$|dashboards?/`)
+	otherToolsLock = lazyregexp.New(`^(?i:yarn|cargo|poetry|composer|gemfile|podfile|pipfile|flake|uv|pdm|mix|pubspec|bun|deno|mise|devbox|glide|gopkg|buf|pixi)\.lock$`)
 )
 
 func isYAML(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".yml" }
@@ -88,9 +88,9 @@ func isHCL(name string) bool { return path.Ext(name) == ".tf" || path.Ext(name) 
 func isTerraform(name string) bool { return isHCL(strings.TrimSuffix(name, ".json")) }
 
 var (
-	dockerfileName = regexp.MustCompile(`^(?:docker|container)file(?:$|[._-])|[._-](?:docker|container)file$`)
+	dockerfileName = lazyregexp.New(`^(?:docker|container)file(?:$|[._-])|[._-](?:docker|container)file$`)
 	// aboutDockerfiles ends the name of a file such as dockerfile.md or dockerfile_test.go.
-	aboutDockerfiles = regexp.MustCompile(`\.(?:dockerignore|ya?ml|json|mdx?|rst|adoc|txt|html|go|py|rb|rs|[jt]s|sh|patch|diff|orig|bak)$`)
+	aboutDockerfiles = lazyregexp.New(`\.(?:dockerignore|ya?ml|json|mdx?|rst|adoc|txt|html|go|py|rb|rs|[jt]s|sh|patch|diff|orig|bak)$`)
 )
 
 func isDockerfile(name string) bool {

@@ -3,14 +3,15 @@ package pin
 import (
 	"bytes"
 	"maps"
-	"regexp"
 	"slices"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 var (
-	ignoreMark = regexp.MustCompile(`goldpin: ?ignore\b`)
+	ignoreMark = lazyregexp.New(`goldpin: ?ignore\b`)
 	// rareOpener starts a comment in some language, and is too common elsewhere to count unless the marker follows at once.
-	rareOpener = regexp.MustCompile(`(?:^|\s)(?:--|;+|%+|'|"|!|::|\(\*|\.\.|(?i:@?rem))\s*$`)
+	rareOpener = lazyregexp.New(`(?:^|\s)(?:--|;+|%+|'|"|!|::|\(\*|\.\.|(?i:@?rem))\s*$`)
 )
 
 // ignores reports whether any of the lines has the marker in a comment.

@@ -2,15 +2,16 @@ package pin
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // imageKey matches image, initImage, sidecar_image, imageName and the like.
-var imageKey = regexp.MustCompile(`(?i)image(?:_?(?:name|ref|reference))?$`)
+var imageKey = lazyregexp.New(`(?i)image(?:_?(?:name|ref|reference))?$`)
 
 // imageName gives an image's name in full, as a container runtime reads it.
 func imageName(name string) string {

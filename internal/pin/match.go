@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // versionInText ends in a letter or digit, so that 1.2.3-rc.1-$ARCH keeps its last dash.
@@ -89,7 +91,7 @@ func (s *search) addMatch(at span, matchStart int) {
 	s.sites = append(s.sites, found)
 }
 
-var endOfScalar = regexp.MustCompile(`^(?:$|[,}\]]|\s(?:$|[\s#,}\]]))`)
+var endOfScalar = lazyregexp.New(`^(?:$|[,}\]]|\s(?:$|[\s#,}\]]))`)
 
 func endsInKey(before []byte) bool {
 	key := bytes.TrimRight(before, " \t")

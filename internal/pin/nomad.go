@@ -1,16 +1,16 @@
 package pin
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/nomadjob"
 )
 
 var (
-	otherToolsHCL = regexp.MustCompile(`(?:^|[/.])(?:terragrunt|docker-bake|pkr|pkrvars|lock|tftest|tflint|vars)\.hcl$`)
+	otherToolsHCL = lazyregexp.New(`(?:^|[/.])(?:terragrunt|docker-bake|pkr|pkrvars|lock|tftest|tflint|vars)\.hcl$`)
 	// jobTemplate matches the actions of Levant and Nomad Pack.
-	jobTemplate = regexp.MustCompile(`\[\[-? *[.$\w]`)
+	jobTemplate = lazyregexp.New(`\[\[-? *[.$\w]`)
 )
 
 // mayBeJob is true of the name of a file that may hold a Nomad job in HCL.
@@ -69,7 +69,7 @@ func definition(root value, reference string, use value) (given value, found boo
 }
 
 // variableUse matches var.NAME and local.NAME, with the image before it where it is all of that image's tag.
-var variableUse = regexp.MustCompile(`"([^"\s$]+):\$\{ *((?:var|local)\.[\w-]+) *\}"|\b((?:var|local)\.[\w-]+)`)
+var variableUse = lazyregexp.New(`"([^"\s$]+):\$\{ *((?:var|local)\.[\w-]+) *\}"|\b((?:var|local)\.[\w-]+)`)
 
 // taskImages finds the image in each task's config.
 func (s *search) taskImages(root value) {

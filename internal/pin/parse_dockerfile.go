@@ -2,18 +2,19 @@ package pin
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 var (
-	escapeDirective = regexp.MustCompile("(?i)^#\\s*escape\\s*=\\s*([`\\\\])")
-	heredocStart    = regexp.MustCompile(`^\d*<<-?["']?([A-Za-z_][\w.-]*)["']?`)
-	dockerfileWord  = regexp.MustCompile(`(?:[^\s"']|"[^"]*"|'[^']*'|["'])+`)
-	mountSource     = regexp.MustCompile(`[=,]"?from=([^,"]*)`)
+	escapeDirective = lazyregexp.New("(?i)^#\\s*escape\\s*=\\s*([`\\\\])")
+	heredocStart    = lazyregexp.New(`^\d*<<-?["']?([A-Za-z_][\w.-]*)["']?`)
+	dockerfileWord  = lazyregexp.New(`(?:[^\s"']|"[^"]*"|'[^']*'|["'])+`)
+	mountSource     = lazyregexp.New(`[=,]"?from=([^,"]*)`)
 )
 
 // instruction is one of a Dockerfile's, with its continued lines.

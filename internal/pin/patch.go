@@ -3,10 +3,11 @@ package pin
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // patch is one document of a Kustomize patch, strategic or JSON.
@@ -95,7 +96,7 @@ func (o *overlays) entriesOf(item value, file, dir string, late bool) (entries [
 }
 
 // versionValue is a dotted number, or any number under a key that may hold a pin.
-var versionValue = regexp.MustCompile(`\d\.\d|(?:[tT]ag|\bversion|Revision|value|semver)\\?["']?: *\\?["']?[=~^]?v?\d+\\?["']?(?:$|[\s,}])`)
+var versionValue = lazyregexp.New(`\d\.\d|(?:[tT]ag|\bversion|Revision|value|semver)\\?["']?: *\\?["']?[=~^]?v?\d+\\?["']?(?:$|[\s,}])`)
 
 func (o *overlays) read(source patchSource, written value) []*patch {
 	if patches, known := o.patches[source]; known {

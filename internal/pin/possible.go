@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"iter"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -184,8 +184,8 @@ func (s *scan) candidates() iter.Seq[candidate] {
 const maxVersionBytes = 100
 
 var (
-	versionAtStart = regexp.MustCompile(`^(\d+\.\d+\.\d+)(?:[-+][0-9A-Za-z.+-]*[0-9A-Za-z])?`)
-	bound          = regexp.MustCompile(`(?:[<>!]=|(?:^|[\s"',])[<>]) ?$`)
+	versionAtStart = lazyregexp.New(`^(\d+\.\d+\.\d+)(?:[-+][0-9A-Za-z.+-]*[0-9A-Za-z])?`)
+	bound          = lazyregexp.New(`(?:[<>!]=|(?:^|[\s"',])[<>]) ?$`)
 )
 
 // olderVersionAt reads a full version that would move to the goal, if its first digit is at an offset.

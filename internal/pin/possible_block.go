@@ -3,9 +3,10 @@ package pin
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // isOwnedByFields looks for a name among the fields beside a key, and further out for as long as the keys on the way are neutral.
@@ -63,7 +64,7 @@ func (s subject) sortFields(fields []field, stem string) (artifacts, names []fie
 }
 
 // imageParameter is a Helm parameter that names an image, as Argo CD and Terraform list them.
-var imageParameter = regexp.MustCompile(`([\w.-]*)\.(?:repository|name)["']?,?\s*value\s*[:=]\s*["']?([^\s"',}]+)`)
+var imageParameter = lazyregexp.New(`([\w.-]*)\.(?:repository|name)["']?,?\s*value\s*[:=]\s*["']?([^\s"',}]+)`)
 
 // setsTagOf reports whether a parameter such as image.tag has its image.repository nearby, with the subject as the value.
 func (s *scan) setsTagOf(subject subject, parameter string, at int) bool {

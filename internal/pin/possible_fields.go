@@ -3,9 +3,10 @@ package pin
 import (
 	"bytes"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Most languages write settings as KEY: VALUE or KEY = VALUE, grouped by indentation or by brackets. This reads that much of any.
@@ -44,7 +45,7 @@ type block struct {
 	fields func() []field
 }
 
-var keyStart = regexp.MustCompile(`(?:^[\s-]*(?:(?:export|readonly|local|const|var|let|val|ARG|ENV)\s+)*|[{(,]\s*)["']?$`)
+var keyStart = lazyregexp.New(`(?:^[\s-]*(?:(?:export|readonly|local|const|var|let|val|ARG|ENV)\s+)*|[{(,]\s*)["']?$`)
 
 // maxKeyWords allows for what precedes a key, as in resource "helm_release" "platform" {.
 const maxKeyWords = 4
@@ -81,7 +82,7 @@ func cutAssignment(text string) (value string, assigns bool) {
 }
 
 // stringCall makes a string into a pointer or an input, as Go programs for Pulumi and the CDK do.
-var stringCall = regexp.MustCompile(`^\s*\w+\.(?:String|StringPtr|To)\(`)
+var stringCall = lazyregexp.New(`^\s*\w+\.(?:String|StringPtr|To)\(`)
 
 func firstWord(text string) string {
 	if strings.Contains(text, "(") {

@@ -3,9 +3,10 @@ package pin
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // A version belongs to the nearest thing that has a name: the word before it, its command, or the fields around it.
@@ -22,13 +23,13 @@ const (
 )
 
 var (
-	commandBreak = regexp.MustCompile(`&&|[;|]`)
+	commandBreak = lazyregexp.New(`&&|[;|]`)
 	// referenceStart is how a use of a variable begins in shells, Make, workflows, Terraform and templates.
-	referenceStart  = regexp.MustCompile(`(?:v?(?:\$\{\{ *\w+\.|\$[{(]?(?:var\.|local\.)?|\{\{-? *(?:\.Values)?\.?)|\b(?:var|local)\.)$`)
-	fallbackCall    = regexp.MustCompile(`\b(?:try|coalesce|lookup)\([^()]*, *"$`)
-	renovateHint    = regexp.MustCompile(`renovate:.*\b(?:depName|packageName)=(\S+)`)
-	releaseDownload = regexp.MustCompile(`\brelease download (?:[^\s;&|]+ +)*["']?$`)
-	endOfLine       = regexp.MustCompile(`^[\s"',)\\]*(?:$|#|//)`)
+	referenceStart  = lazyregexp.New(`(?:v?(?:\$\{\{ *\w+\.|\$[{(]?(?:var\.|local\.)?|\{\{-? *(?:\.Values)?\.?)|\b(?:var|local)\.)$`)
+	fallbackCall    = lazyregexp.New(`\b(?:try|coalesce|lookup)\([^()]*, *"$`)
+	renovateHint    = lazyregexp.New(`renovate:.*\b(?:depName|packageName)=(\S+)`)
+	releaseDownload = lazyregexp.New(`\brelease download (?:[^\s;&|]+ +)*["']?$`)
+	endOfLine       = lazyregexp.New(`^[\s"',)\\]*(?:$|#|//)`)
 )
 
 // lead is the word before a version.

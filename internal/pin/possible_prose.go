@@ -3,15 +3,15 @@ package pin
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 var (
-	proseName = regexp.MustCompile(`^(?:change[-_]?log|changes|history|news|release[-_]?notes|readme|notes|notice|licen[sc]e|upgrading|third[-_]?party)` +
+	proseName = lazyregexp.New(`^(?:change[-_]?log|changes|history|news|release[-_]?notes|readme|notes|notice|licen[sc]e|upgrading|third[-_]?party)` +
 		`(?:$|[._-])`)
 	proseOrBinary = strings.Fields(".md .mdx .markdown .rst .adoc .asciidoc .org .tex .html .htm .csv .log .patch .diff .snap .golden .map .ipynb " +
 		".lock .sum .tfstate .svg .png .jpg .jpeg .gif .ico .webp .pdf .zip .gz .tgz .jar .woff .woff2 .ttf .css")
@@ -59,7 +59,7 @@ func isDescriptive(key string) bool {
 }
 
 // linkToProse is the URL of a release's page, a comparison or a document.
-var linkToProse = regexp.MustCompile(`^https?://\S+/(?:releases/tag/|compare/|blob/[^\s"']+\.md\b)`)
+var linkToProse = lazyregexp.New(`^https?://\S+/(?:releases/tag/|compare/|blob/[^\s"']+\.md\b)`)
 
 // isProse is true of a version in a comment, a description, a label or a link, and of a package's own.
 func (s *scan) isProse(one candidate) bool {

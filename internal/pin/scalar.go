@@ -2,12 +2,13 @@ package pin
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // span is a range of bytes in a file's data.
@@ -15,11 +16,11 @@ type span struct{ start, end int }
 
 var (
 	// properties are the anchor, the tag and the comments between a node's position and its content.
-	properties = regexp.MustCompile(`^(?:[&!][^\s,\]}]*|\s+|#[^\r\n]*)*`)
-	escape     = regexp.MustCompile(`^\\(?:u[dD][89abAB]..\\u....|x..|u....|U........|.)`)
+	properties = lazyregexp.New(`^(?:[&!][^\s,\]}]*|\s+|#[^\r\n]*)*`)
+	escape     = lazyregexp.New(`^\\(?:u[dD][89abAB]..\\u....|x..|u....|U........|.)`)
 	// continuation is an escaped line break, which adds nothing to a double-quoted scalar.
-	continuation = regexp.MustCompile(`^\\(?:\r\n?|\n)[ \t]*`)
-	escapedSpace = regexp.MustCompile(`^(?:\s|\\[nrt\s])*`)
+	continuation = lazyregexp.New(`^\\(?:\r\n?|\n)[ \t]*`)
+	escapedSpace = lazyregexp.New(`^(?:\s|\\[nrt\s])*`)
 )
 
 // contentStart returns where a scalar's first character is written, past any quote or block header.

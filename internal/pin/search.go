@@ -2,12 +2,13 @@ package pin
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // site is a place where a rule found a pin. Its span is the version's bytes.
@@ -48,8 +49,8 @@ type search struct {
 const goldenMarker = "# goldpin golden, format "
 
 var (
-	templateAction = regexp.MustCompile(`(?:^|[^$])\{\{`)
-	helmAction     = regexp.MustCompile(`\{\{[^}\n]*(?:\.(?:Values|Release|Chart|Capabilities)\b|(?:include|define) ")`)
+	templateAction = lazyregexp.New(`(?:^|[^$])\{\{`)
+	helmAction     = lazyregexp.New(`\{\{[^}\n]*(?:\.(?:Values|Release|Chart|Capabilities)\b|(?:include|define) ")`)
 )
 
 // search runs the rules on one file. It returns nil for a file that is none of their business.

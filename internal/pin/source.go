@@ -3,16 +3,17 @@ package pin
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 var (
 	// addressStart is a URL up to its path: scheme, user, host, and a port or the colon of git@host:path.
-	addressStart = regexp.MustCompile(`^(?:git::)?([a-z+]+://)?([^/@]*@)?([^/:]*)(:\d+(?:/|$)|:/?|/|$)`)
-	refParameter = regexp.MustCompile(`[?&]ref=([^&]*)`)
+	addressStart = lazyregexp.New(`^(?:git::)?([a-z+]+://)?([^/@]*@)?([^/:]*)(:\d+(?:/|$)|:/?|/|$)`)
+	refParameter = lazyregexp.New(`[?&]ref=([^&]*)`)
 	// versionParameter is kustomize's older name for ref.
-	versionParameter = regexp.MustCompile(`[?&]version=([^&]*)`)
+	versionParameter = lazyregexp.New(`[?&]version=([^&]*)`)
 )
 
 // address reduces every spelling of a repository to HOST/PATH in lower case.
@@ -69,7 +70,7 @@ func (s *search) remoteBase(resource value, want string) {
 	if !inRepository(address(url), want) {
 		return
 	}
-	for _, parameter := range []*regexp.Regexp{refParameter, versionParameter} {
+	for _, parameter := range []*lazyregexp.Regexp{refParameter, versionParameter} {
 		if at := parameter.FindStringSubmatchIndex(resource.text()); at != nil {
 			s.addRef(resource, at[2], at[3], gitRefInURL)
 			return

@@ -1,23 +1,24 @@
 package pin
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 var (
-	urlStart = regexp.MustCompile(`^https?://(?:[^/@\s]*@)?([^/\s]+)/\S+$`)
+	urlStart = lazyregexp.New(`^https?://(?:[^/@\s]*@)?([^/\s]+)/\S+$`)
 	// refRoute is what GitHub, Gitea and GitLab put between a repository and the ref of a download, a raw file or an archive.
-	refRoute   = regexp.MustCompile(`^(?:releases/download/|-/releases/|(?:-/)?(?:raw|archive)/)`)
-	refQualify = regexp.MustCompile(`^(?:refs/tags/|tag/)`)
-	archiveEnd = regexp.MustCompile(`\.(?:tar\.gz|tar\.bz2|tgz|tar|zip)$`)
-	hashWord   = regexp.MustCompile(`^(?:checksum|sha\d|digest|hash(?:es)?$|integrity|md5|verification)`)
-	sumCommand = regexp.MustCompile(`\b(?:sha\d*|md5)sum\b`)
+	refRoute   = lazyregexp.New(`^(?:releases/download/|-/releases/|(?:-/)?(?:raw|archive)/)`)
+	refQualify = lazyregexp.New(`^(?:refs/tags/|tag/)`)
+	archiveEnd = lazyregexp.New(`\.(?:tar\.gz|tar\.bz2|tgz|tar|zip)$`)
+	hashWord   = lazyregexp.New(`^(?:checksum|sha\d|digest|hash(?:es)?$|integrity|md5|verification)`)
+	sumCommand = lazyregexp.New(`\b(?:sha\d*|md5)sum\b`)
 	// bareHash is not that of an image or of ADD --checksum, which follows a colon.
-	bareHash = regexp.MustCompile(`[^:\w][0-9a-fA-F]{32,}`)
+	bareHash = lazyregexp.New(`[^:\w][0-9a-fA-F]{32,}`)
 )
 
 // refInURL returns where the ref stands in the URL of one of a repository's files.

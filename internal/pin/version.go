@@ -2,11 +2,12 @@ package pin
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 const (
@@ -16,15 +17,15 @@ const (
 )
 
 var (
-	versionText = regexp.MustCompile(`^((?:[~^=] *)?)([vV]?)(\d+(?:\.\d+){0,2})(?:-(` + identifiers + `))?(?:\+(` + identifiers + `))?$`)
-	decimal     = regexp.MustCompile(`^\d+\.\d+$`)
-	commitText  = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+	versionText = lazyregexp.New(`^((?:[~^=] *)?)([vV]?)(\d+(?:\.\d+){0,2})(?:-(` + identifiers + `))?(?:\+(` + identifiers + `))?$`)
+	decimal     = lazyregexp.New(`^\d+\.\d+$`)
+	commitText  = lazyregexp.New(`^[0-9a-fA-F]{7,64}$`)
 
 	// variant is where a version ends in 1.4.2-alpine or 1.4.2-rc.1.tgz, although semver would read on.
-	variant = regexp.MustCompile(`-(?:alpine|slim|distroless|debian|ubuntu|ubi|bookworm|bullseye|trixie|jammy|noble|busybox|scratch|` +
+	variant = lazyregexp.New(`-(?:alpine|slim|distroless|debian|ubuntu|ubi|bookworm|bullseye|trixie|jammy|noble|busybox|scratch|` +
 		`fips|rootless|nonroot|debug|linux|darwin|macos|windows|amd|arm|aarch|x86)(?:v?\d|\b)` +
 		`|\.(?:tar|tgz|zip|gz|jar|deb|rpm|exe|ya?ml|json)\b`)
-	prereleaseWord = regexp.MustCompile(`(?i)^(?:\d|(?:alpha|beta|rc|pre|preview|dev|next|canary|nightly|snapshot)(?:\d|\b))`)
+	prereleaseWord = lazyregexp.New(`(?i)^(?:\d|(?:alpha|beta|rc|pre|preview|dev|next|canary|nightly|snapshot)(?:\d|\b))`)
 )
 
 // spelling is a version as a pin writes it.

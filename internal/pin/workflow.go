@@ -2,10 +2,11 @@ package pin
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // keys finds the key rule's pins in a workflow or an action.
@@ -85,10 +86,10 @@ const (
 )
 
 var (
-	firstComment = regexp.MustCompile(`^[^#@]*[ \t]#`)
+	firstComment = lazyregexp.New(`^[^#@]*[ \t]#`)
 	// Their groups are a label, a ref and what follows.
-	versionComment = regexp.MustCompile(`^[ \t]*(` + versionLabel + `)([^\s,;)]+)(.*)`)
-	afterDirective = regexp.MustCompile(`^[ \t]*(?:` + otherDirective + `)+(` + versionLabel + `)([^\s,;)=]+)((?:[\s,;)].*)?)$`)
+	versionComment = lazyregexp.New(`^[ \t]*(` + versionLabel + `)([^\s,;)]+)(.*)`)
+	afterDirective = lazyregexp.New(`^[ \t]*(?:` + otherDirective + `)+(` + versionLabel + `)([^\s,;)=]+)((?:[\s,;)].*)?)$`)
 )
 
 // readVersionComment moves a commit pin's site to the version in a comment on its line, if there is one.
@@ -110,7 +111,7 @@ func (s *search) readVersionComment(found *site) {
 	}
 }
 
-func (s *search) takeVersion(found *site, form *regexp.Regexp, comment span, isFirst bool) bool {
+func (s *search) takeVersion(found *site, form *lazyregexp.Regexp, comment span, isFirst bool) bool {
 	groups := form.FindSubmatchIndex(s.data[comment.start:comment.end])
 	if groups == nil {
 		return false

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"path"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +17,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/templates"
@@ -159,7 +159,7 @@ func (c *chart) sameMetadata(other *chart) bool {
 }
 
 // forPeople matches the files of a chart that a template is not expected to read.
-var forPeople = regexp.MustCompile(`(^|/)(ci|tests|unittests)/|(^|/)(\.helmignore|LICENSE|OWNERS|[^/]*\.md(\.gotmpl)?)$`)
+var forPeople = lazyregexp.New(`(^|/)(ci|tests|unittests)/|(^|/)(\.helmignore|LICENSE|OWNERS|[^/]*\.md(\.gotmpl)?)$`)
 
 // changedData names the files besides templates and values that differ.
 func changedData(a, b *chart) []string {

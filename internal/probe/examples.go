@@ -1,12 +1,12 @@
 package probe
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/templates"
 )
@@ -14,10 +14,10 @@ import (
 const valuesFile = "values.yaml"
 
 var (
-	keyLine     = regexp.MustCompile(`^( *)"?([\w./-]+)"?:\s*(.*?)\s*(?:\s#.*)?$`)
-	commentLine = regexp.MustCompile(`^( *)#(?: ?)(.*?)\s*$`)
+	keyLine     = lazyregexp.New(`^( *)"?([\w./-]+)"?:\s*(.*?)\s*(?:\s#.*)?$`)
+	commentLine = lazyregexp.New(`^( *)#(?: ?)(.*?)\s*$`)
 	// exampleLine tells a line of YAML from one of prose. A sentence that starts with "Note:" has more words.
-	exampleLine = regexp.MustCompile(`^ *(- .*|-|"?[a-z][\w./-]*"?:( +(\S+|".*"|'.*'|[\[{].*))?( +#.*)?)$`)
+	exampleLine = lazyregexp.New(`^ *(- .*|-|"?[a-z][\w./-]*"?:( +(\S+|".*"|'.*'|[\[{].*))?( +#.*)?)$`)
 )
 
 // examplesIn returns the values that the comments of a values.yaml show: those of keys that are commented out, and what

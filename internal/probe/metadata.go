@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 
 	"github.com/goldpin/goldpin/internal/chartfile"
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/templates"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -44,7 +44,7 @@ func probeMetadata(ctx context.Context, request Request, old, next *chart) (impa
 }
 
 // wholeChart matches a use of .Chart that names no field of it.
-var wholeChart = regexp.MustCompile(`\.Chart\b[^.]|"Chart"`)
+var wholeChart = lazyregexp.New(`\.Chart\b[^.]|"Chart"`)
 
 // mayReadAppVersion looks at all that may run as a template. With tpl, values and files may.
 func (c *chart) mayReadAppVersion() bool {

@@ -3,9 +3,9 @@ package probe
 import (
 	"encoding/json"
 	"reflect"
-	"regexp"
 	"slices"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/templates"
 	"github.com/goldpin/goldpin/schema"
@@ -49,12 +49,12 @@ var byName = []namedValue{
 }
 
 type namedValue struct {
-	name  *regexp.Regexp
+	name  *lazyregexp.Regexp
 	value any
 }
 
 func row(name, value string) (r namedValue) {
-	r.name = regexp.MustCompile(`(?i)` + name)
+	r.name = lazyregexp.New(`(?i)` + name)
 	if err := json.Unmarshal([]byte(value), &r.value); err != nil {
 		panic(err)
 	}
@@ -148,7 +148,7 @@ func (c *chart) example(key templates.Key) any {
 	return nil
 }
 
-var digits = regexp.MustCompile(`\d+`)
+var digits = lazyregexp.New(`\d+`)
 
 // otherValues returns values for a key that differ from what it has now, the likeliest to render first.
 func (c *chart) otherValues(key templates.Key, now any) []any {

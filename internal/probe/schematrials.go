@@ -2,9 +2,9 @@ package probe
 
 import (
 	"reflect"
-	"regexp"
 	"slices"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/templates"
 )
 
@@ -62,7 +62,7 @@ var wellKnownChoices = [][]any{
 	{"ReadWriteOnce", "ReadWriteMany"},
 }
 
-var portName = regexp.MustCompile(`(?i)port`)
+var portName = lazyregexp.New(`(?i)port`)
 
 // pastNewLimits returns values that users may well have, and that lie just outside what a schema's part now allows.
 func pastNewLimits(key templates.Key, now any, part map[string]any) (values []any) {

@@ -3,12 +3,12 @@ package probe
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/impact/platforms"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -122,7 +122,7 @@ func invalidSubjects(r rendering) map[string]bool {
 	return invalid
 }
 
-var goMapping = regexp.MustCompile(`(^|[\s\[:=/])map\[[\w.-]+:`)
+var goMapping = lazyregexp.New(`(^|[\s\[:=/])map\[[\w.-]+:`)
 
 // printsMapping reports whether a text in the tree is a mapping as Go prints one, which a template meant for a text.
 func printsMapping(tree any) bool {

@@ -2,18 +2,18 @@ package scaffold
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // badgeParts match the text and the address of a version badge, as helm-docs and people write them for shields.io.
 // Each has the text before the version, the version, and the text after it.
-var badgeParts = []*regexp.Regexp{
-	regexp.MustCompile(`(?i)(!\[(?:(?:helm )?chart )?version:? )v?(\d+\.\d+\.\d+[\w.+-]*)(\])`),
-	regexp.MustCompile(`(?i)(/badge/(?:(?:helm(?:_|%20))?chart(?:_|%20)?)?version-|/badge/(?:helm(?:_|%20))?chart-)v?(\d+\.\d+\.\d+(?:--?[\w.]+)*?)(-\w+)(?:[?)"'\s]|\.svg|$)`),
+var badgeParts = []*lazyregexp.Regexp{
+	lazyregexp.New(`(?i)(!\[(?:(?:helm )?chart )?version:? )v?(\d+\.\d+\.\d+[\w.+-]*)(\])`),
+	lazyregexp.New(`(?i)(/badge/(?:(?:helm(?:_|%20))?chart(?:_|%20)?)?version-|/badge/(?:helm(?:_|%20))?chart-)v?(\d+\.\d+\.\d+(?:--?[\w.]+)*?)(-\w+)(?:[?)"'\s]|\.svg|$)`),
 }
 
 // badgeRules returns the `version` section that keeps the badge in a chart's README current, or "". Paths start from a folder.

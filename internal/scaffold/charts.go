@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/schema"
 )
 
-var componentName = regexp.MustCompile(`^[\pL\pN_]([\pL\pN_.-]{0,98}[\pL\pN_])?$`)
+var componentName = lazyregexp.New(`^[\pL\pN_]([\pL\pN_.-]{0,98}[\pL\pN_])?$`)
 
 // addCharts makes a lone chart, or the one in the top folder, a target. Several become components, since each
 // has its own version.

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render"
@@ -93,8 +93,8 @@ func (c *choice) addIfItRenders(ctx context.Context, what string, target schema.
 }
 
 var (
-	notInName  = regexp.MustCompile(`[^\pL\pN_]+`)
-	deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
+	notInName  = lazyregexp.New(`[^\pL\pN_]+`)
+	deviceName = lazyregexp.New(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
 )
 
 // add gives the target a name that is valid, and that no other target or component has.

@@ -3,11 +3,11 @@ package scaffold
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/digests"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -111,8 +111,8 @@ func targetText(target schema.Target) string {
 }
 
 var (
-	plainWord    = regexp.MustCompile(`^(\.|\.?[A-Za-z][\w./-]*)$`)
-	reservedWord = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null|\.inf|\.nan)$`)
+	plainWord    = lazyregexp.New(`^(\.|\.?[A-Za-z][\w./-]*)$`)
+	reservedWord = lazyregexp.New(`(?i)^(y|n|yes|no|on|off|true|false|null|\.inf|\.nan)$`)
 )
 
 // quote writes text as a YAML scalar that is also safe inside [ ] and { }.

@@ -2,13 +2,13 @@ package scaffold
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/goldpin/goldpin/internal/chartfile"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -35,7 +35,7 @@ type chart struct {
 }
 
 // notOurs matches folders that hold other people's files, or a test's.
-var notOurs = regexp.MustCompile(`(^|/)(\.[^/]+|node_modules|vendor|testdata)/`)
+var notOurs = lazyregexp.New(`(^|/)(\.[^/]+|node_modules|vendor|testdata)/`)
 
 func discover(repo *repository) *findings {
 	found := &findings{}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render"
@@ -18,10 +18,10 @@ import (
 )
 
 // samples matches folders whose Kustomizations and Applications are there to be read, and which no cluster applies.
-var samples = regexp.MustCompile(`(^|/)(examples?|samples?|docs|tests|e2e)/`)
+var samples = lazyregexp.New(`(^|/)(examples?|samples?|docs|tests|e2e)/`)
 
 // clusterFolder matches the usual place of one cluster's files.
-var clusterFolder = regexp.MustCompile(`^(.*/)?clusters/[^/]+`)
+var clusterFolder = lazyregexp.New(`^(.*/)?clusters/[^/]+`)
 
 // entry is a place that a cluster may be set up from.
 type entry struct {

@@ -2,9 +2,9 @@ package scaffold
 
 import (
 	"path"
-	"regexp"
 
 	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 var (
@@ -12,7 +12,7 @@ var (
 		"{,.github/}{release-please-config.json,.release-please-manifest.json,cr.yaml,release-drafter.yml}",
 		".releaserc*", "release.config.*js", "{.,}goreleaser.y{a,}ml", ".release-it.*", ".changeset/config.json",
 	}
-	releaserStep = regexp.MustCompile(`(?m)^[^#\n]*?\b(chart-releaser|release-please|semantic-release|goreleaser|release-drafter|release-it|` +
+	releaserStep = lazyregexp.New(`(?m)^[^#\n]*?\b(chart-releaser|release-please|semantic-release|goreleaser|release-drafter|release-it|` +
 		`action-gh-release|create-release|release-action|changesets/action|github-tag-action|helm-gh-pages|` +
 		`gh release create|helm push|cr upload|git tag [-"$v])`)
 )

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 	defaultComponentTag = "{name}-{version}"
 )
 
-var versionedTag = regexp.MustCompile(`^(|.*?[^\d.])(\d+\.\d+\.\d+(?:[-+][0-9A-Za-z.+-]+)?)$`)
+var versionedTag = lazyregexp.New(`^(|.*?[^\d.])(\d+\.\d+\.\d+(?:[-+][0-9A-Za-z.+-]+)?)$`)
 
 // tagPatterns are the values of release.tag that continue a repository's tags.
 type tagPatterns struct {
@@ -133,9 +134,9 @@ func rootPattern(all []series, root chart) string {
 }
 
 var (
-	aroundName     = regexp.MustCompile(`^([\w./-]*/|chart-|helm-|helm-chart-)?\{name\}(-chart|-helm-chart)?[-_/@]?v?$`)
-	namelessPrefix = regexp.MustCompile(`(?i)^((helm|charts?|releases?|rel|version)[-_/@]?)*v?$`)
-	afterName      = regexp.MustCompile(`[-_/@]?v?$`)
+	aroundName     = lazyregexp.New(`^([\w./-]*/|chart-|helm-|helm-chart-)?\{name\}(-chart|-helm-chart)?[-_/@]?v?$`)
+	namelessPrefix = lazyregexp.New(`(?i)^((helm|charts?|releases?|rel|version)[-_/@]?)*v?$`)
+	afterName      = lazyregexp.New(`[-_/@]?v?$`)
 )
 
 // patternWith returns the series' pattern, with {name} for a name, if its prefix is that name and little else.

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -142,7 +142,7 @@ func unfetchedRepositories(repo *repository, c chart) (urls []string) {
 	return urls
 }
 
-var shellWord = regexp.MustCompile(`^[\w.][\w./:@-]*$`)
+var shellWord = lazyregexp.New(`^[\w.][\w./:@-]*$`)
 
 // shellQuote also keeps a word on its line, and keeps Actions from reading ${{ in it.
 func shellQuote(word string) string {

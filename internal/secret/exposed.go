@@ -1,15 +1,15 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 // credentialName matches the end of an annotation's name, if that says it holds a credential or a copy.
-var credentialName = regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|token|key|credentials?|copy|original|previous|backup)$`)
+var credentialName = lazyregexp.New(`(?i)(pass(word|wd|phrase)?|token|key|credentials?|copy|original|previous|backup)$`)
 
 // DataInClear returns the first field in which a golden of format 1 shows a Secret's data, or "". rendered is today's object.
 // Most annotations are hidden only as a precaution, so one counts only where something points to data in it.

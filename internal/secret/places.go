@@ -2,10 +2,10 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -81,7 +81,7 @@ var (
 
 	// deployerAnnotation matches the annotations that tell a deployer or a controller what to do with a Secret.
 	// In any other, a tool may keep a copy of the data.
-	deployerAnnotation = regexp.MustCompile(`^(` + strings.Join([]string{
+	deployerAnnotation = lazyregexp.New(`^(` + strings.Join([]string{
 		`helm\.sh/(hook|hook-weight|hook-delete-policy|hook-output-log-policy|resource-policy)`,
 		`meta\.helm\.sh/release-(name|namespace)`,
 		`argocd\.argoproj\.io/(hook|hook-delete-policy|sync-wave|sync-options|compare-options|tracking-id)`,
@@ -97,7 +97,7 @@ var (
 
 	// checksumName matches the annotations by which charts restart pods when a Secret changes, such as checksum/secret.
 	// A weak password can be guessed from one.
-	checksumName = regexp.MustCompile(`(?i)(checksum|hash|sha\d*\b).*secret|secret.*(checksum|hash|sha\d*\b)`)
+	checksumName = lazyregexp.New(`(?i)(checksum|hash|sha\d*\b).*secret|secret.*(checksum|hash|sha\d*\b)`)
 )
 
 // isSecret reports whether a mapping is a Secret, or was meant as one. Within another object it must have a Secret's

@@ -3,13 +3,14 @@ package secret
 import (
 	"encoding/base64"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Dropped stands in a message for each value that is taken out.
@@ -22,7 +23,7 @@ const (
 	distinctive = 6
 )
 
-var word = regexp.MustCompile(`[\pL\pN]+`)
+var word = lazyregexp.New(`[\pL\pN]+`)
 
 // Wording is what a message may be made of besides values. Words that stand together in it stay, though a value has them too.
 type Wording struct {

@@ -2,10 +2,10 @@ package secret
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -29,12 +29,14 @@ func namesSecretKind(text string) bool {
 	}
 }
 
+const dataKeyPattern = `(?i)(?:^|[\s{,"'])(?:string[ _-]?)?data\\?["']? ?:`
+
 var (
 	// A text with an alias is not parsed: many small ones could each expand to the limit.
-	alias         = regexp.MustCompile(`[\s\[{,:]\*[\w-]`)
-	documentStart = regexp.MustCompile(`(?m)^\s*---`)
-	dataKey       = regexp.MustCompile(`(?i)(?:^|[\s{,"'])(?:string[ _-]?)?data\\?["']? ?:`)
-	contentKey    = regexp.MustCompile(dataKey.String() + `|\bannotations\\?["']? ?:`)
+	alias         = lazyregexp.New(`[\s\[{,:]\*[\w-]`)
+	documentStart = lazyregexp.New(`(?m)^\s*---`)
+	dataKey       = lazyregexp.New(dataKeyPattern)
+	contentKey    = lazyregexp.New(dataKeyPattern + `|\bannotations\\?["']? ?:`)
 )
 
 // hideInText hides the Secrets in a text that holds manifests. One that has none comes back as it is.

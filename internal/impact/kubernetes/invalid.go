@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"sync"
 
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/impact/kubernetes/kube"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -78,7 +78,7 @@ func (inv *inventory) validate(server kube.Server, object *entry, tree map[strin
 	return server.Validate(tree, inv.customType(crd, object.version()))
 }
 
-var listPlace = regexp.MustCompile(`\[\d+\]`)
+var listPlace = lazyregexp.New(`\[\d+\]`)
 
 // withoutKnown drops one new fault for each old one. An item that has only moved in its list keeps its faults.
 func withoutKnown(faults, old []kube.Fault) []kube.Fault {

@@ -2,11 +2,11 @@ package kubernetes
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact/kubernetes/kube"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -102,10 +102,10 @@ func successorIdentity(e *entry) (identity, bool) {
 func runsOnce(e *entry) bool { return e.is(jobKind) && e.annotation("goldpin/run") == "once" }
 
 var (
-	kustomizeHash = regexp.MustCompile(`^[245-9bcdfghkmt]{10}$`)
-	hexHash       = regexp.MustCompile(`^[0-9a-f]{6,64}$`)
-	mixedHash     = regexp.MustCompile(`^[0-9a-z]{8,16}$`)
-	digitRun      = regexp.MustCompile(`[0-9]+`)
+	kustomizeHash = lazyregexp.New(`^[245-9bcdfghkmt]{10}$`)
+	hexHash       = lazyregexp.New(`^[0-9a-f]{6,64}$`)
+	mixedHash     = lazyregexp.New(`^[0-9a-z]{8,16}$`)
+	digitRun      = lazyregexp.New(`[0-9]+`)
 )
 
 // looksLikeHash must refuse words, such as "facade" and "postgres14".

@@ -1,22 +1,22 @@
 package kubernetes
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/impact/kubernetes/kube"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/pin"
 )
 
 var (
 	// placeholder matches what Flux or an Argo CD plugin substitutes before it applies an object.
-	placeholder = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}|<path:[^>]+>`)
+	placeholder = lazyregexp.New(`\$\{[A-Za-z_][^}]*\}|<path:[^>]+>`)
 	// standIn matches pin.StandIn with any separators, and what is left of it at the end of a text that was cut short.
-	standIn = func() *regexp.Regexp {
+	standIn = func() *lazyregexp.Regexp {
 		part, _, _ := strings.Cut(pin.StandIn, ".")
-		return regexp.MustCompile(part + `([._-]?)` + part + `([._-]?)` + part + `|` + part + `[._-](?:` + part + `[._-])?` + part[:1] + `*$`)
+		return lazyregexp.New(part + `([._-]?)` + part + `([._-]?)` + part + `|` + part + `[._-](?:` + part + `[._-])?` + part[:1] + `*$`)
 	}()
 )
 

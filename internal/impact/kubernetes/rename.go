@@ -2,12 +2,12 @@ package kubernetes
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diff"
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -102,9 +102,9 @@ func changedValues(changes map[*entry]*impact.Change) map[respelling]bool {
 
 var (
 	// runs matches the keys that say which program or which source an object stands for.
-	runs = regexp.MustCompile(`\.(image|imageName|image\.repository|chart|chartRef\.name|repoURL)$|^\.spec\.((sources?\.)?path|url|names\.kind)$`)
+	runs = lazyregexp.New(`\.(image|imageName|image\.repository|chart|chartRef\.name|repoURL)$|^\.spec\.((sources?\.)?path|url|names\.kind)$`)
 	// refersTo matches the keys that say which objects or addresses it is about. A chart's names and labels reach them.
-	refersTo = regexp.MustCompile(`^\.spec\.(selector|podSelector|endpointSelector)\.|[rR]ef\.(name|key)$|^\.subjects\.name$|` +
+	refersTo = lazyregexp.New(`^\.spec\.(selector|podSelector|endpointSelector)\.|[rR]ef\.(name|key)$|^\.subjects\.name$|` +
 		`\.(hosts?|hostnames|dnsNames|commonName|externalName|secretName|volumeName|url)$`)
 )
 
@@ -117,7 +117,7 @@ const (
 )
 
 // agreeOn says whether two objects share most of their values under some keys.
-func (p pair) agreeOn(keys *regexp.Regexp) agreement {
+func (p pair) agreeOn(keys *lazyregexp.Regexp) agreement {
 	was, now := valuesUnder(keys, p.was), valuesUnder(keys, p.now)
 	switch {
 	case len(was) == 0 || len(now) == 0:
@@ -128,7 +128,7 @@ func (p pair) agreeOn(keys *regexp.Regexp) agreement {
 	return disagree
 }
 
-func valuesUnder(keys *regexp.Regexp, e *entry) []string {
+func valuesUnder(keys *lazyregexp.Regexp, e *entry) []string {
 	if e.is("ConfigMap", "Secret") {
 		return nil // their keys are the author's own words
 	}

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 const schemaRoot = ".schema.openAPIV3Schema"
@@ -85,7 +85,7 @@ func schemaProperties(fields []impact.Field) (properties map[impact.Action]map[s
 }
 
 // schemaStep matches a step to a property, as .properties.size or .properties["a.b"], with the steps into lists and maps before it.
-var schemaStep = regexp.MustCompile(`^(?:\.items|\.additionalProperties)*\.properties(?:\.([^.\[]+)|\["((?:[^"\\]|\\.)*)"\])`)
+var schemaStep = lazyregexp.New(`^(?:\.items|\.additionalProperties)*\.properties(?:\.([^.\[]+)|\["((?:[^"\\]|\\.)*)"\])`)
 
 // splitSchemaPath turns ".properties.spec.properties.size.maximum" into "spec.size" and "maximum".
 func splitSchemaPath(path string) (property, keyword string) {

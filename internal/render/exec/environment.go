@@ -2,17 +2,18 @@ package exec
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 var (
 	// credential matches the variables whose values give access to a forge.
-	credential = regexp.MustCompile(`(?i)^((GITHUB|GH|GITEA|FORGEJO|GOLDPIN|ACTIONS|INPUT)_.*(TOKEN|PRIVATE.KEY|APP.KEY|SECRET).*)$`)
+	credential = lazyregexp.New(`(?i)^((GITHUB|GH|GITEA|FORGEJO|GOLDPIN|ACTIONS|INPUT)_.*(TOKEN|PRIVATE.KEY|APP.KEY|SECRET).*)$`)
 	// withheld matches the rest of goldpin's own input, the files through which a step commands the runner,
 	// and git's pointers to the real repository.
-	withheld = regexp.MustCompile(`(?i)^(INPUT_.*|GOLDPIN_(APP|INPUT)_.*|(GITHUB|GITEA|FORGEJO)_(OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)|` +
+	withheld = lazyregexp.New(`(?i)^(INPUT_.*|GOLDPIN_(APP|INPUT)_.*|(GITHUB|GITEA|FORGEJO)_(OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)|` +
 		`GIT_(DIR|WORK_TREE|INDEX_FILE|CONFIG_(COUNT|PARAMETERS|KEY_.*|VALUE_.*)))$`)
 )
 

@@ -3,14 +3,15 @@ package helm
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // mayRoll matches template code that can reach a random function, directly or through another template.
-var mayRoll = regexp.MustCompile(`\b(include|tpl|template|` +
+var mayRoll = lazyregexp.New(`\b(include|tpl|template|` +
 	strings.Join(slices.Sorted(maps.Keys(newDice(1).randomFuncs())), "|") + `)\b`)
 
 // markCalls rewrites a template file so that it tells the dice where each call stands. The output of the

@@ -4,19 +4,19 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
 var (
-	lineAndColumn = regexp.MustCompile(`^(\d+)(?::(\d+))?\)?:?`)
+	lineAndColumn = lazyregexp.New(`^(\d+)(?::(\d+))?\)?:?`)
 	// Helm quotes the whole argument of a failed tpl, which comes from the values.
-	quotedTemplate = regexp.MustCompile(`(tpl function execution|cannot parse template)( for)? "(?:[^"\\]|\\.)*"`)
-	executing      = regexp.MustCompile(`(template: gotpl:[\d:]+ )?executing "[^"]*" `)
+	quotedTemplate = lazyregexp.New(`(tpl function execution|cannot parse template)( for)? "(?:[^"\\]|\\.)*"`)
+	executing      = lazyregexp.New(`(template: gotpl:[\d:]+ )?executing "[^"]*" `)
 )
 
 // longestProblem is there for a template that includes itself, and repeats its error a thousand times.

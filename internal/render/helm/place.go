@@ -1,16 +1,17 @@
 package helm
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 var (
-	yamlKey = regexp.MustCompile(`^([\s-]*)["']?([\w./-]+)["']?:(.*)`)
+	yamlKey = lazyregexp.New(`^([\s-]*)["']?([\w./-]+)["']?:(.*)`)
 	// decoration is what may change in a text without making it another: code, quotes, comments, spaces.
-	decoration = regexp.MustCompile(`\{\{.*?(\}\}|$)|\s#.*|["'\s]`)
+	decoration = lazyregexp.New(`\{\{.*?(\}\}|$)|\s#.*|["'\s]`)
 )
 
 // outline follows the YAML in a template's text, as far as lines and indentation show it.

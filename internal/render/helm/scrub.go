@@ -2,11 +2,11 @@ package helm
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/secret"
 )
@@ -14,12 +14,12 @@ import (
 var (
 	// quotation matches a string that a library quotes, with the words before it where they make it a name, a key or a constraint.
 	// Any other string in a template's own action may be a Secret's default.
-	quotation = regexp.MustCompile(`(\b(?:function|template|variable|include|command|semverCompare|\.BasePath) |[<(](?:index|get|hasKey) [$.\w]+ (?:"[\w./-]*" )*)?` +
+	quotation = lazyregexp.New(`(\b(?:function|template|variable|include|command|semverCompare|\.BasePath) |[<(](?:index|get|hasKey) [$.\w]+ (?:"[\w./-]*" )*)?` +
 		`("(?:[^"\\]|\\.)*"|` + "`[^`]*`)")
 	// endsInValue matches the libraries' messages that end in a value with no quotes around it.
-	endsInValue = regexp.MustCompile(`(?s)(can't iterate over|improper constraint:|non-comparable types?|uncomparable type|can't give argument to non-function) .*`)
+	endsInValue = lazyregexp.New(`(?s)(can't iterate over|improper constraint:|non-comparable types?|uncomparable type|can't give argument to non-function) .*`)
 	// action matches what tpl would run in a value. Braces that refer to nothing may be a part of a password.
-	action = regexp.MustCompile(`\{\{[^{}]*(?:[\s(]\$|[\s({]\.)[^{}]*\}\}`)
+	action = lazyregexp.New(`\{\{[^{}]*(?:[\s(]\$|[\s({]\.)[^{}]*\}\}`)
 )
 
 // engineWording has the phrases of the template engine's errors, whose words are common as values: error, string, default.

@@ -5,21 +5,21 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/secret"
 )
 
 var (
-	quotedWord  = regexp.MustCompile(`from '([^'\n]+)'|"([^"\n]+)"`)
-	stackNoise  = regexp.MustCompile(`accumulating resources: (accumulation err=')?|'[^']*' must resolve to a file': `)
-	fetchFailed = regexp.MustCompile(`failed to run '[^']*git |hit \S+ timeout running|no 'git' program|Get "https?://`)
+	quotedWord  = lazyregexp.New(`from '([^'\n]+)'|"([^"\n]+)"`)
+	stackNoise  = lazyregexp.New(`accumulating resources: (accumulation err=')?|'[^']*' must resolve to a file': `)
+	fetchFailed = lazyregexp.New(`failed to run '[^']*git |hit \S+ timeout running|no 'git' program|Get "https?://`)
 	// Kustomize prints whole patches, resources and generators, any of which may hold a Secret's values.
-	dump = regexp.MustCompile(`(?s)with config: \x60.*\x60|(\[patch: ?"|map\[|\{"|\{\{|sources? \[|\bfrom \[|\bapiVersion: ).*`)
+	dump = lazyregexp.New(`(?s)with config: \x60.*\x60|(\[patch: ?"|map\[|\{"|\{\{|sources? \[|\bfrom \[|\bapiVersion: ).*`)
 )
 
 // explain turns Kustomize's error into a diagnostic. top is the target's own kustomization file.

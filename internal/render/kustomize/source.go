@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/internal/watchdog"
@@ -213,7 +213,7 @@ func (d *sourceDisk) ReadFile(diskPath string) ([]byte, error) {
 }
 
 // remoteEntry matches what Kustomize would clone or download.
-var remoteEntry = regexp.MustCompile(`(?i)^([^=/]*=)?([a-z][a-z0-9+]*://|git::|gh:|github\.com[:/]|[a-z][a-z0-9-]*@[^/]+[:/])`)
+var remoteEntry = lazyregexp.New(`(?i)^([^=/]*=)?([a-z][a-z0-9+]*://|git::|gh:|github\.com[:/]|[a-z][a-z0-9-]*@[^/]+[:/])`)
 
 // withoutRemote takes each URL out of the lists of a kustomization, and notes it.
 func (d *sourceDisk) withoutRemote(name string, data []byte) ([]byte, error) {

@@ -3,13 +3,13 @@ package kube
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -154,10 +154,10 @@ var schedulingChecks = []check{
 }
 
 var (
-	sysctlName      = regexp.MustCompile(`^([a-z0-9]([-_a-z0-9]*[a-z0-9])?[./])*[a-z0-9]([-_a-z0-9]*[a-z0-9])?$`)
-	containerAmount = regexp.MustCompile(`^(limits|requests)\.(cpu|memory|ephemeral-storage|hugepages-.*)$`)
-	appArmorProfile = regexp.MustCompile(`^(runtime/default|unconfined|localhost/.*|)$`)
-	podMetadataKey  = regexp.MustCompile(`^metadata\.(labels|annotations)\['.+'\]$`)
+	sysctlName      = lazyregexp.New(`^([a-z0-9]([-_a-z0-9]*[a-z0-9])?[./])*[a-z0-9]([-_a-z0-9]*[a-z0-9])?$`)
+	containerAmount = lazyregexp.New(`^(limits|requests)\.(cpu|memory|ephemeral-storage|hugepages-.*)$`)
+	appArmorProfile = lazyregexp.New(`^(runtime/default|unconfined|localhost/.*|)$`)
+	podMetadataKey  = lazyregexp.New(`^metadata\.(labels|annotations)\['.+'\]$`)
 )
 
 func isSubdomainPrefix(name string) []string { return apivalidation.NameIsDNSSubdomain(name, true) }

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -124,7 +124,7 @@ func stopsRules(err *field.Error) bool {
 	}, err.Type)
 }
 
-var pastFormat = regexp.MustCompile(`^(Checked|MultipleOf|M\w+ boundary) value must be of type `)
+var pastFormat = lazyregexp.New(`^(Checked|MultipleOf|M\w+ boundary) value must be of type `)
 
 // isPastFormat holds for a number or a bound that a format such as int32 cannot hold. The linked library refuses
 // that, and the modelled server does not.

@@ -3,12 +3,12 @@ package kube
 import (
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -109,10 +109,10 @@ func decodeScalar(s *shape, value any) any {
 }
 
 // plainQuantity keeps out huge exponents, which take the parser minutes to expand.
-var plainQuantity = regexp.MustCompile(`^[-+]?[0-9.]{1,40}([a-zA-Z]{0,2}|[eE][-+]?[0-9]{1,2})$`)
+var plainQuantity = lazyregexp.New(`^[-+]?[0-9.]{1,40}([a-zA-Z]{0,2}|[eE][-+]?[0-9]{1,2})$`)
 
 // oddQuantity matches the other texts that the parser takes.
-var oddQuantity = regexp.MustCompile(`^[-+]?[0-9]*\.?[0-9]*([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)$|^[-+]?[0-9]+\.?[0-9]*$`)
+var oddQuantity = lazyregexp.New(`^[-+]?[0-9]*\.?[0-9]*([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)$|^[-+]?[0-9]+\.?[0-9]*$`)
 
 // Quantity reads a value such as 500m or 1Gi.
 func Quantity(value any) (amount resource.Quantity, ok bool) {

@@ -2,12 +2,12 @@ package kube
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -64,7 +64,7 @@ func faultAt(path, problem string) Fault {
 }
 
 // aside matches the examples, regular expressions and quoted values that end the libraries' messages.
-var aside = regexp.MustCompile(`(?s) \((e\.g\.|regex used).*|: "[^"]*"$`)
+var aside = lazyregexp.New(`(?s) \((e\.g\.|regex used).*|: "[^"]*"$`)
 
 // faultsOf rewords the errors of the server's libraries.
 func faultsOf(errs field.ErrorList) []Fault {
@@ -127,4 +127,4 @@ func IsServerSideOnly(fault Fault) bool {
 	return fault.Problem == isRepeated && repeatsHarmlessly.MatchString(fault.Path)
 }
 
-var repeatsHarmlessly = regexp.MustCompile(`\.(env|imagePullSecrets|hostAliases)\[[^\]]*\]$`)
+var repeatsHarmlessly = lazyregexp.New(`\.(env|imagePullSecrets|hostAliases)\[[^\]]*\]$`)

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -35,9 +35,9 @@ const (
 )
 
 var (
-	numberInText = regexp.MustCompile(`-?\b\d+(\.\d+)?`)
-	quotedInText = regexp.MustCompile(`'[^']*'|"[^"]*"`)
-	wordInText   = regexp.MustCompile(`[\w-]+`)
+	numberInText = lazyregexp.New(`-?\b\d+(\.\d+)?`)
+	quotedInText = lazyregexp.New(`'[^']*'|"[^"]*"`)
+	wordInText   = lazyregexp.New(`[\w-]+`)
 )
 
 func newSampler(constraints ...fields) *sampler {

@@ -2,9 +2,10 @@ package kube
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // A witness is a value that the old schema accepts and the new one refuses.
@@ -18,8 +19,8 @@ const wrapper = "value"
 
 var (
 	// listIndex matches a place in a list, which in a made-up value means nothing.
-	listIndex     = regexp.MustCompile(`\[\d+\]`)
-	quotedWrapper = regexp.MustCompile(`"` + wrapper + `[^"]*" `)
+	listIndex     = lazyregexp.New(`\[\d+\]`)
+	quotedWrapper = lazyregexp.New(`"` + wrapper + `[^"]*" `)
 )
 
 func wrapped(schema fields) *validators {

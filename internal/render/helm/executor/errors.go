@@ -3,9 +3,10 @@ package executor
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Limit tells that a render passed a limit, or was stopped by its watch.
@@ -25,7 +26,7 @@ func (e *Executor) exceed(format string, args ...any) error {
 	return e.limit
 }
 
-var place = regexp.MustCompile(`^template: (.+?):(\d+):(\d+): `)
+var place = lazyregexp.New(`^template: (.+?):(\d+):(\d+): `)
 
 // limitIn returns the limit that err comes from, if it does, and notes its place.
 func (e *Executor) limitIn(err error) *Limit {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"text/template"
 	"time"
 
@@ -15,6 +14,8 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/engine"
 	"sigs.k8s.io/yaml"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // helmFuncs returns the functions of `helm template`, but for include and tpl.
@@ -88,4 +89,4 @@ func callHelm[Out any](call string, a, b any) (result Out, err error) {
 	return result, nil
 }
 
-var helmsPreamble = regexp.MustCompile(`(?s)^.*?error calling \w+: `)
+var helmsPreamble = lazyregexp.New(`(?s)^.*?error calling \w+: `)

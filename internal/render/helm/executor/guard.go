@@ -11,6 +11,8 @@ import (
 	"strings"
 	"text/template"
 	"time"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // arguments are those of one call, with the variadic ones spread out.
@@ -123,7 +125,7 @@ func sequence(a arguments) size {
 	return size{}
 }
 
-var widthOrIndex = regexp.MustCompile(`%[-+# ]*[\d.*\[][\d.*\[\]]*`)
+var widthOrIndex = lazyregexp.New(`%[-+# ]*[\d.*\[][\d.*\[\]]*`)
 
 // formatted allows for widths, which pad every value of a list, and for indexes, which can print one argument many times.
 func formatted(a arguments) size {

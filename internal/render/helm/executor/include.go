@@ -2,12 +2,13 @@ package executor
 
 import (
 	"reflect"
-	"regexp"
 	"unsafe"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // stateful matches the functions that change a value, or whose result does not follow from their arguments.
-var stateful = regexp.MustCompile(`^(set|unset|(must)?[mM]erge.*|sortAlpha|rand.*|gen.*|uuidv4|shuffle|bcrypt|htpasswd|encryptAES|` +
+var stateful = lazyregexp.New(`^(set|unset|(must)?[mM]erge.*|sortAlpha|rand.*|gen.*|uuidv4|shuffle|bcrypt|htpasswd|encryptAES|` +
 	`now|ago|date.*|htmlDate.*|durationRound|lookup|_file|_enter)$`)
 
 // fileField is where the dot names the running file. A helper that has the word starts with a call of effectFunc.
