@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -124,7 +125,7 @@ func (h *giteaHost) addRepo(name forge.Repo, content files) person {
 		api("POST", "orgs", object{"username": name.Owner})
 	}
 	api("POST", "orgs/"+name.Owner+"/repos", object{"name": name.Name, "default_branch": "main"})
-	p := &giteaPerson{name: name, dir: h.t.TempDir()}
+	p := &giteaPerson{name: name, dir: h.t.TempDir(), reviews: map[string]any{}}
 	p.git("init", "-q", "-b", "main")
 	if len(content) > 0 {
 		p.commit("main", "Initial commit", content)
@@ -135,8 +136,9 @@ func (h *giteaHost) addRepo(name forge.Repo, content files) person {
 
 // giteaPerson works with git in a clone, and through the API where git has no say.
 type giteaPerson struct {
-	name forge.Repo
-	dir  string
+	name    forge.Repo
+	dir     string
+	reviews map[string]any // the id of each account's last
 }
 
 func git(dir string, args ...string) (string, error) {
@@ -255,4 +257,47 @@ func (p *giteaPerson) archive() { api("PATCH", p.path(""), object{"archived": tr
 
 func (p *giteaPerson) setTopics(topics ...string) {
 	api("PUT", p.path("/topics"), object{"topics": topics})
+}
+
+func (p *giteaPerson) makePrivate() { api("PATCH", p.path(""), object{"private": true}) }
+
+func (p *giteaPerson) AddStatus(at, context, state string) {
+	if len(at) < 40 {
+		at = p.Head(at)
+	}
+	api("POST", p.path("/statuses/"+at), object{"context": context, "state": state})
+}
+
+// account names a collaborator. Accounts belong to the whole server, so each owner's are its own.
+func (p *giteaPerson) account(login string) string {
+	name := p.name.Owner + "-" + login
+	if _, err := try("GET", "users/"+name, nil); err != nil {
+		api("POST", "admin/users", object{"username": name, "email": name + "@example.invalid", "password": rand.Text(), "must_change_password": false})
+	}
+	api("PUT", p.path("/collaborators/"+name), object{"permission": "write"})
+	return name
+}
+
+func (p *giteaPerson) AddReview(number int, login string, state githubtest.ReviewState) {
+	event := map[githubtest.ReviewState]string{githubtest.Approved: "APPROVED", githubtest.ChangesRequested: "REQUEST_CHANGES", githubtest.Commented: "COMMENT"}[state]
+	p.reviews[login] = api("POST", p.path(fmt.Sprintf("/pulls/%d/reviews?sudo=%s", number, p.account(login))), object{"event": event, "body": "A review"})["id"]
+}
+
+func (p *giteaPerson) DismissReviews(number int, login string) {
+	api("POST", p.path(fmt.Sprintf("/pulls/%d/reviews/%v/dismissals", number, p.reviews[login])), object{"message": "Settled", "priors": true})
+}
+
+func (p *giteaPerson) protect(branch string, rules githubtest.Protection) {
+	_, _ = try("DELETE", p.path("/branch_protections/"+branch), nil) // there may be none yet
+	api("POST", p.path("/branch_protections"), object{
+		"rule_name": branch, "enable_push": true, "enable_status_check": len(rules.Checks) > 0, "status_check_contexts": rules.Checks,
+		"required_approvals": rules.Approvals, "block_on_outdated_branch": rules.UpToDate,
+	})
+}
+
+func (p *giteaPerson) allowMethods(methods ...forge.MergeMethod) {
+	api("PATCH", p.path(""), object{
+		"has_pull_requests": true, "allow_squash_merge": slices.Contains(methods, forge.Squash),
+		"allow_merge_commits": slices.Contains(methods, forge.MergeCommit), "allow_rebase": slices.Contains(methods, forge.Rebase),
+	})
 }

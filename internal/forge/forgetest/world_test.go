@@ -43,6 +43,13 @@ type person interface {
 	Rename(name string)
 	archive()
 	setTopics(topics ...string)
+	makePrivate()
+	AddStatus(at, context, state string)
+	AddReview(number int, login string, state githubtest.ReviewState)
+	DismissReviews(number int, login string)
+	// protect applies the rules that both forges have: Checks, Approvals and UpToDate.
+	protect(branch string, rules githubtest.Protection)
+	allowMethods(methods ...forge.MergeMethod)
 
 	Head(name string) string
 	Files(at string) files
@@ -224,3 +231,7 @@ type memoryPerson struct{ *githubtest.Repo }
 
 func (p memoryPerson) archive()                   { p.Archive() }
 func (p memoryPerson) setTopics(topics ...string) { p.Topics(topics...) }
+func (p memoryPerson) makePrivate()               { p.Private() }
+
+func (p memoryPerson) protect(branch string, rules githubtest.Protection) { p.Protect(branch, rules) }
+func (p memoryPerson) allowMethods(methods ...forge.MergeMethod)          { p.AllowMethods(methods...) }

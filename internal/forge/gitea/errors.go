@@ -51,7 +51,7 @@ func explain(r rest.Refusal, op rest.Operation) (remedy string, kind error) {
 		return "", forge.ErrExists
 	case r.Status == http.StatusUnprocessableEntity, r.Status == http.StatusNotFound && op.Needs != "" && r.Says("not exist"):
 		return "", forge.ErrInvalid
-	case r.Status == http.StatusNotFound && op.Needs == "":
+	case r.Status == http.StatusNotFound && op.Needs == "", r.Status == http.StatusBadRequest && r.Says("sha not found"):
 		return "", forge.ErrNotFound
 	case r.Status == http.StatusUnauthorized || r.Status == http.StatusForbidden || r.Status == http.StatusNotFound:
 		return cmp.Or(r.TokenRemedy(), fmt.Sprintf(tokenRemedy, strings.TrimSuffix(op.Repo.String(), "/"))), forge.ErrPermission

@@ -104,12 +104,12 @@ func (c *Client) File(ctx context.Context, repo forge.Repo, sha, path string) ([
 // FileHistory implements forge.History.
 func (c *Client) FileHistory(ctx context.Context, repo forge.Repo, sha, path string) ([]forge.Commit, error) {
 	got, err := read(ctx, c, rest.Reading(repo, "the history of "+path), func(api *sdk.Client) ([]*sdk.Commit, *sdk.Response, error) {
-		return api.ListRepoCommits(repo.Owner, repo.Name, sdk.ListCommitOptions{ListOptions: sdk.ListOptions{Page: 1}, SHA: sha, Path: path})
+		return api.ListRepoCommits(repo.Owner, repo.Name, sdk.ListCommitOptions{ListOptions: sdk.ListOptions{Page: 1, PageSize: forge.MaxFileHistory}, SHA: sha, Path: path})
 	})
 	if errors.Is(err, forge.ErrNotFound) { // also Gitea's answer for a path that no commit has
 		_, err = c.Commit(ctx, repo, sha)
 	}
-	return rest.Convert(got[:min(len(got), forge.MaxFileHistory)], toCommit), err
+	return rest.Convert(got, toCommit), err
 }
 
 func toCommit(got *sdk.Commit) forge.Commit {

@@ -80,7 +80,7 @@ func explainMerge(r rest.Refusal, op rest.Operation) (remedy string, kind error)
 	case r.Status == http.StatusMethodNotAllowed && r.Says("try again later"):
 		return "", errTryLater
 	case r.Status == http.StatusMethodNotAllowed && r.Says("user not allowed"):
-		return fmt.Sprintf(tokenRemedy, op.Repo), forge.ErrPermission
+		return "let the token's account write to the repository and, under Settings > Branches, merge into the base branch", forge.ErrPermission
 	case r.Status == http.StatusMethodNotAllowed || r.Status == http.StatusConflict || r.Status == http.StatusUnprocessableEntity:
 		return "", forge.ErrNotMergeable
 	}

@@ -78,10 +78,16 @@ func (c *Client) decidedPull(ctx context.Context, repo forge.Repo, number int) (
 // decidingReviews lists each reviewer's last approval or request for changes, unless it was dismissed.
 func (c *Client) decidingReviews(ctx context.Context, repo forge.Repo, number int) ([]sdk.PullReview, error) {
 	all, err := listUnlinked[sdk.PullReview](ctx, c, rest.Reading(repo, "the reviews"), fmt.Sprintf("pulls/%d/reviews", number))
-	// Gitea dismisses a reviewer's earlier ones with each new one.
-	return slices.DeleteFunc(all, func(review sdk.PullReview) bool {
-		return review.Dismissed || review.State != sdk.ReviewStateApproved && review.State != sdk.ReviewStateRequestChanges
-	}), err
+	all = slices.DeleteFunc(all, func(review sdk.PullReview) bool {
+		return review.State != sdk.ReviewStateApproved && review.State != sdk.ReviewStateRequestChanges
+	})
+	latest := rest.Latest(all, func(review sdk.PullReview) (reviewer, id int64) {
+		if review.Reviewer == nil || review.Reviewer.ID <= 0 { // all deleted accounts look alike
+			return -review.ID, review.ID
+		}
+		return review.Reviewer.ID, review.ID
+	})
+	return slices.DeleteFunc(latest, func(review sdk.PullReview) bool { return review.Dismissed }), err
 }
 
 // unmetRule holds a pull request against its base's protection, which Gitea's own "mergeable" leaves out.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 
@@ -96,18 +97,13 @@ func (c *Client) changesRequested(ctx context.Context, repo forge.Repo, number i
 	reviews, err := list(ctx, c, rest.Reading(repo, "the reviews"), func(ctx context.Context, page gh.ListOptions) ([]*gh.PullRequestReview, *gh.Response, error) {
 		return c.api.PullRequests.ListReviews(ctx, repo.Owner, repo.Name, number, &page)
 	})
-	objects := map[int64]bool{} // by reviewer; they are listed oldest first
+	objecting := map[int64]bool{} // by reviewer, or by review if the account is gone; they are listed oldest first
 	for _, review := range reviews {
 		if state := review.GetState(); state == "APPROVED" || state == "CHANGES_REQUESTED" || state == "DISMISSED" {
-			objects[cmp.Or(review.GetUser().GetID(), -review.GetID())] = state == "CHANGES_REQUESTED"
+			objecting[cmp.Or(review.GetUser().GetID(), -review.GetID())] = state == "CHANGES_REQUESTED"
 		}
 	}
-	for _, objecting := range objects {
-		if objecting {
-			return true, err
-		}
-	}
-	return false, err
+	return slices.Contains(slices.Collect(maps.Values(objecting)), true), err
 }
 
 // branchRule is a rule that a ruleset applies to a branch. go-github fails on a type that it does not know.
@@ -139,7 +135,7 @@ func (c *Client) waysToMerge(ctx context.Context, repo forge.Repo, base string) 
 				rule.Type == "pull_request" && rule.Parameters.Methods != nil && !slices.Contains(rule.Parameters.Methods, method)
 		})
 	}
-	if len(methods) == 0 || methods[0] != forge.MergeCommit {
+	if !slices.Contains(methods, forge.MergeCommit) {
 		return methods, queue, nil
 	}
 	// Branch protection may require a linear history too. Only an admin can read that, and only an admin would bypass it.
@@ -148,7 +144,7 @@ func (c *Client) waysToMerge(ctx context.Context, repo forge.Repo, base string) 
 		return nil, false, err
 	}
 	if linear := protection.RequireLinearHistory; linear != nil && linear.Enabled {
-		methods = methods[1:]
+		methods = slices.DeleteFunc(methods, func(method forge.MergeMethod) bool { return method == forge.MergeCommit })
 	}
 	return methods, queue, nil
 }
