@@ -33,10 +33,7 @@ func complete(ctx context.Context, request Request, in sources.Folder, unit *sch
 		return nil, err
 	}
 	// Lending adds links that lead out of the snapshot, so the commit's own links are followed before it.
-	files := map[string]sources.Set{}
-	for name, patterns := range read {
-		files[name] = sources.Follow(in, patterns)
-	}
+	files := sources.FollowEach(in, read)
 	gaps := map[string][]gap{}
 	lentCharts := lendToCharts(request, in, unit)
 	lendToPrograms := sync.OnceValues(func() ([]gap, error) { return lendInstalled(repo, in.Top, ignored) })

@@ -15,6 +15,7 @@ import (
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/render"
+	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/internal/shutdown"
 	"github.com/goldpin/goldpin/internal/sources"
@@ -70,9 +71,10 @@ func Export(ctx context.Context, request Request) (*Snapshot, error) {
 
 func exportTo(ctx context.Context, request Request, folder sources.Folder) (*Snapshot, error) {
 	var (
-		config            pastConfig
-		read              render.Sources
-		taken, submodules []string
+		config     pastConfig
+		read       render.Sources
+		submodules []string
+		taken      = map[string]bool{}
 	)
 	if err := boundary.MarkExport(folder.Top, request.Checkout.Top); err != nil {
 		return nil, err
@@ -83,25 +85,27 @@ func exportTo(ctx context.Context, request Request, folder sources.Folder) (*Sna
 		if err != nil {
 			return nil, err
 		}
-		taken, submodules = append(taken, wanted...), append(submodules, missing...)
+		submodules = append(submodules, missing...)
+		for _, name := range wanted {
+			taken[name] = true
+		}
 		if config, err = loadConfig(folder, request.Root, request.Unit); err != nil {
 			return nil, err
 		}
 		// A unit that is not where it is today may have been elsewhere.
 		if wanted = everything(); config.unit != nil {
-			if read = render.ReadSources(ctx, config.unit); round < maxRounds {
+			config.unit.Fetch = request.Unit.Fetch // only today's config can allow a request
+			// A chart that is read now may not be whole yet.
+			if read = render.ReadSources(helm.ReadingOnce(ctx), config.unit); round < maxRounds {
 				wanted = findPaths(folder, request.Root, config.unit, read)
 			}
 		}
-		wanted = slices.DeleteFunc(wanted, func(name string) bool {
-			return slices.ContainsFunc(taken, func(folder string) bool { return sources.Within(folder, name) })
-		})
+		wanted = slices.DeleteFunc(wanted, func(name string) bool { return sources.WithinAny(taken, name) })
 	}
 	snapshot := &Snapshot{Unit: config.unit, BeforeGoldpin: config.absent, name: request.Name, folder: folder, configFault: config.fault}
-	if config.unit == nil {
+	if config.unit == nil || render.OnlyFleets(maps.Values(config.unit.Targets)) { // a fleet is lent nothing, and tells its own gaps
 		return snapshot, nil
 	}
-	config.unit.Fetch = request.Unit.Fetch // only today's config can allow a request
 	var err error
 	snapshot.gaps, err = complete(ctx, request, folder, config.unit, read, submodules)
 	return snapshot, err

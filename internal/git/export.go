@@ -43,13 +43,12 @@ func (r *Repo) entriesFor(ctx context.Context, commit string, paths []string) ([
 	if slices.Contains(paths, ".") {
 		return r.List(ctx, commit)
 	}
-	var entries []Entry
-	for some := range slices.Chunk(paths, maxPaths) {
-		listed, err := r.List(ctx, commit, some...)
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, listed...)
+	if len(paths) > maxPaths {
+		return r.entriesAmongMany(ctx, commit, paths)
+	}
+	entries, err := r.List(ctx, commit, paths...)
+	if err != nil || len(paths) == 0 {
+		return nil, err
 	}
 	// Git lists nothing for a path that leads through a link or a submodule, so those are looked for by their own names.
 	folders := foldersAbove(entries, func(entry Entry) string { return entry.Path })
@@ -65,6 +64,27 @@ func (r *Repo) entriesFor(ctx context.Context, commit string, paths []string) ([
 		entries = append(entries, slices.DeleteFunc(listed, func(entry Entry) bool { return !entry.IsLink() && !entry.isSubmodule() })...)
 	}
 	return entries, nil
+}
+
+// entriesAmongMany is entriesFor with one listing, of the outermost folders.
+func (r *Repo) entriesAmongMany(ctx context.Context, commit string, paths []string) ([]Entry, error) {
+	var outermost []string
+	for _, name := range paths {
+		first, _, _ := strings.Cut(name, "/")
+		outermost = append(outermost, first)
+	}
+	if outermost = slices.Compact(slices.Sorted(slices.Values(outermost))); len(outermost) > maxPaths {
+		outermost = nil
+	}
+	all, err := r.List(ctx, commit, outermost...)
+	slices.SortFunc(all, byPath)
+	entries := entriesAt(all, paths)
+	for _, folder := range foldersAbove(paths, path.Clean) {
+		if at, found := slices.BinarySearchFunc(all, Entry{Path: folder}, byPath); found && (all[at].IsLink() || all[at].isSubmodule()) {
+			entries = append(entries, all[at])
+		}
+	}
+	return entries, err
 }
 
 // foldersAbove returns, in order, every folder that one of the items lies in, at any depth.

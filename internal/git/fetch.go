@@ -16,10 +16,12 @@ type Credential struct{ Server, Token string }
 // Complete gives a shallow checkout the rest of its history and the tags, and one that was made without tags those alone.
 // Any other checkout stays offline.
 func (r *Repo) Complete(ctx context.Context) error {
+	lacksTags := make(chan bool, 1)
+	go func() { lacksTags <- r.lacksTags(ctx) }()
 	if shallow, err := r.isShallow(ctx); err != nil {
 		return err
 	} else if !shallow {
-		if r.lacksTags(ctx) {
+		if <-lacksTags {
 			_ = r.fetch(ctx, []string{"--tags"}, r.Resolve(ctx, "HEAD")) // there may be none, so being offline is no failure
 		}
 		return nil
@@ -46,22 +48,27 @@ func (r *Repo) isShallow(ctx context.Context) (bool, error) {
 
 // lacksTags reports whether there is no tag, in a checkout that would not have fetched any: a workflow's, or a clone with --no-tags.
 func (r *Repo) lacksTags(ctx context.Context) bool {
-	if tag, _ := r.text(ctx, "for-each-ref", "--count=1", "refs/tags"); tag != "" {
-		return false
+	if r.Credential.Server == "" {
+		options, _ := r.text(ctx, "config", "--get-regexp", `^remote\..*\.tagopt$`) // unset is no error here
+		if options == "" || !strings.Contains(options+"\n", "remote."+r.remote(ctx)+".tagopt --no-tags\n") {
+			return false
+		}
 	}
-	option, _ := r.text(ctx, "config", "--get", "remote."+r.remote(ctx)+".tagOpt") // unset is no error here
-	return option == "--no-tags" || r.Credential.Server != ""
+	tag, _ := r.text(ctx, "for-each-ref", "--count=1", "refs/tags")
+	return tag == ""
 }
 
 // Find returns the commit that a revision names, asking the remote if it is not here, or "" if neither has it.
 func (r *Repo) Find(ctx context.Context, revision string) string {
-	for _, name := range []string{revision, r.remote(ctx) + "/" + revision} {
-		if sha := r.Resolve(ctx, name); sha != "" {
-			return sha
-		}
+	if sha := r.Resolve(ctx, revision); sha != "" {
+		return sha
+	}
+	remote := r.remote(ctx)
+	if sha := r.Resolve(ctx, remote+"/"+revision); sha != "" {
+		return sha
 	}
 	// With a colon or a star the revision would be a refspec, which can write local refs.
-	name := strings.TrimPrefix(revision, r.remote(ctx)+"/")
+	name := strings.TrimPrefix(revision, remote+"/")
 	if strings.ContainsAny(name, ":*") || r.fetch(ctx, []string{"--no-tags"}, name) != nil {
 		return ""
 	}
@@ -107,6 +114,9 @@ func (r *Repo) ForkPoint(ctx context.Context, revision string) (string, error) {
 	}
 	if err := r.Complete(ctx); err != nil {
 		return "", err
+	}
+	if fork, _ := r.text(ctx, "merge-base", "--end-of-options", revision+"^{commit}", "HEAD"); fork != "" {
+		return fork, nil
 	}
 	commit := r.Find(ctx, revision)
 	if commit == "" {

@@ -3,11 +3,14 @@ package git_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/render/rendertest"
 )
 
@@ -97,5 +100,30 @@ func TestASharedCommitGivesGitsOwnAnswers(t *testing.T) {
 		if diff := cmp.Diff(want, got); err != nil || wantErr != nil || diff != "" {
 			t.Error(paths, err, wantErr, diff)
 		}
+	}
+}
+
+func TestExportOfManyPathsTakesThoseAndTheLinksOnTheWay(t *testing.T) {
+	repo := newRepo(t)
+	paths, want := []string{"apps/link/x.yaml", "apps/missing", "run.sh"}, []string{"apps/link", "run.sh"}
+	for i := range 120 {
+		name := "apps/" + strconv.Itoa(i%3) + "/" + strconv.Itoa(i) + ".yaml"
+		rendertest.Write(t, repo.Top, name, name)
+		if i > 9 {
+			paths, want = append(paths, name), append(want, name)
+		}
+	}
+	if err := os.Symlink("../elsewhere", filepath.Join(repo.Top, "apps", "link")); err != nil {
+		t.Fatal(err)
+	}
+	rendertest.Run(t, repo.Top, "git", "add", ".")
+	rendertest.Run(t, repo.Top, "git", "commit", "-qm", "many")
+	dir := t.TempDir()
+	if _, err := git.Export(t.Context(), repo, "HEAD", paths, dir, false); err != nil {
+		t.Fatal(err)
+	}
+	slices.Sort(want)
+	if diff := cmp.Diff(want, glob.Files(dir, []string{"**"})); diff != "" || rendertest.Read(t, dir, "apps/2/119.yaml") != "apps/2/119.yaml" {
+		t.Error(diff)
 	}
 }

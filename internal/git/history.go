@@ -25,7 +25,7 @@ type History struct {
 	logs      map[[2]string][]*Commit
 }
 
-// OpenHistory starts from the checkout as it is now, so a shallow one should be completed first.
+// OpenHistory starts from the commit that is checked out. Complete a shallow checkout before the first question.
 func OpenHistory(ctx context.Context, repo *Repo) *History {
 	return &History{Head: repo.Resolve(ctx, "HEAD"), repo: repo, commits: map[string]*Commit{}, logs: map[[2]string][]*Commit{}}
 }
@@ -66,6 +66,9 @@ func (h *History) Log(ctx context.Context, base, head string) ([]*Commit, error)
 	}
 	if g := h.graphWith(ctx, base, head); g != nil {
 		return h.read(ctx, g.between(base, head))
+	}
+	if base == head {
+		return nil, nil
 	}
 	commits, err := h.repo.Log(ctx, base, head)
 	if err != nil {

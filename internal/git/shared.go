@@ -1,10 +1,8 @@
 package git
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"io"
 	"path"
 	"slices"
 	"strings"
@@ -15,10 +13,7 @@ import (
 type sharedCommit struct {
 	commit  string
 	entries func() ([]Entry, error) // in order of path
-
-	mutex     sync.Mutex
-	questions io.WriteCloser
-	blobs     *bufio.Reader
+	blobs   *blobReader
 }
 
 type sharedKey struct{}
@@ -30,17 +25,13 @@ func Share(ctx context.Context, r *Repo, commit string) (done func(), err error)
 		slices.SortFunc(entries, byPath)
 		return entries, err
 	})}
-	command := r.command(ctx, "cat-file", "--batch")
-	questions, inErr := command.StdinPipe()
-	blobs, outErr := command.StdoutPipe()
-	if err := cmp.Or(inErr, outErr, command.Start()); err != nil {
+	if shared.blobs, err = r.openBlobs(ctx); err != nil {
 		return nil, err
 	}
-	shared.questions, shared.blobs = questions, bufio.NewReaderSize(blobs, 64<<10)
 	r.answers.Store(sharedKey{}, shared)
 	return func() {
 		r.answers.Delete(sharedKey{})
-		_, _ = questions.Close(), command.Wait() // a git that failed has shown as a short read
+		shared.blobs.close()
 	}, nil
 }
 
@@ -53,38 +44,6 @@ func (r *Repo) shared() *sharedCommit {
 	stored, _ := r.answers.Load(sharedKey{})
 	shared, _ := stored.(*sharedCommit)
 	return shared
-}
-
-func (s *sharedCommit) read(entries []Entry, use func(Entry, []byte) error) error {
-	const atOnce = 50 // their ids fit into any pipe, so the write never waits for the read
-	for some := range slices.Chunk(entries, atOnce) {
-		contents, err := s.contentsOf(some)
-		for i := 0; err == nil && i < len(some); i++ {
-			err = use(some[i], contents[i])
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// contentsOf reads every answer even after a fault, as the next caller would take the rest for its own.
-func (s *sharedCommit) contentsOf(entries []Entry) ([][]byte, error) {
-	var wanted strings.Builder
-	for _, entry := range entries {
-		wanted.WriteString(entry.blob + "\n")
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if _, err := io.WriteString(s.questions, wanted.String()); err != nil {
-		return nil, err
-	}
-	contents, faults := make([][]byte, len(entries)), make([]error, len(entries))
-	for i, entry := range entries {
-		contents[i], faults[i] = nextBlob(s.blobs, entry)
-	}
-	return contents, cmp.Or(faults...)
 }
 
 // entriesAt picks from a sorted listing the entries at or under the paths.

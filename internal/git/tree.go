@@ -1,17 +1,16 @@
 package git
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"strconv"
+	"runtime"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Entry is one file of a commit.
@@ -61,22 +60,52 @@ func (r *Repo) Extract(ctx context.Context, entries []Entry, dir string) error {
 			blobs = append(blobs, entry)
 		}
 	}
-	made := "."
-	return errors.Join(err, r.read(ctx, blobs, func(entry Entry, content []byte) error {
-		if folder := path.Dir(entry.Path); folder != made {
-			if err := root.MkdirAll(folder, 0o777); err != nil {
-				return err
-			}
-			made = folder
+	var writers errgroup.Group
+	writers.SetLimit(runtime.GOMAXPROCS(0))
+	var waiting []file
+	flush := func() {
+		if files := waiting; files != nil {
+			writers.Go(func() error { return writeFolder(root, files) })
 		}
-		switch {
-		case entry.IsLink():
-			return unlessExists(root.Symlink(string(content), entry.Path))
-		case entry.mode == "100755":
-			return root.WriteFile(entry.Path, content, 0o777)
+		waiting = nil
+	}
+	readErr := r.read(ctx, blobs, func(entry Entry, content []byte) error {
+		const mostWaiting = 16 // bounds memory
+		if len(waiting) == mostWaiting || waiting != nil && path.Dir(waiting[0].Path) != path.Dir(entry.Path) {
+			flush()
 		}
-		return root.WriteFile(entry.Path, content, 0o666)
-	}), root.Close())
+		if waiting = append(waiting, file{entry, content}); len(waiting) > 1 {
+			return nil
+		}
+		return root.MkdirAll(path.Dir(entry.Path), 0o777)
+	})
+	flush()
+	return errors.Join(err, readErr, writers.Wait(), root.Close())
+}
+
+type file struct {
+	Entry
+	content []byte
+}
+
+// writeFolder writes files that lie in one folder.
+func writeFolder(root *os.Root, files []file) error {
+	folder, err := root.OpenRoot(path.Dir(files[0].Path))
+	if err != nil {
+		return err
+	}
+	for _, f := range files {
+		switch name := path.Base(f.Path); {
+		case err != nil:
+		case f.IsLink():
+			err = unlessExists(folder.Symlink(string(f.content), name))
+		case f.mode == "100755":
+			err = folder.WriteFile(name, f.content, 0o777)
+		default:
+			err = folder.WriteFile(name, f.content, 0o666)
+		}
+	}
+	return errors.Join(err, folder.Close())
 }
 
 // Link makes a path in dir a link to the same path in the working tree, unless dir has something there.
@@ -115,48 +144,4 @@ func (r *Repo) Files(ctx context.Context, commit string, names ...string) (map[s
 		files[entry.Path] = content
 		return nil
 	})
-}
-
-// read streams the content of blobs through one git process.
-func (r *Repo) read(ctx context.Context, entries []Entry, use func(Entry, []byte) error) error {
-	if len(entries) == 0 {
-		return nil
-	}
-	if shared := r.shared(); shared != nil {
-		return shared.read(entries, use)
-	}
-	var wanted strings.Builder
-	for _, entry := range entries {
-		wanted.WriteString(entry.blob + "\n")
-	}
-	ctx, stop := context.WithCancel(ctx)
-	command := r.command(ctx, "cat-file", "--batch", "--buffer")
-	command.Stdin = strings.NewReader(wanted.String())
-	pipe, err := command.StdoutPipe()
-	if err == nil {
-		err = command.Start()
-	}
-	defer func() {
-		stop()
-		_ = command.Wait() // a git that failed shows as a short read
-	}()
-	for stream := bufio.NewReader(pipe); err == nil && len(entries) > 0; entries = entries[1:] {
-		var content []byte
-		if content, err = nextBlob(stream, entries[0]); err == nil {
-			err = use(entries[0], content)
-		}
-	}
-	return err
-}
-
-// nextBlob reads one answer of `git cat-file --batch`.
-func nextBlob(stream *bufio.Reader, entry Entry) ([]byte, error) {
-	header, _ := stream.ReadString('\n') // a git that failed shows as a short one
-	size, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(header, entry.blob+" blob ")))
-	if err != nil {
-		return nil, fmt.Errorf("the repository lacks the content of %s", entry.Path)
-	}
-	content := make([]byte, size+len("\n"))
-	_, err = io.ReadFull(stream, content)
-	return content[:size], err
 }

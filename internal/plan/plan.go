@@ -72,6 +72,10 @@ func (p Plan) Understated() *diag.Diagnostic {
 // Bad input in one unit is an error that comes with the plans of the others.
 func Make(ctx context.Context, request Request) ([]Plan, error) {
 	checkout := git.Remembering(request.Checkout)
+	history := git.OpenHistory(ctx, checkout)
+	if history.Head == "" {
+		return nil, diag.New(diag.Position{}, "no-base", "the repository has no commit to compare with", "commit first")
+	}
 	base, err := findBase(ctx, checkout, request.Base)
 	if err != nil {
 		return nil, err
@@ -83,7 +87,6 @@ func Make(ctx context.Context, request Request) ([]Plan, error) {
 		}
 		defer done()
 	}
-	history := git.OpenHistory(ctx, checkout)
 	readTags := sync.OnceValues(func() (map[string]string, error) { return checkout.Tags(ctx) })
 	var (
 		planned  = make([]*Plan, len(request.Units))
@@ -135,9 +138,6 @@ const mostAtOnce = 8
 
 // findBase returns where HEAD left a revision. With none named, it makes sure that the checkout has its releases.
 func findBase(ctx context.Context, checkout *git.Repo, revision string) (Revision, error) {
-	if checkout.Resolve(ctx, "HEAD") == "" {
-		return Revision{}, diag.New(diag.Position{}, "no-base", "the repository has no commit to compare with", "commit first")
-	}
 	if revision == "" {
 		return Revision{}, checkout.Complete(ctx)
 	}

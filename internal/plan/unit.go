@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/goldpin/goldpin/internal/baseline"
 	"github.com/goldpin/goldpin/internal/diag"
@@ -51,7 +52,8 @@ type Result struct {
 
 // ForUnit renders the working tree, finds the base, compares the two and decides the next version.
 func ForUnit(ctx context.Context, request UnitRequest) (Result, error) {
-	ctx = helm.ReadingOnce(ctx)
+	ctx, done := render.WalkingOnce(helm.ReadingOnce(ctx))
+	defer done()
 	now, err := baseline.Render(ctx, request.Unit)
 	if err != nil {
 		return Result{}, err
@@ -109,15 +111,19 @@ func compare(ctx context.Context, request UnitRequest, files Files, from start, 
 		return c, err
 	}
 	defer base.Close()
-	if c.Comparison, err = baseline.Compare(ctx, base, now); err != nil {
-		return c, err
-	}
-	if request.Base.Commit != "" {
-		if c.baseVersion, err = findVersionOfBase(ctx, request, base); err != nil {
-			return c, err
+	// What follows from git alone is asked while the two sides are compared.
+	var asking errgroup.Group
+	asking.Go(func() (err error) {
+		if request.Base.Commit != "" {
+			if c.baseVersion, err = findVersionOfBase(ctx, request, base); err != nil {
+				return err
+			}
 		}
-	}
-	if c.file, err = files.changedSince(ctx, request.Checkout, from.last.Commit, request.TrackedOnly, base.BeforeGoldpin); err != nil {
+		c.file, err = files.changedSince(ctx, request.Checkout, from.last.Commit, request.TrackedOnly, base.BeforeGoldpin)
+		return err
+	})
+	c.Comparison, err = baseline.Compare(ctx, base, now)
+	if err = cmp.Or(err, asking.Wait()); err != nil {
 		return c, err
 	}
 	called, changedWorkflow, err := compareWorkflows(ctx, request, files, from)

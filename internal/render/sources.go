@@ -23,7 +23,10 @@ func ReadSources(ctx context.Context, unit *schema.Config) Sources {
 	}
 	sources := Sources{}
 	for name, target := range unit.Targets {
-		sources[name] = renderers.of(target).Sources(ctx, tree, target)
+		var isKept bool
+		if sources[name], isKept = walksOf(ctx).sources(ctx, unit, target); !isKept {
+			sources[name] = renderers.of(target).Sources(ctx, tree, target)
+		}
 	}
 	return sources
 }

@@ -1,13 +1,9 @@
 package sources
 
 import (
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
-	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/glob"
 )
 
@@ -18,17 +14,27 @@ const maxLinks = 40
 const maxAlternatives = 10_000
 
 // Follow is Matching, with what the links among those files lead to.
-func Follow(in Folder, lists ...[]string) Set { return followExcept(in, lists, nil) }
+func Follow(in Folder, lists ...[]string) Set { return newDisk(in.Top).followExcept(in, lists, nil) }
+
+// FollowEach is Follow for each list on its own. It looks once at what they share.
+func FollowEach(in Folder, lists map[string][]string) map[string]Set {
+	shared, sets := newDisk(in.Top), map[string]Set{}
+	for name, list := range lists {
+		sets[name] = shared.followExcept(in, [][]string{list}, nil)
+	}
+	return sets
+}
 
 // followExcept leaves out of the set, and does not follow, what the ! globs in excluded name.
-func followExcept(in Folder, lists [][]string, excluded []string) Set {
-	f := &follower{top: in.Top, set: Matching(in)}
+func (d *disk) followExcept(in Folder, lists [][]string, excluded []string) Set {
+	f := &follower{disk: d, set: Matching(in)}
 	f.set.excluded = in.fromTop(excluded)
 	for _, list := range lists {
 		list = in.fromTop(list)
+		exclusions := glob.Exclusions(list)
 		for _, pattern := range list {
 			if !strings.HasPrefix(pattern, "!") {
-				f.follow(pattern, glob.Exclusions(list), 0)
+				f.follow(pattern, exclusions, 0)
 			}
 		}
 	}
@@ -37,7 +43,7 @@ func followExcept(in Folder, lists [][]string, excluded []string) Set {
 
 // follower builds a set by looking at the disk.
 type follower struct {
-	top          string
+	*disk
 	set          Set
 	alternatives int
 }
@@ -56,50 +62,37 @@ func (f *follower) follow(pattern string, exclusions []string, links int) {
 	}
 	parts := strings.Split(root, "/")
 	for i := range parts {
-		name := path.Join(parts[:i+1]...)
+		name := strings.Join(parts[:i+1], "/")
+		if f.typeOf(name) == absent {
+			return
+		}
 		if target, isLink := f.readLink(name); isLink {
 			f.set.add(f.top, glob.Escape(name), nil)
 			f.follow(path.Join(glob.Escape(path.Join(target, path.Join(parts[i+1:]...))), wildcards), nil, links+1)
 			return
 		}
 		// Git knows a submodule by its own name alone.
-		if _, listed := f.set.lists[name]; !listed && git.IsCheckout(filepath.Join(f.top, name)) {
+		if _, listed := f.set.lists[name]; !listed && f.typeOf(name).IsDir() && f.typeOf(path.Join(name, ".git")) != absent {
 			f.set.lists[name] = nil
 		}
 	}
 	f.walk(root, append([]string{pattern}, exclusions...), links)
 }
 
-// walk looks under root for the links and submodules that a list of globs takes in.
-func (f *follower) walk(root string, list []string, links int) {
-	// What cannot be listed holds nothing that a render could read.
-	_ = fs.WalkDir(os.DirFS(f.top), root, func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-		case entry.IsDir():
-			if name != root && (entry.Name() == ".git" || entry.Name() == "node_modules" || glob.Excluded(list, name)) {
-				return fs.SkipDir
-			}
-		case glob.Covers(list, name) && !glob.Excluded(f.set.excluded, name):
+// walk looks at and under a name for the links and submodules that a list of globs takes in.
+func (f *follower) walk(name string, list []string, links int) {
+	if !f.typeOf(name).IsDir() {
+		if glob.Covers(list, name) && !glob.Excluded(f.set.excluded, name) {
 			f.set.markAbove(name)
-			if entry.Type() == fs.ModeSymlink {
-				target, _ := f.readLink(name)
+			if target, isLink := f.readLink(name); isLink {
 				f.follow(glob.Escape(target), nil, links+1)
 			}
 		}
-		return nil
-	})
-}
-
-// readLink returns where a link leads, from the top of the checkout.
-func (f *follower) readLink(name string) (target string, isLink bool) {
-	target, err := os.Readlink(filepath.Join(f.top, name))
-	if err != nil {
-		return "", false
+		return
 	}
-	if !filepath.IsAbs(target) {
-		return path.Join(parent(name), filepath.ToSlash(target)), true
+	for _, inner := range f.list(name) {
+		if base := path.Base(inner); !f.typeOf(inner).IsDir() || base != ".git" && base != "node_modules" && !glob.Excluded(list, inner) {
+			f.walk(inner, list, links)
+		}
 	}
-	fromTop, err := filepath.Rel(f.top, target)
-	return filepath.ToSlash(fromTop), err == nil
 }

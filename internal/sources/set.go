@@ -137,3 +137,11 @@ func (s Set) Roots() []string {
 func Within(folder, name string) bool {
 	return folder == "." || name == folder || strings.HasPrefix(name, folder+"/")
 }
+
+// WithinAny is Within for several folders.
+func WithinAny(folders map[string]bool, name string) bool {
+	for name != "." && !folders[name] {
+		name = parent(name)
+	}
+	return folders[name]
+}

@@ -19,7 +19,7 @@ func find(in Folder, unit *schema.Config, targets render.Sources, valuesGlobs []
 	if unit.Folder != "" {
 		lists = append(lists, glob.Literals(unit.Folder))
 	}
-	return followExcept(in, lists, glob.Exclusions(unit.Release.Paths))
+	return newDisk(in.Top).followExcept(in, lists, glob.Exclusions(unit.Release.Paths))
 }
 
 // Goldens returns a unit's golden files.

@@ -64,8 +64,7 @@ func sourcesOf(spec any) []any {
 
 // decode fills a struct from a part of a spec.
 func decode[T any](tree any) (decoded T, _ error) {
-	text, _ := json.Marshal(tree) // a tree always encodes
-	err := json.Unmarshal(text, &decoded)
+	err := json.Unmarshal([]byte(fleet.JSONText(tree)), &decoded)
 	if err == nil {
 		return decoded, nil
 	}

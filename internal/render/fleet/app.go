@@ -21,6 +21,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -171,6 +173,15 @@ func Cycle(ancestors []string, name string) error {
 
 // Digest stands for some content.
 type Digest [sha256.Size]byte
+
+// GoString spares DigestOf printing a digest byte by byte.
+func (d Digest) GoString() string { return hex.EncodeToString(d[:]) }
+
+// JSONText is for trees and Kustomize's types, which always encode.
+func JSONText(value any) string {
+	text, _ := json.Marshal(value)
+	return string(text)
+}
 
 // DigestOf takes texts, numbers, trees and structs of them. fmt prints a mapping in the order of its keys.
 func DigestOf(parts ...any) Digest {

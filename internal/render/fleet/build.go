@@ -36,14 +36,38 @@ func Derive[T any](built Built, key Digest, work func() (T, error)) (T, error) {
 // Build runs Kustomize in a folder, with a kustomization in place of the folder's own, if that has one.
 // Any file of the source may be loaded. Bad input is a diag.List, and comes with what was read.
 func (c *Checkout) Build(ctx context.Context, files Files, folder string, kustomization types.Kustomization) (Built, error) {
-	key := keyOf(folder, kustomization)
+	return c.buildWith(ctx, files, keyOf(folder, kustomization), func() (types.Kustomization, error) { return kustomization, nil })
+}
+
+// BuildEdited is Build with the folder's own kustomization, or an empty one, as edit leaves it. edits stands for all that
+// edit does, so that a build which is known takes no parsing.
+func (c *Checkout) BuildEdited(ctx context.Context, files Files, folder string, edits Digest, edit func(types.Kustomization) types.Kustomization) (Built, error) {
+	own := Digests{}
+	if name, found := KustomizationIn(files, folder); found {
+		data, err := files.ReadFile(name)
+		if err != nil {
+			return Built{}, err
+		}
+		own[name] = sha256.Sum256(data)
+	}
+	return c.buildWith(ctx, files, buildKey{folder, DigestOf(own, edits)}, func() (types.Kustomization, error) {
+		kustomization, _, err := ReadKustomization(files, folder)
+		return edit(kustomization), err
+	})
+}
+
+func (c *Checkout) buildWith(ctx context.Context, files Files, key buildKey, read func() (types.Kustomization, error)) (Built, error) {
 	if made := builds.find(key, files); made != nil {
 		return made.in(files)
 	}
 	made := c.store.find(key, files)
 	if made == nil {
+		kustomization, err := read()
+		if err != nil {
+			return Built{}, err
+		}
 		watched := &watchedFiles{Files: files, kinds: map[string]Kind{}, contents: Digests{}}
-		result, err := kustomize.BuildIn(ctx, watched, folder, kustomization)
+		result, err := kustomize.BuildIn(ctx, watched, key.folder, kustomization)
 		made = &build{Result: result, kinds: watched.kinds, contents: watched.contents}
 		if err := made.faults.Collect(err); err != nil {
 			return Built{}, err
@@ -123,10 +147,10 @@ type buildKey struct {
 }
 
 func keyOf(folder string, kustomization types.Kustomization) buildKey {
-	return buildKey{folder, sha256.Sum256([]byte(jsonText(kustomization)))}
+	return buildKey{folder, sha256.Sum256([]byte(JSONText(kustomization)))}
 }
 
-// builds serves the whole process: a plan walks each side several times, and the two sides share most of their files.
+// builds serves the whole process: a walk may take several passes, and the two sides of a plan share most of their files.
 var builds buildCache
 
 type buildCache struct {

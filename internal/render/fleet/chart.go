@@ -68,7 +68,7 @@ func (c Chart) settings() Digest {
 	if r := c.Remote; r != nil {
 		remote = []string{r.Repository, r.Name, r.Version, r.Tag, r.Digest, fmt.Sprint(r.Filter)}
 	}
-	patches := jsonText(c.Patches)
+	patches := JSONText(c.Patches)
 	c.Folder, c.Remote, c.Patches = Place{}, nil, nil
 	return DigestOf(c, remote, patches)
 }

@@ -36,6 +36,7 @@ type Checkout struct {
 	charts    helm.Renderer
 	chartSums sync.Map // Place → func() (chartFiles, error)
 	store     buildStore
+	found     []App // by the Finder, with the charts that are not followed
 }
 
 // Open reads nothing yet.

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	"github.com/goldpin/goldpin/internal/diag"
@@ -70,9 +69,4 @@ func WithoutNeedlessNamespaces(objects []manifest.Object) []manifest.Object {
 		}
 	}
 	return objects
-}
-
-func jsonText(value any) string {
-	text, _ := json.Marshal(value) // it is for trees and Kustomize's types, which always encode
-	return string(text)
 }

@@ -25,6 +25,7 @@ type Renderer struct {
 // Apps returns the target's apps. Without `fetch`, one with a chart from elsewhere is not followed.
 func (c *Checkout) Apps(ctx context.Context, find Finder) ([]App, error) {
 	apps, err := find(ctx, c, c.target)
+	c.found = slices.Clone(apps)
 	for i, app := range apps {
 		if at := slices.IndexFunc(app.Charts, func(chart Chart) bool { return chart.Remote != nil }); at >= 0 && c.Tree().Charts == nil {
 			apps[i] = app.Unfollowed("its chart "+app.Charts[at].name()+" is not fetched", SwitchOnFetch)
@@ -32,6 +33,9 @@ func (c *Checkout) Apps(ctx context.Context, find Finder) ([]App, error) {
 	}
 	return apps, err
 }
+
+// Sources returns the globs of what Apps has read, with the apps' charts.
+func (c *Checkout) Sources() []string { return c.sources(c.found) }
 
 // Sources walks to every app, and renders no chart.
 func (r Renderer) Sources(ctx context.Context, tree *source.Tree, target schema.Target) []string {

@@ -48,7 +48,7 @@ var program = sync.OnceValue(func() string {
 	return fmt.Sprintf("%x", DigestOf(identity))
 })
 
-func (k buildKey) file() string { return fmt.Sprintf("%x.json", DigestOf(k)) }
+func (k buildKey) file() string { return fmt.Sprintf("%x.json", DigestOf(k.folder, k.kustomization)) }
 
 func checksumLine(data []byte) []byte { return fmt.Appendf(nil, "%x\n", sha256.Sum256(data)) }
 
@@ -105,9 +105,9 @@ func (s buildStore) add(key buildKey, made *build) {
 	for _, object := range made.Objects {
 		trees, stored.Places = append(trees, object.Tree), append(stored.Places, object.Source)
 	}
-	stored.Trees = json.RawMessage(jsonText(map[string]any{"trees": trees}))
+	stored.Trees = json.RawMessage(JSONText(map[string]any{"trees": trees}))
 	all := append([]storedBuild{stored}, s.read(key)...)
-	data := []byte(jsonText(storedBuilds{program(), all[:min(len(all), mostKept)]}))
+	data := []byte(JSONText(storedBuilds{program(), all[:min(len(all), mostKept)]}))
 	if os.MkdirAll(string(s), 0o700) == nil {
 		_ = atomicfile.Write(string(s), key.file(), append(checksumLine(data), data...)) // a run does without
 	}

@@ -66,13 +66,13 @@ func (w *walk) helmRelease(ctx context.Context, app fleet.App) (fleet.App, error
 	chart.Labels, chart.Annotations = manifest.Map(spec, "commonMetadata", "labels"), manifest.Map(spec, "commonMetadata", "annotations")
 	chart.SparesHooks, chart.Unfollowed = spec["postRenderStrategy"] == "nohooks", []string{"Kustomization." + kustomizeGroup, "HelmRelease." + helmGroup}
 	for _, renderer := range manifest.List(spec, "postRenderers") {
-		patches, err := withSpec(types.Kustomization{}, manifest.Map(renderer, "kustomize"), nil)
+		patches, err := editsOf(manifest.Map(renderer, "kustomize"))
 		if err != nil {
 			return app.Fail(err)
 		}
-		chart.Patches = append(chart.Patches, patches)
+		chart.Patches = append(chart.Patches, patches.writtenInto(types.Kustomization{}))
 	}
-	if app.Charts = []fleet.Chart{chart}; strings.Contains(jsonText(chart.Release, chart.Remote), "${") {
+	if app.Charts = []fleet.Chart{chart}; strings.Contains(fleet.JSONText([]any{chart.Release, chart.Remote}), "${") {
 		return app.Unfollowed("its release or its chart is named by a variable that is not known", "none is needed; set it in git to have it followed"), nil
 	}
 	return app, nil
@@ -192,7 +192,7 @@ func chartInFiles(source origin, name string, spec map[string]any, read fleet.Di
 	if spec["reconcileStrategy"] == "Revision" {
 		found.chart.Build = commitStandIn
 	} else if spec != nil {
-		found.waitsForVersion = jsonText(spec) // the chart is packaged anew when its spec changes
+		found.waitsForVersion = fleet.JSONText(spec) // the chart is packaged anew when its spec changes
 	}
 	for _, written := range valuesFiles(spec) {
 		file := fleet.Within(".", written)

@@ -13,6 +13,7 @@ import (
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/memo"
 	"github.com/goldpin/goldpin/internal/render/fleet"
 )
 
@@ -44,21 +45,41 @@ func (u *unignored) patternsIn(folder string) []gitignore.Pattern {
 }
 
 func (u *unignored) ignores(name string, isFolder bool) bool {
-	// Flux's defaults give way to a repository's own patterns.
-	patterns := slices.Concat(u.patternsIn(path.Dir(name)), u.ofSpec)
-	if len(patterns) == 0 {
-		patterns = defaultPatterns()
-	}
-	if name == "." || !gitignore.NewMatcher(patterns).Match(strings.Split(name, "/"), isFolder) {
+	if name == "." || !u.matches(name, isFolder) {
 		return false
 	}
 	// A later pattern may take back a part of a folder.
 	return !isFolder || len(u.List(name)) == 0
 }
 
-var defaultPatterns = sync.OnceValue(func() []gitignore.Pattern {
-	return slices.Concat(sourceignore.VCSPatterns(nil), sourceignore.DefaultPatterns(nil))
-})
+func (u *unignored) matches(name string, isFolder bool) bool {
+	parts := strings.Split(name, "/")
+	// Flux's defaults give way to a repository's own patterns.
+	if patterns := slices.Concat(u.patternsIn(path.Dir(name)), u.ofSpec); len(patterns) > 0 {
+		return gitignore.NewMatcher(patterns).Match(parts, isFolder)
+	}
+	for i, part := range parts {
+		if isIgnoredByDefault(fleet.Entry{Name: part, IsFolder: isFolder || i < len(parts)-1}) {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	defaultPatterns = sync.OnceValue(func() gitignore.Matcher {
+		return gitignore.NewMatcher(slices.Concat(sourceignore.VCSPatterns(nil), sourceignore.DefaultPatterns(nil)))
+	})
+	defaultMatches = memo.New[fleet.Entry, bool](1 << 20)
+)
+
+// isIgnoredByDefault takes one part of a path, as each of the defaults is for a name at any depth. Most names recur.
+func isIgnoredByDefault(entry fleet.Entry) bool {
+	matches, _ := defaultMatches.Get(entry, len(entry.Name), func() (bool, error) { // it gives no error
+		return defaultPatterns().Match([]string{entry.Name}, entry.IsFolder), nil
+	})
+	return matches
+}
 
 func (u *unignored) Kind(name string) fleet.Kind {
 	kind, known := u.kinds[name]

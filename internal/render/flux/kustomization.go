@@ -74,12 +74,12 @@ func (w *walk) apply(ctx context.Context, app fleet.App, source origin) (fleet.A
 		return app.Unfollowed("it does not build without "+remote+", which is not fetched", copyRemote), nil
 	case isBadInput && source.includes:
 		return app.Unfollowed("it does not build without what its source includes from other repositories", "none is needed"), nil
-	case isBadInput && strings.Contains(jsonText(spec["path"], spec["components"]), "${"):
+	case isBadInput && strings.Contains(fleet.JSONText([]any{spec["path"], spec["components"]}), "${"):
 		return app.Unfollowed("its path holds a variable that is not known", "none is needed; set it in git to have it followed"), nil
 	case err != nil:
 		return app.Fail(err)
 	case remote != "":
-		depends := fleet.DigestOf(jsonText(spec), variables.known, variables.encrypted)
+		depends := fleet.DigestOf(fleet.JSONText(spec), variables.known, variables.encrypted)
 		app.Gaps = append(app.Gaps, fleet.Gap{Why: "it is built without " + remote + ", which is not fetched", Fix: copyRemote, Depends: depends})
 	}
 	done, err := fleet.Derive(built, variables.digest(built.Objects), func() (substituted, error) { return variables.substitute(built.Objects) })
@@ -124,23 +124,23 @@ func (w *walk) build(ctx context.Context, files fleet.Files, folder string, owne
 	if files.Kind(folder) != fleet.Folder {
 		return fleet.Built{}, fleet.NoSuchPath(folder)
 	}
-	kustomization, found, err := fleet.ReadKustomization(files, folder)
+	e, err := editsOf(manifest.Map(owner.Tree, "spec"))
 	if err != nil {
 		return fleet.Built{}, err
 	}
+	e.Components = slices.DeleteFunc(e.Components, func(component string) bool {
+		return e.IgnoreMissingComponents && files.Kind(fleet.Within(folder, component)) == fleet.Missing
+	})
 	var manifests []string
-	if !found {
+	if _, found := fleet.KustomizationIn(files, folder); !found {
 		manifests = manifestsIn(files, folder)
 	}
-	for _, name := range manifests {
-		kustomization.Resources = append(kustomization.Resources, "./"+strings.TrimPrefix(name, folder+"/"))
-	}
-	if kustomization, err = withSpec(kustomization, manifest.Map(owner.Tree, "spec"), func(component string) bool {
-		return files.Kind(fleet.Within(folder, component)) != fleet.Missing
-	}); err != nil {
-		return fleet.Built{}, err
-	}
-	built, err := w.checkout.Build(ctx, files, folder, kustomization)
+	built, err := w.checkout.BuildEdited(ctx, files, folder, fleet.DigestOf(fleet.JSONText(e), manifests), func(k types.Kustomization) types.Kustomization {
+		for _, name := range manifests {
+			k.Resources = append(k.Resources, "./"+strings.TrimPrefix(name, folder+"/"))
+		}
+		return e.writtenInto(k)
+	})
 	if err != nil {
 		return built, cmp.Or(strayDocument(files, manifests), err)
 	}
@@ -161,10 +161,13 @@ func (w *walk) ownFilesIn(files fleet.Files, folder string) (warnings diag.List)
 			}
 			isFound = above == folder
 		}
-		if info, err := w.checkout.Tree().Stat(generated); isFound && err == nil && info.IsDir() {
+		if !isFound {
+			continue
+		}
+		if info, err := w.checkout.Tree().Stat(generated); err == nil && info.IsDir() {
 			name += "/target/object.yaml"
 		}
-		if isFound && path.Ext(name) == ".yaml" && !source.ignores(name, false) {
+		if path.Ext(name) == ".yaml" && !source.ignores(name, false) {
 			warnings.Add(diag.Position{}, "applied-goldens", "Flux would apply "+generated+", as it lies in a folder with no kustomization.yaml", "list it in .sourceignore")
 		}
 	}
@@ -217,15 +220,18 @@ type edits struct {
 	IgnoreMissingComponents   bool
 }
 
-func withSpec(k types.Kustomization, spec map[string]any, exists func(component string) bool) (types.Kustomization, error) {
-	var e edits
-	if err := json.Unmarshal([]byte(jsonText(spec)), &e); err != nil {
+func editsOf(spec map[string]any) (e edits, _ error) {
+	if err := json.Unmarshal([]byte(fleet.JSONText(spec)), &e); err != nil {
 		field := "a field"
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			field = wrong.Field
 		}
-		return k, diag.New(diag.Position{}, "type", field+" in its spec has the wrong type", "write it as Flux's API says; a tag that looks like a number needs quotes")
+		return e, diag.New(diag.Position{}, "type", field+" in its spec has the wrong type", "write it as Flux's API says; a tag that looks like a number needs quotes")
 	}
+	return e, nil
+}
+
+func (e edits) writtenInto(k types.Kustomization) types.Kustomization {
 	k.Namespace, k.NamePrefix, k.NameSuffix = *cmp.Or(e.TargetNamespace, &k.Namespace), *cmp.Or(e.NamePrefix, &k.NamePrefix), *cmp.Or(e.NameSuffix, &k.NameSuffix)
 	for _, patch := range e.Patches {
 		k.Patches = append(k.Patches, types.Patch{Patch: patch.Patch, Target: patch.Target})
@@ -236,18 +242,14 @@ func withSpec(k types.Kustomization, spec map[string]any, exists func(component 
 	for _, patch := range e.PatchesJSON6902 {
 		k.PatchesJson6902 = append(k.PatchesJson6902, types.Patch{Patch: string(patch.Patch), Target: patch.Target}) //nolint:staticcheck // likewise
 	}
-	for _, component := range e.Components {
-		if !e.IgnoreMissingComponents || exists(component) {
-			k.Components = append(k.Components, component)
-		}
-	}
+	k.Components = append(k.Components, e.Components...)
 	for _, image := range e.Images {
 		k.Images = withImage(k.Images, image)
 	}
 	if e.BuildMetadata != nil {
 		k.BuildMetadata = e.BuildMetadata
 	}
-	return k, nil
+	return k
 }
 
 // withImage merges by name. A tag and a digest both choose the version, so either replaces both.
@@ -260,13 +262,4 @@ func withImage(images []types.Image, image types.Image) []types.Image {
 		images[at].NewTag, images[at].Digest = image.NewTag, image.Digest
 	}
 	return images
-}
-
-func jsonText(trees ...any) string {
-	var text []byte
-	for _, tree := range trees {
-		encoded, _ := json.Marshal(tree) // a tree always encodes
-		text = append(text, encoded...)
-	}
-	return string(text)
 }

@@ -71,7 +71,7 @@ func (w *walk) variables(app fleet.App) variables {
 		if text, isText := value.(string); isText {
 			set(name, text)
 		} else {
-			set(name, jsonText(value))
+			set(name, fleet.JSONText(value))
 		}
 	}
 	return v
@@ -158,18 +158,32 @@ func hasDollar(tree any) bool {
 type usage struct{ unknown, unset []string }
 
 func (v variables) substituteIn(object manifest.Object) (manifest.Object, usage, error) {
-	printed, err := yaml.Marshal(object.Tree)
-	if err != nil {
-		return object, usage{}, err
+	var use usage
+	if tree, ok := v.substituteWords(object.Tree, &use); ok {
+		object.Tree = tree
+		return object, use, nil
 	}
-	text, use := v.keepingUnknown(string(printed))
-	// No error is quoted, as it may hold a value.
-	text, err = envsubst.Eval(text, func(name string) (string, bool) {
+	return v.substitutePrinted(object)
+}
+
+// expand fills in the variables of some YAML. Quote no error of it, as that may hold a value.
+func (v variables) expand(text string) (string, usage, error) {
+	text, use := v.keepingUnknown(text)
+	text, err := envsubst.Eval(text, func(name string) (string, bool) {
 		if _, known := v.known[name]; !known && v.isUnknown(name) {
 			return fleet.Unknown(name), true // the default of a variable that is known
 		}
 		return v.known[name], true
 	})
+	return text, use, err
+}
+
+func (v variables) substitutePrinted(object manifest.Object) (manifest.Object, usage, error) {
+	printed, err := yaml.Marshal(object.Tree)
+	if err != nil {
+		return object, usage{}, err
+	}
+	text, use, err := v.expand(string(printed))
 	if err != nil {
 		return object, use, diag.New(object.Source, "substitution", object.ID().String()+" has a ${…} that Flux cannot read",
 			"write $${ to keep it, or annotate the object with "+kustomizeGroup+"/substitute: disabled")
