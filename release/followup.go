@@ -62,7 +62,7 @@ func PublishedTags(releases []forge.Release, units ...*schema.Config) []string {
 }
 
 // ReleasedVersions picks a unit's versions from the tags of its releases, lowest first.
-// Prereleases count only if the unit makes them.
+// Prereleases count only if the unit makes them, and retracted versions do not.
 func ReleasedVersions(unit *schema.Config, tags []string) []*semver.Version {
-	return versiontag.Versions(unit, tags)
+	return versiontag.Offered(unit, tags)
 }

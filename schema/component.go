@@ -81,7 +81,7 @@ func (c *Config) inheritedBy(folder string, chart chartfile.Chart) *Config {
 	}
 	// Goldens stay out of the component's folder, where Helm would package them.
 	component.Golden.Dir = path.Join(cmp.Or(c.Golden.Dir, defaultGoldenDir), component.Name)
-	component.Release.Paths = nil
+	component.Release.Paths, component.Release.Retract = nil, nil
 	if !strings.Contains(c.Release.Tag, nameHolder) {
 		component.Release.Tag = nameHolder + "-" + versionHolder
 	}

@@ -26,7 +26,7 @@ type Config struct {
 	Components []string          `yaml:"components" doc:"Globs of folders with versions of their own. A leading ! leaves out a folder or a chart's values file."`
 	Pins       []Pin             `yaml:"pins" doc:"How consumers pin this repository."`
 	Downstream []Consumer        `yaml:"downstream" doc:"Who the consumers are."`
-	FollowUps  FollowUps         `yaml:"followUps" doc:"How follow-up pull requests look."`
+	FollowUps  FollowUps         `yaml:"followUps" doc:"How follow-up pull requests look, and when they are merged."`
 	Impact     Impact            `yaml:"impact" doc:"How changes are judged."`
 
 	// Dir is the absolute path of the root config's folder.
@@ -122,16 +122,24 @@ type Pin struct {
 // Release says how releases are made.
 type Release struct {
 	Place
-	Tag          string   `yaml:"tag" doc:"The tag's pattern. Default: v{version}, or {name}-{version} for components."`
-	Changelog    string   `yaml:"changelog" also:"boolean" doc:"The changelog's path, or false. Default: CHANGELOG.md."`
-	Paths        []string `yaml:"paths" doc:"Besides the targets' sources, the files, folders and globs that count as a change."`
-	By           string   `yaml:"by" enum:"goldpin,external" doc:"With external, another tool tags; goldpin checks and follows up."`
-	StopAfter    string   `yaml:"stopAfter" enum:"pr,tag,draft,release,follow-ups" doc:"The last step that goldpin takes. Default: follow-ups."`
-	Publish      string   `yaml:"publish" doc:"The registry to push each released chart to, as oci://HOST/PATH."`
-	Signoff      bool     `yaml:"signoff" doc:"Add a Signed-off-by line to goldpin's commits."`
-	FloatingTags []string `yaml:"floatingTags" enum:"major,minor" doc:"Short tags to move to each release: major is v1, minor is v1.2."`
-	Prerelease   string   `yaml:"prerelease" doc:"Make prereleases with this label: rc gives 1.2.0-rc.1."`
-	Branches     []string `yaml:"branches" doc:"Globs of the branches, besides the default one, to release from."`
+	Tag          string       `yaml:"tag" doc:"The tag's pattern. Default: v{version}, or {name}-{version} for components."`
+	Changelog    string       `yaml:"changelog" also:"boolean" doc:"The changelog's path, or false. Default: CHANGELOG.md."`
+	Paths        []string     `yaml:"paths" doc:"Besides the targets' sources, the files, folders and globs that count as a change."`
+	By           string       `yaml:"by" enum:"goldpin,external" doc:"With external, another tool tags; goldpin checks and follows up."`
+	StopAfter    string       `yaml:"stopAfter" enum:"pr,tag,draft,release,follow-ups" doc:"The last step that goldpin takes. Default: follow-ups."`
+	Publish      string       `yaml:"publish" doc:"The registry to push each released chart to, as oci://HOST/PATH."`
+	Signoff      bool         `yaml:"signoff" doc:"Add a Signed-off-by line to goldpin's commits."`
+	FloatingTags []string     `yaml:"floatingTags" enum:"major,minor" doc:"Short tags to move to each release: major is v1, minor is v1.2."`
+	Prerelease   string       `yaml:"prerelease" doc:"Make prereleases with this label: rc gives 1.2.0-rc.1."`
+	Branches     []string     `yaml:"branches" doc:"Globs of the branches, besides the default one, to release from."`
+	Retract      []Retraction `yaml:"retract" doc:"Versions that nobody should use. Components do not inherit it."`
+}
+
+// Retraction takes a released version back.
+type Retraction struct {
+	Place
+	Version string `yaml:"version" required:"true" doc:"The full version, such as 1.0.2."`
+	Why     string `yaml:"why" required:"true" doc:"The reason, which its release and the pull requests quote."`
 }
 
 // The values of Release.By and Release.StopAfter.
@@ -157,9 +165,20 @@ type Consumer struct {
 	Labels    []string `yaml:"labels" only:"repo,org" doc:"Overrides followUps.labels."`
 	Reviewers []string `yaml:"reviewers" only:"repo,org" doc:"Overrides followUps.reviewers."`
 	Draft     *bool    `yaml:"draft" only:"repo,org" doc:"Overrides followUps.draft."`
+
+	Except []string `yaml:"except" only:"org" doc:"Repositories to leave out, as OWNER/REPO."`
+	Env    string   `yaml:"env" doc:"The name of an environment, which gets a pull request of its own."`
+	Files  []string `yaml:"files" only:"env" doc:"Globs of the environment's files. A leading ! leaves files out. Default: all."`
+	Wave   int64    `yaml:"wave" doc:"A later wave waits until the earlier ones have the version. Default: 1."`
+
+	Automerge     string         `yaml:"automerge" only:"repo,org" enum:"off,false,update,restart,create" also:"boolean" doc:"Overrides followUps.automerge."`
+	TrustRelease  *bool          `yaml:"trustRelease" only:"repo,org" doc:"Overrides followUps.trustRelease."`
+	MergeMethod   string         `yaml:"mergeMethod" only:"repo,org" enum:"squash,merge,rebase" doc:"Overrides followUps.mergeMethod."`
+	RequireChecks *bool          `yaml:"requireChecks" only:"repo,org" doc:"Overrides followUps.requireChecks."`
+	Settle        *time.Duration `yaml:"settle" only:"repo,org" doc:"Overrides followUps.settle."`
 }
 
-// FollowUps says how follow-up pull requests look.
+// FollowUps says how follow-up pull requests look, and when they are merged.
 type FollowUps struct {
 	Place
 	Base      string   `yaml:"base" doc:"The branch to merge into. Default: the consumer's default branch."`
@@ -168,6 +187,14 @@ type FollowUps struct {
 	Draft     bool     `yaml:"draft" doc:"Open pull requests as drafts."`
 	Title     string   `yaml:"title" doc:"A template for the title."`
 	Commit    string   `yaml:"commit" doc:"A template for the commit message."`
+
+	Preview       bool           `yaml:"preview" doc:"Show each consumer's impact in the release pull request."`
+	Automerge     string         `yaml:"automerge" enum:"off,false,update,restart,create" also:"boolean" doc:"The worst impact to merge unasked. Default: off."`
+	TrustRelease  bool           `yaml:"trustRelease" doc:"Let a pin with nothing to render take the release's own impact."`
+	MergeMethod   string         `yaml:"mergeMethod" enum:"squash,merge,rebase" doc:"Default: the first of squash, merge and rebase that the repository allows."`
+	RequireChecks *bool          `yaml:"requireChecks" doc:"Merge only if a check has succeeded. A failure always stops a merge. Default: true."`
+	Settle        *time.Duration `yaml:"settle" doc:"How old a pull request's head must be to be merged, since checks appear late. Default: 5m."`
+	Soak          time.Duration  `yaml:"soak" doc:"The time between a wave's last merge and the next wave. Default: 0s."`
 }
 
 // Impact says how a repository's changes are judged.
@@ -197,10 +224,14 @@ type ImpactRule struct {
 
 // Units returns what has a version of its own: the root, unless it only lists components, and each component.
 func (c *Config) Units() []*Config {
-	if len(c.Components) > 0 && len(c.Targets) == 0 && len(c.Version) == 0 {
+	if c.onlyListsComponents() {
 		return c.components
 	}
 	return append([]*Config{c}, c.components...)
+}
+
+func (c *Config) onlyListsComponents() bool {
+	return len(c.Components) > 0 && len(c.Targets) == 0 && len(c.Version) == 0
 }
 
 // ReleasedCharts returns the folder of each chart whose version the root config or one of its components owns.

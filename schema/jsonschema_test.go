@@ -26,6 +26,7 @@ type jsonSchema struct {
 	Description string                 `json:"description,omitempty"`
 	Type        []string               `json:"type,omitempty"`
 	Enum        []string               `json:"enum,omitempty"`
+	Const       *bool                  `json:"const,omitempty"`
 	Pattern     string                 `json:"pattern,omitempty"`
 	AnyOf       []*jsonSchema          `json:"anyOf,omitempty"`
 	Items       *jsonSchema            `json:"items,omitempty"`
@@ -60,6 +61,9 @@ func schemaOf(t reflect.Type, key string, tag reflect.StructTag) *jsonSchema {
 	}
 	words := func(name string) []string {
 		return strings.FieldsFunc(tag.Get(name), func(r rune) bool { return r == ',' })
+	}
+	if len(words("enum")) > 0 && len(words("also")) > 0 { // the one value of another type that a choice has is false
+		return &jsonSchema{AnyOf: []*jsonSchema{{Type: []string{"string"}, Enum: words("enum")}, {Const: new(false)}}}
 	}
 	return &jsonSchema{Type: append([]string{"string"}, words("also")...), Enum: words("enum")}
 }

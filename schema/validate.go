@@ -58,6 +58,8 @@ func (c *Config) validate() diag.List {
 	}
 	v.globs(c.Place, "components", c.Components)
 	v.release(c.Release)
+	v.environments(c.Downstream, c.FollowUps.Base)
+	v.retractions(c)
 	return v.List
 }
 
@@ -182,6 +184,7 @@ func (v *validator) consumer(consumer Consumer) {
 	if consumer.has("org") && !ownerName.MatchString(consumer.Org) {
 		v.Add(consumer.At("org"), "value", fmt.Sprintf("%q is not an organisation's name", consumer.Org), "give the name alone, as in its URL")
 	}
+	v.rollout(consumer)
 }
 
 func (v *validator) release(release Release) {

@@ -66,6 +66,10 @@ type Goal struct {
 	HasTag func(tag string) bool
 	// KeepWorkflowImages leaves the images in GitHub's workflows alone, for a token that may not edit those.
 	KeepWorkflowImages bool
+	// Covers, if set, picks the files whose pins count. The others are still read for what those refer to.
+	Covers func(file string) bool
+	// Retracted, if set, tells the versions from which a pin also moves down.
+	Retracted func(*semver.Version) bool
 }
 
 // ShortTags lists the tags that a short git ref could move to: v2, v2.1, 2 and 2.1 for 2.1.0.
@@ -124,7 +128,7 @@ func (g Goal) versionStays(s *site) Reason {
 		return Stable
 	case old.admits(g.Version):
 		return Admitted
-	case order < 0:
+	case order < 0 && (old.floats() || g.Retracted == nil || !g.Retracted(old.least)):
 		return Newer
 	case order == 0 && s.commit != nil && old.parts < fullParts:
 		return VagueComment

@@ -119,7 +119,11 @@ func (r *run) warnOfArchives(chart *search, sites []*site) {
 		at, _ := slices.BinarySearch(paths, prefix)
 		for ; at < len(paths) && strings.HasPrefix(paths[at], prefix); at++ {
 			text, isArchive := strings.CutSuffix(paths[at][len(prefix):], ".tgz")
-			if held := parseSpelling(text, "+"); isArchive && held != nil && held.least.LessThan(s.verdict.version) && s.verdict.reason != Stable {
+			held := parseSpelling(text, "+")
+			if !isArchive || held == nil || s.verdict.reason == Stable {
+				continue
+			}
+			if order := held.least.Compare(s.verdict.version); order < 0 || order > 0 && s.verdict.text != "" {
 				r.Warnings.Add(diag.Position{File: paths[at]}, "chart-lock", "this archive holds the dependency at "+text, helmRemedy)
 			}
 		}

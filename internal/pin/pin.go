@@ -67,21 +67,21 @@ type fileLine struct {
 
 // Find lists the pins and edits nothing. tag is the producer's pattern, as in Goal.
 func (r *Rules) Find(files Files, tag string) Result {
-	return r.run(files, tag, func(s *site) verdict { return verdict{reason: s.reason} })
+	return r.Bump(files, Goal{Tag: tag})
 }
 
 // Bump moves a consumer's pins up to the goal. If that has no version, it is Find.
 func (r *Rules) Bump(files Files, goal Goal) Result {
 	if goal.Version == nil {
-		return r.Find(files, goal.Tag)
+		return r.run(files, goal.Tag, goal.Covers, func(s *site) verdict { return verdict{reason: s.reason} })
 	}
-	return r.run(files, goal.Tag, goal.judge)
+	return r.run(files, goal.Tag, goal.Covers, goal.judge)
 }
 
 // Set writes the repository's own version, be it higher, lower or a prerelease. tag is as in Goal.
 // Whatever it writes it finds again, so a later Set gives what it would have given on the first files.
 func (r *Rules) Set(files Files, version *semver.Version, tag string) Result {
-	return r.run(files, tag, func(s *site) verdict { return overwrite(s, version) })
+	return r.run(files, tag, nil, func(s *site) verdict { return overwrite(s, version) })
 }
 
 // run is one pass of the rules over a set of files.
@@ -108,11 +108,13 @@ func (r *Rules) newRun(files Files, tag string) *run {
 	}
 }
 
-func (r *Rules) run(files Files, tag string, judge func(*site) verdict) Result {
+func (r *Rules) run(files Files, tag string, covers func(string) bool, judge func(*site) verdict) Result {
 	pass := r.newRun(files, tag)
 	pass.judge, pass.patches = judge, pass.resolvePatches()
 	for _, name := range pass.names {
-		pass.note(name, pass.file(name))
+		if covers == nil || covers(name) {
+			pass.note(name, pass.file(name))
+		}
 	}
 	slices.SortStableFunc(pass.Pins, func(a, b Pin) int { return strings.Compare(a.File, b.File) })
 	return pass.Result

@@ -62,6 +62,9 @@ func (w *work) withdraw(ctx context.Context, f Forge, report *Report) (err error
 		}
 		report.Pull = ended
 	}
+	if w.remove == "" {
+		return nil
+	}
 	refusal := f.DeleteBranch(ctx, w.repo, w.Branch, w.remove)
 	if !forge.IsRefusal(refusal) {
 		return refusal

@@ -285,9 +285,10 @@ func TestZeroValuesAreRefused(t *testing.T) {
 
 func TestBranchNames(t *testing.T) {
 	for want, id := range map[string]ID{
-		"goldpin/bump/acme/platform":                         {FollowUp, "Acme/Platform", "", ""},
-		"goldpin/release/acme/charts--app--into-release-1.x": {Release, "acme/charts", "app", "release/1.x"},
-		"goldpin/bump/acme/_github--a_b__c_lock":             {FollowUp, "acme/.github", "a b..c.lock", ""},
+		"goldpin/bump/acme/platform":                         {FollowUp, "Acme/Platform", "", "", ""},
+		"goldpin/release/acme/charts--app--into-release-1.x": {Release, "acme/charts", "app", "release/1.x", ""},
+		"goldpin/bump/acme/charts--app--env-prod--into-live": {FollowUp, "acme/charts", "app", "live", "prod"},
+		"goldpin/bump/acme/_github--a_b__c_lock":             {FollowUp, "acme/.github", "a b..c.lock", "", ""},
 	} {
 		if got := id.Branch(); got != want {
 			t.Errorf("got %s, want %s", got, want)

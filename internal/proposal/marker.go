@@ -31,6 +31,7 @@ type ID struct {
 	Producer  string // OWNER/NAME
 	Component string
 	Base      string // set it only for a base other than the default branch
+	Env       string
 }
 
 // branchFolder starts the name of every proposal's branch.
@@ -41,7 +42,7 @@ var unsafeInRef = regexp.MustCompile(`[^\w./-]|\.\.+|/\.|\.lock\b|\.$`)
 // Branch is the proposal's branch. No such name is a folder of another, which git would refuse.
 func (id ID) Branch() string {
 	name := strings.ToLower(id.Producer)
-	for _, part := range []struct{ prefix, text string }{{"--", id.Component}, {"--into-", id.Base}} {
+	for _, part := range []struct{ prefix, text string }{{"--", id.Component}, {"--env-", id.Env}, {"--into-", id.Base}} {
 		if part.text != "" {
 			name += part.prefix + strings.ReplaceAll(part.text, "/", "-")
 		}
@@ -58,7 +59,7 @@ func (id ID) Branch() string {
 
 func (id ID) String() string {
 	escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "%2F", "/") }
-	return strings.TrimRight(fmt.Sprintf("%s:%s:%s:%s", id.Purpose, escape(strings.ToLower(id.Producer)), escape(id.Component), escape(id.Base)), ":")
+	return strings.TrimRight(fmt.Sprintf("%s:%s:%s:%s:%s", id.Purpose, escape(strings.ToLower(id.Producer)), escape(id.Component), escape(id.Base), escape(id.Env)), ":")
 }
 
 // InPull returns the version that a pull request proposes, or nil if it is not this proposal's.
@@ -98,6 +99,9 @@ type marker struct {
 	withdrawn   bool   // we closed it, so it is no refusal
 	refused     string // a digest of the labels and reviewers, if the forge refused any of them
 	branchStays bool   // the forge refused to delete its branch
+	was         string // see Request.From
+	files       string // with was; see fileEdits
+	leaves      string // see Request.Leaves
 
 	// In a commit:
 	tree  string   // a digest of all its files, which no amended commit matches
@@ -122,6 +126,7 @@ func (id ID) find(pattern *regexp.Regexp, text string) marker {
 				version: version, text: fields["text"], gaps: gaps, withdrawn: fields["closed"] == "goldpin",
 				tree: fields["tree"], edit: fields["edit"], from: fields["from"], wrote: strings.Split(fields["wrote"], ","),
 				undo: fields["step"] == "undo", refused: fields["refused"], branchStays: fields["branch"] == "stays",
+				was: fields["was"], files: fields["files"], leaves: fields["leaves"],
 			}
 		}
 	}
@@ -130,7 +135,10 @@ func (id ID) find(pattern *regexp.Regexp, text string) marker {
 
 func (id ID) fields(m marker) string {
 	text := fmt.Sprintf("id=%s version=%s", id, m.version)
-	for _, field := range [][2]string{{"text", m.text}, {"tree", m.tree}, {"edit", m.edit}, {"from", m.from}, {"wrote", strings.Join(m.wrote, ",")}} {
+	for _, field := range [][2]string{
+		{"text", m.text}, {"tree", m.tree}, {"edit", m.edit}, {"from", m.from}, {"wrote", strings.Join(m.wrote, ",")},
+		{"was", m.was}, {"files", m.files}, {"leaves", m.leaves},
+	} {
 		if field[1] != "" {
 			text += " " + field[0] + "=" + field[1]
 		}

@@ -100,7 +100,10 @@ func (s *state) preparePull(w *work) {
 		title = string(letters[:forge.MaxTitle-1]) + "…"
 	}
 	body := notes.Cut(s.body, forge.MaxBody-markerRoom, cutNote)
-	m := marker{version: s.request.Version, text: s.request.digest(), gaps: s.gaps}
+	m := marker{version: s.request.Version, text: s.request.digest(), gaps: s.gaps, leaves: s.request.Leaves}
+	if from := s.request.From; from != nil {
+		m.was, m.files = from.String(), fileEdits(s.base.tree, s.goal, s.paths)
+	}
 	marked := s.request.ID.markBody(body, m)
 	w.triage, w.Outcome, w.reopen = s.triage, Updated, s.open != nil && s.open.ClosedByForge
 	switch open := s.open; {
@@ -126,19 +129,25 @@ func (s *state) prepareWithdrawal(w *work) {
 	if b == nil || !b.owned || !s.mayRemove() || b.ended != nil && b.ended.branchStays {
 		return
 	}
-	if reason := s.reasonToKeep(); reason != "" {
-		if s.open != nil || s.request.Withdraw {
-			w.Outcome, w.Reason = Kept, reason
+	switch keep := s.reasonToKeep(); {
+	case s.open != nil && s.isRetracted(s.open.marker):
+		if w.Outcome, w.Reason = Withdrawn, s.open.version.String()+" is retracted"; !b.shared {
+			w.remove = b.head.SHA
 		}
+	case keep == "":
+		w.Outcome, w.remove, w.Reason = Withdrawn, b.head.SHA, "it is no longer needed"
+	case s.open != nil || s.request.Withdraw:
+		w.Outcome, w.Reason = Kept, keep
+		return
+	default:
 		return
 	}
-	w.Outcome, w.remove, w.Reason = Withdrawn, b.head.SHA, "it is no longer needed"
 	if b.ended != nil {
 		w.ended = b.ended.Pull
 	}
 	if open := s.open; open != nil {
 		// The marker goes in with the close, in one write, so that no run can take it for a refusal.
-		body := "goldpin closed this: it is no longer needed.\n\n" + notes.Cut(Unmarked(open.Body), forge.MaxBody-markerRoom, "")
+		body := "goldpin closed this: " + w.Reason + ".\n\n" + notes.Cut(Unmarked(open.Body), forge.MaxBody-markerRoom, "")
 		w.close = &forge.PullEdit{Title: open.Title, Body: s.request.ID.markBody(body, marker{version: open.version, withdrawn: true}), Close: true}
 	}
 }
@@ -149,7 +158,7 @@ func (s *state) reasonToKeep() string {
 	switch {
 	case b.shared:
 		return "it holds other people's commits"
-	case s.request.Withdraw:
+	case s.request.Withdraw || s.isRetracted(b.marker):
 		return ""
 	case s.request.Unsure:
 		return "goldpin cannot tell whether it is still needed"

@@ -54,6 +54,13 @@ type Request struct {
 	Restate func(content []byte, earlier *semver.Version) []byte
 	// NeverLower leaves alone a proposal of a higher version, and one of a stable version if this is a prerelease.
 	NeverLower bool
+	// Retracted, if set, tells the versions whose proposals must not stand: they count as no higher than any other, and are closed
+	// if there is nothing to put in their place.
+	Retracted func(*semver.Version) bool
+	// Leaves names the retracted version that the base is on. Then only the refusal of this very way out counts.
+	Leaves string
+	// From, if set, is the version that the base is on. The marker then records it, and the files before and after: see OwnPull.
+	From *semver.Version
 	// DealtWith, if set, tells the merged pull requests that the caller has seen to. Their versions may be proposed again:
 	// people can change the version on a pull request.
 	DealtWith func(forge.Pull) bool

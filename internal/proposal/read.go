@@ -30,6 +30,14 @@ type ownPull struct {
 	marker
 }
 
+// isOpen also holds for the newest pull request if the forge closed it by itself, as it will be reopened.
+func (p ownPull) isOpen(newest bool) bool {
+	return p.ours() && (p.State == forge.Open || newest && p.ClosedByForge && !p.withdrawn)
+}
+
+// isRefused reports whether a person closed it.
+func (p ownPull) isRefused() bool { return p.State == forge.Closed && !p.withdrawn && !p.ClosedByForge }
+
 func isNotFound(err error) bool { return errors.Is(err, forge.ErrNotFound) }
 
 // Read finds out what exists. It writes nothing.
@@ -47,6 +55,9 @@ func Read(ctx context.Context, f Forge, base *Base, request Request) (State, err
 	}
 	if _, settled := s.settledByPulls(); settled {
 		return State{s}, nil
+	}
+	if _, answered := s.answeredBefore(); answered && s.open != nil && s.isRetracted(s.open.marker) {
+		s.goal, s.paths = base.tree, nil // it is closed, and not moved on to a version that people have turned down
 	}
 	if err := s.readBranch(ctx, f); err != nil {
 		return State{}, err
@@ -88,7 +99,7 @@ func (s *state) readPulls(ctx context.Context, f Forge) error {
 	for i, pull := range pulls {
 		own := ownPull{pull, s.request.ID.find(pullMarker, pull.Body)}
 		switch {
-		case own.ours() && (pull.State == forge.Open || i == 0 && pull.ClosedByForge && !own.withdrawn):
+		case own.isOpen(i == 0):
 			s.open = &own
 		case own.ours():
 			s.pulls = append(s.pulls, own)
@@ -130,8 +141,19 @@ func (s *state) settledByPulls() (Summary, bool) {
 	case len(s.paths) == 0:
 		return Summary{}, false
 	}
+	return s.answeredBefore()
+}
+
+// answeredBefore gives the outcome if an earlier pull request forbids proposing this version.
+func (s *state) answeredBefore() (Summary, bool) {
+	if s.request.Withdraw {
+		return Summary{}, false
+	}
 	for _, pull := range s.pulls {
-		refused := pull.State == forge.Closed && !pull.withdrawn && !pull.ClosedByForge
+		refused := pull.isRefused()
+		if s.request.Leaves != "" && (!refused || pull.leaves != s.request.Leaves) {
+			continue
+		}
 		switch same := pull.version.Equal(s.request.Version); {
 		case same && pull.State == forge.Merged && (s.request.DealtWith == nil || !s.request.DealtWith(pull.Pull)):
 			return Summary{Outcome: Merged, Pull: pull.Pull, Reason: "it was merged for this version, which is not proposed twice"}, true
@@ -145,9 +167,13 @@ func (s *state) settledByPulls() (Summary, bool) {
 }
 
 func (s *state) isHigher(m marker) bool {
-	return s.request.NeverLower && !s.request.Withdraw && m.ours() && m.version.GreaterThan(s.request.Version)
+	return s.request.NeverLower && !s.request.Withdraw && m.ours() && m.version.GreaterThan(s.request.Version) && !s.isRetracted(m)
+}
+
+func (s *state) isRetracted(m marker) bool {
+	return m.ours() && s.request.Retracted != nil && s.request.Retracted(m.version)
 }
 
 func (s *state) yieldsTo(open marker) bool {
-	return s.isHigher(open) || s.request.NeverLower && s.request.Version.Prerelease() != "" && open.version.Prerelease() == ""
+	return s.isHigher(open) || s.request.NeverLower && s.request.Version.Prerelease() != "" && open.version.Prerelease() == "" && !s.isRetracted(open)
 }

@@ -47,7 +47,7 @@ func ReadPublished(ctx context.Context, list *forge.ReleaseList, readTags func()
 		listed[release.Tag] = true
 	}
 	for _, unit := range units {
-		candidates := slices.DeleteFunc(Named(unit, names, nil).Names(), func(name string) bool { return len(Versions(unit, []string{name})) == 0 })
+		candidates := slices.DeleteFunc(Named(unit, names, nil).Names(), func(name string) bool { return len(Offered(unit, []string{name})) == 0 })
 		highest, err := findHighestPublished(candidates, func(name string) (bool, error) {
 			if listed[name] {
 				return slices.Contains(tags, name), nil
@@ -86,4 +86,9 @@ func Versions(unit *schema.Config, tags []string) []*semver.Version {
 	}
 	slices.SortFunc(versions, (*semver.Version).Compare)
 	return versions
+}
+
+// Offered is Versions without the retracted ones.
+func Offered(unit *schema.Config, tags []string) []*semver.Version {
+	return slices.DeleteFunc(Versions(unit, tags), RetractionsOf(unit).Has)
 }

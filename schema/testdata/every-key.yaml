@@ -30,6 +30,7 @@ release:
   floatingTags: [major]
   prerelease: rc
   branches: ["release/*"]
+  retract: [{version: 1.0.2, why: it drops your replicas}]
 pins:
   - key: schema-version
   - uses: acme/platform
@@ -37,8 +38,18 @@ pins:
 downstream:
   - acme/mail-provisioner
   - {dir: ../billing}
-  - {org: acme, topic: platform-consumer, draft: true}
-followUps: {labels: [platform], reviewers: [acme/sre]}
+  - {org: acme, topic: platform-consumer, draft: true, except: [acme/sandbox]}
+  - {repo: acme/fleet, env: prod, files: ["clusters/prod/**"], wave: 2, automerge: false}
+followUps:
+  labels: [platform]
+  reviewers: [acme/sre]
+  preview: true
+  automerge: restart
+  trustRelease: false
+  mergeMethod: squash
+  requireChecks: true
+  settle: 5m
+  soak: 24h
 impact:
   rules:
     - {kind: Database.acme.io, path: spec.engine, action: replace, why: the operator cannot change engines}
