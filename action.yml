@@ -40,6 +40,8 @@ inputs:
     description: Fail on an error finding, or if a change has this action or a worse one. `error` is for errors alone.
   check-version:
     description: If `true`, fail when the version in the tree is lower than the change needs.
+  consumers:
+    description: With `plan`, if `true`, also say what the next version would do to each consumer.
   to:
     description: The version to release, or to move pins to.
   verbose:
@@ -116,6 +118,7 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_CHECK_VERSION: ${{ inputs.check-version }}
+        INPUT_CONSUMERS: ${{ inputs.consumers }}
         INPUT_TO: ${{ inputs.to }}
         INPUT_VERBOSE: ${{ inputs.verbose }}
         INPUT_FETCH: ${{ inputs.fetch }}

@@ -9,6 +9,7 @@ import (
 	"github.com/goldpin/goldpin/internal/chartpush"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/publish"
+	"github.com/goldpin/goldpin/internal/versiontag"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -62,7 +63,7 @@ func publishWithCharts(ctx context.Context, request Request, repo repository, un
 // mayLackCharts spares a quiet run a request for each chart: goldpin makes a release only once the charts are pushed.
 func mayLackCharts(ctx context.Context, request Request, repo repository, unit *schema.Config, due Publication) bool {
 	switch {
-	case due.Commit == "":
+	case due.Commit == "" || versiontag.RetractionsOf(unit).Has(due.Version):
 		return false
 	case due.Commit == repo.history.Head || due.has(publish.CreateTag, publish.CreateDraft, publish.CreateRelease, publish.PublishDraft):
 		return true

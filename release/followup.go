@@ -8,6 +8,7 @@ import (
 	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/versiontag"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -32,6 +33,8 @@ type (
 // The outcomes of a consumer, besides those of its pull request. Behind and Unknown are for Status alone.
 const (
 	Edited      = followup.Edited
+	Automerged  = followup.Automerged
+	Waiting     = followup.Waiting
 	NoPins      = followup.NoPins
 	Archived    = followup.Archived
 	Empty       = followup.Empty
@@ -47,12 +50,13 @@ const (
 // FollowUp moves the pins of every consumer: through a pull request in a repository, in place in a folder.
 // An error means bad input, and that nothing was written. A consumer's failure is in the result.
 func FollowUp(ctx context.Context, request FollowUpRequest) (FollowUps, error) {
-	return followup.Run(chartfetch.WithSession(ctx, nil), request, followup.Preview{})
+	return followup.Run(chartfetch.WithSession(ctx, nil), request, followup.Options{})
 }
 
-// Status reads each consumer's pins and pull request. tags are those of the producer's releases.
+// Status reads each consumer's pins and pull request, and what moving them waits for. tags are those of the producer's releases.
 func Status(ctx context.Context, audience Audience, units []*schema.Config, tags []string) (Standings, error) {
-	return followup.Status(ctx, audience, units, tags)
+	checkout, _ := git.Open(ctx, audience.Config.Dir) // without one, the impact is unseen
+	return followup.Status(chartfetch.WithSession(ctx, nil), audience, units, tags, checkout)
 }
 
 // PublishedTags returns the tags of the releases that consumers may get. One with a stable version that is marked as a

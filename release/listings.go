@@ -61,8 +61,12 @@ func sharedTagPrefix(units []*schema.Config) string {
 	return prefix
 }
 
-// readTagsOf returns a unit's version tags on the forge, which knows some that the checkout lacks.
+// readTagsOf returns a unit's version tags on the forge, which knows some that the checkout lacks. Offline, they are the checkout's.
 func (r repository) readTagsOf(ctx context.Context, unit *schema.Config) (versiontag.List, error) {
+	if r.offline {
+		local, err := r.readLocalTags()
+		return versiontag.Local(unit, local), err
+	}
 	tags, err := r.listed.readTags()
 	var names []string
 	for name := range tags {

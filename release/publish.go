@@ -15,6 +15,7 @@ import (
 	"github.com/goldpin/goldpin/internal/notes"
 	"github.com/goldpin/goldpin/internal/publish"
 	"github.com/goldpin/goldpin/internal/versiontag"
+	"github.com/goldpin/goldpin/schema"
 )
 
 // Publication is a version on its way from a merged pull request to a published release.
@@ -48,6 +49,9 @@ func publishMerged(ctx context.Context, request Request, repo repository, unit u
 		return nil, err
 	}
 	wanted := publishRequest(repo, unit, merged.version, merged.commit)
+	if versiontag.RetractionsOf(unit.config).Has(merged.version) {
+		return asRetracted(unit, *merged, wanted.Tag, request.DryRun)
+	}
 	if deleted, err := wasDeleted(ctx, repo, *merged, wanted.Tag); err != nil {
 		return nil, err
 	} else if deleted {
@@ -128,42 +132,50 @@ func previewMerge(repo repository, unit unitState, next Plan) (*Publication, err
 }
 
 func publishRequest(repo repository, unit unitState, version *semver.Version, commit string) publish.Request {
-	settings, stable := unit.config.Release, versiontag.IsStable(version)
+	settings, stable, retracted := unit.config.Release, versiontag.IsStable(version), versiontag.RetractionsOf(unit.config)
 	request := publish.Request{
 		Repo: repo.name, Tag: settings.TagFor(version.String()), Commit: commit, StopAfter: settings.StopAfter,
-		Prerelease: !stable, Latest: stable && !unit.tags.HasStableAbove(version, versiontag.AnyVersion),
+		Prerelease: !stable, Latest: stable && !unit.tags.HasStableAbove(version, func(other *semver.Version) bool { return !retracted.Has(other) }),
 	}
 	for _, precision := range settings.FloatingTags {
-		short := func(v *semver.Version) string {
-			if precision == "major" {
-				return fmt.Sprint(v.Major())
-			}
-			return fmt.Sprint(v.Major(), ".", v.Minor())
-		}
-		if stable && !unit.tags.HasStableAbove(version, func(other *semver.Version) bool { return short(other) == short(version) }) {
-			request.Floating = append(request.Floating, settings.TagFor(short(version)))
+		name := floatingTag(settings, precision, version)
+		if stable && !unit.tags.HasStableAbove(version, func(other *semver.Version) bool {
+			return floatingTag(settings, precision, other) == name && !retracted.Has(other)
+		}) {
+			request.Floating = append(request.Floating, name)
 		}
 	}
 	return request
 }
 
-// findExternalRelease returns the latest release that another tool has published, or nil. Offline, every tag counts as one.
-func findExternalRelease(ctx context.Context, repo repository, unit unitState) (*Publication, error) {
-	names := unit.tags.Names()
-	if !repo.offline {
-		published, err := versiontag.ReadPublished(ctx, repo.listed.releases, func() ([]string, error) { return names, nil }, unit.config)
-		if err != nil {
-			return nil, err
-		}
-		names = published
+// floatingTag names the short tag that a version belongs to. precision is major or minor.
+func floatingTag(settings schema.Release, precision string, version *semver.Version) string {
+	if precision == "major" {
+		return settings.TagFor(fmt.Sprint(version.Major()))
 	}
-	versions := versiontag.Versions(unit.config, names)
+	return settings.TagFor(fmt.Sprint(version.Major(), ".", version.Minor()))
+}
+
+// findExternalRelease returns the latest good release that another tool has published, or nil.
+func findExternalRelease(ctx context.Context, repo repository, unit unitState) (*Publication, error) {
+	versions, err := readOffered(ctx, repo, unit.config, unit.tags)
 	if len(versions) == 0 {
-		return nil, nil
+		return nil, err
 	}
 	tag, err := unit.tags.Find(versions[len(versions)-1])
 	if tag == nil {
 		return nil, err
 	}
 	return &Publication{Version: tag.Version, Tag: tag.Name, Summary: publish.Summary{Commit: tag.Commit, Published: true}}, nil
+}
+
+// readOffered returns a unit's published versions that are not retracted, lowest first. Offline, every tag counts as published.
+func readOffered(ctx context.Context, repo repository, unit *schema.Config, tags versiontag.List) (_ []*semver.Version, err error) {
+	names := tags.Names()
+	if !repo.offline {
+		if names, err = versiontag.ReadPublished(ctx, repo.listed.releases, func() ([]string, error) { return tags.Names(), nil }, unit); err != nil {
+			return nil, err
+		}
+	}
+	return versiontag.Offered(unit, names), nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/conventional"
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/notes"
@@ -47,6 +48,9 @@ func planNext(ctx context.Context, request Request, repo repository, unit unitSt
 		return nextRelease{}, err
 	}
 	to := request.To
+	if err := versiontag.RetractionsOf(unit.config).Refuse(to); err != nil {
+		return nextRelease{}, err
+	}
 	if to != nil && merged != nil && merged.Version.Equal(to) {
 		to = nil // the same command again, after it has succeeded
 	}
@@ -102,19 +106,23 @@ func propose(ctx context.Context, request Request, repo repository, unit unitSta
 	if err != nil {
 		return nil, err
 	}
+	preview, err := previewConsumers(ctx, request, repo, unit.config, next.Plan)
+	if err != nil {
+		return nil, err
+	}
 	title := titlePrefix(unit.config) + version.String()
 	wanted := proposal.Request{
 		ID: unit.id, Version: version, Title: title, Message: conventional.SignedOff(title, unit.config.Release, request.Signer),
-		Body: markerFor(next.Override, version) + pullRequestBody(unit.config.Release, next.Plan),
+		Body: markerFor(next.Override, version) + pullRequestBody(unit.config.Release, next.Plan, preview),
 		Edit: edit.apply, Generated: edit.generated(), Restate: edit.restate,
 		DealtWith: func(pull forge.Pull) bool { return unit.hasDealtWith(ctx, repo, pull) },
 	}
 	if !repo.upToDate {
-		preview := proposal.Plan{Summary: proposal.Summary{Outcome: proposal.Created}, Title: title, Body: wanted.Body}
+		shown := proposal.Plan{Summary: proposal.Summary{Outcome: proposal.Created}, Title: title, Body: wanted.Body}
 		for _, name := range slices.Sorted(maps.Keys(edited)) {
-			preview.Diff += proposal.Diff(name, local[name], edited[name])
+			shown.Diff += proposal.Diff(name, local[name], edited[name])
 		}
-		return &Proposal{Repo: request.Producer, Plan: preview}, nil
+		return &Proposal{Repo: request.Producer, Plan: shown}, nil
 	}
 	base, err := repo.readBase(ctx, slices.AppendSeq(edit.generated(), maps.Keys(local)))
 	if err != nil {
@@ -159,7 +167,21 @@ func titlePrefix(unit *schema.Config) string {
 	return fmt.Sprintf("chore(%s): release %[1]s ", unit.Name)
 }
 
-func pullRequestBody(settings schema.Release, next Plan) string {
+// previewConsumers gives the Markdown for followUps.preview, or "".
+func previewConsumers(ctx context.Context, request Request, repo repository, unit *schema.Config, next Plan) (string, error) {
+	if !unit.FollowUps.Preview || len(unit.Pins) == 0 || !request.HasConsumers([]*schema.Config{unit}) {
+		return "", nil
+	}
+	wanted := FollowUpRequest{Audience: request.Audience, Releases: []Released{{Unit: unit, Version: next.Next}}, Checkout: request.Checkout}
+	preview, err := followup.MakePreview(ctx, wanted, followup.Options{Offline: repo.offline}, !repo.private)
+	if err != nil {
+		return "", err
+	}
+	return "\n\n" + strings.TrimSpace(preview.Markdown()), nil
+}
+
+// pullRequestBody puts the preview before notesDivider, so that it never becomes part of the notes.
+func pullRequestBody(settings schema.Release, next Plan, preview string) string {
 	var text strings.Builder
 	then := map[string]string{
 		schema.StopAfterPR: "leaves it to you to tag %s", schema.StopAfterTag: "tags %s", schema.StopAfterDraft: "tags %s and drafts its release",
@@ -173,7 +195,7 @@ func pullRequestBody(settings schema.Release, next Plan) string {
 		}
 		fmt.Fprintf(&text, "\n- %sbecause %s", step, notes.Quoted(reason.Why))
 	}
-	return text.String() + notesDivider + releaseNotes(next)
+	return text.String() + preview + notesDivider + releaseNotes(next)
 }
 
 func releaseNotes(next Plan) string {

@@ -32,6 +32,8 @@ type repository struct {
 	// name is the one that it has now, and branch the one to release from.
 	name                  forge.Repo
 	branch, defaultBranch string
+	// private tells that not everyone can read its pull requests.
+	private bool
 	// head is the branch's commit on the forge, and upToDate tells whether the checkout is exactly that.
 	head     forge.Commit
 	upToDate bool
@@ -93,7 +95,7 @@ func withForge(ctx context.Context, request Request, repo repository) (repositor
 	if err != nil {
 		return repo, err
 	}
-	repo.forge, repo.name = local.WithCheckout(request.Home, found.Repo, repo.checkout), found.Repo
+	repo.forge, repo.name, repo.private = local.WithCheckout(request.Home, found.Repo, repo.checkout), found.Repo, found.Private
 	repo.branch, repo.defaultBranch = cmp.Or(request.Branch, found.DefaultBranch), found.DefaultBranch
 	if settings := request.Config.Release; repo.branch != repo.defaultBranch && !glob.Covers(settings.Branches, repo.branch) {
 		if !request.DryRun {

@@ -40,8 +40,13 @@ type Outcome struct {
 	Skipped  string
 	// AfterMerge, in a dry run, is what merging the Proposal would lead to.
 	AfterMerge *Publication
+	// Retraction is what was done about the versions under release.retract, under the highest of them. It is nil if nothing was due.
+	Retraction *Publication
 	// Err does not stop the other units.
 	Err error
+
+	// lastGood is the newest published release that is not retracted. It is looked for only if one is.
+	lastGood *Released
 }
 
 // ReleasedElsewhere is Outcome.Skipped for a unit under `by: external`.

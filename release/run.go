@@ -21,13 +21,16 @@ func Run(ctx context.Context, request Request) (Result, error) {
 		return Result{}, err
 	}
 
-	// 2. For each unit, publish what was merged and propose what comes next.
+	// 2. For each unit, publish what was merged, propose what comes next, and take back what is retracted.
 	result := Result{DryRun: request.DryRun, FollowUps: FollowUps{DryRun: request.DryRun}}
 	for _, unit := range request.Units {
 		outcome, err := releaseUnit(ctx, request, repo, unit)
 		if outcome.Merged != nil {
 			err = errors.Join(outcome.Merged.chartErr, err)
 		}
+		var unretracted error
+		outcome.Retraction, outcome.lastGood, unretracted = retract(ctx, request, repo, unit, outcome.Merged)
+		err = errors.Join(err, unretracted)
 		outcome.Component, outcome.Err = unit.Name, err
 		if result.Units = append(result.Units, outcome); errors.Is(err, forge.ErrBudget) {
 			return result, nil // the rate limit is used up, and the next run goes on from here
@@ -97,9 +100,9 @@ func releaseUnit(ctx context.Context, request Request, repo repository, config *
 	return outcome, err
 }
 
-// isIdle reports whether a unit leaves nothing to do: another tool releases it, and nobody pins it.
+// isIdle reports whether a unit leaves nothing to do: another tool releases it, nobody pins it, and nothing is retracted.
 func isIdle(request Request, unit *schema.Config) bool {
-	return unit.Release.By == schema.ByExternal && !request.HasConsumers([]*schema.Config{unit})
+	return unit.Release.By == schema.ByExternal && !request.HasConsumers([]*schema.Config{unit}) && len(unit.Release.Retract) == 0
 }
 
 // reasonToWait says why the next release cannot be proposed by this run, or returns "".
@@ -116,14 +119,18 @@ func reasonToWait(request Request, repo repository, merged *Publication) string 
 // followUp carries each unit's published release to its consumers. outcomes are in the order of the request's units.
 func followUp(ctx context.Context, request Request, repo repository, outcomes []Outcome) (FollowUps, error) {
 	var releases []Released
-	preview := followup.Preview{Offline: request.Offline, Notes: map[*schema.Config]string{}}
+	options := followup.Options{Offline: request.Offline, Notes: map[*schema.Config]string{}}
 	for i, unit := range request.Units {
 		due, next := outcomes[i].Merged, outcomes[i].AfterMerge
-		if next != nil && (due == nil || len(due.Steps) == 0) { // a dry run with nothing else to show
-			due, preview.Notes[unit] = next, releaseNotes(*outcomes[i].Plan)
+		if next != nil && (due == nil || len(due.Steps) == 0) && outcomes[i].Retraction == nil { // a dry run with nothing else to show
+			due, options.Notes[unit] = next, releaseNotes(*outcomes[i].Plan)
 		}
-		if due != nil && due.Published && unit.Release.StopAfter == schema.StopAfterFollowUps {
+		switch {
+		case unit.Release.StopAfter != schema.StopAfterFollowUps:
+		case due != nil && due.Published:
 			releases = append(releases, Released{Unit: unit, Version: due.Version, SHA: due.Commit, Floating: due.floatingTags})
+		case outcomes[i].lastGood != nil:
+			releases = append(releases, *outcomes[i].lastGood)
 		}
 	}
 	if len(releases) == 0 || !request.HasConsumers(request.Units) {
@@ -132,5 +139,5 @@ func followUp(ctx context.Context, request Request, repo repository, outcomes []
 	if !repo.offline {
 		request.Home = repo.forge // components that pin each other are then read from the checkout
 	}
-	return followup.Run(ctx, FollowUpRequest{Audience: request.Audience, Releases: releases, DryRun: request.DryRun, Checkout: request.Checkout}, preview)
+	return followup.Run(ctx, FollowUpRequest{Audience: request.Audience, Releases: releases, DryRun: request.DryRun, Checkout: request.Checkout}, options)
 }

@@ -29,19 +29,10 @@ type unitState struct {
 
 func readUnit(ctx context.Context, request Request, repo repository, config *schema.Config) (unit unitState, err error) {
 	unit.config = config
-	if repo.offline {
-		local, err := repo.readLocalTags()
-		unit.tags = versiontag.Local(config, local)
-		return unit, err
-	}
-	if config.Release.By == schema.ByExternal {
-		unit.tags, err = repo.readTagsOf(ctx, config)
+	if unit.tags, err = repo.readTagsOf(ctx, config); err != nil || repo.offline || config.Release.By == schema.ByExternal {
 		return unit, err
 	}
 	unit.id = releaseID(request, repo, config)
-	if unit.tags, err = repo.readTagsOf(ctx, config); err != nil {
-		return unit, err
-	}
 	overview, err := repo.listed.readOverview()
 	if err != nil {
 		return unit, err

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/versiontag"
@@ -32,7 +33,7 @@ type audienceFlags struct {
 func addAudience(command *cobra.Command, f *audienceFlags) {
 	flags := command.Flags()
 	addComponents(command, &f.components)
-	flags.StringSliceVar(&f.only, "only", nil, "cover only the consumer `REPO`; may be repeated")
+	flags.StringSliceVar(&f.only, "only", nil, "cover only the consumer `REPO` or REPO#ENV; may be repeated")
 	flags.StringVar(&f.local, "local", "", "take the folder `DIR` as the only consumer; works offline, though bump then needs --to")
 	flags.StringVar(&f.shard, "shard", "", "take part `I/N` of the consumers, counting from 1")
 	addMaxWait(command, &f.maxWait)
@@ -80,4 +81,16 @@ func releaseTags(ctx context.Context, audience release.Audience, units []*schema
 		return nil, fmt.Errorf("%w\n  fix: check GITHUB_REPOSITORY, and that GITHUB_TOKEN can read it", err)
 	}
 	return tags, err
+}
+
+// exitCodeOf is a failure for any error of a consumer's, but for one that only the config can mend.
+func exitCodeOf(consumer release.Consumer) int {
+	problems, _ := errors.AsType[diag.List](consumer.Err)
+	switch {
+	case consumer.Err == nil:
+		return exitDone
+	case len(problems) > 0 && problems[0].Code == followup.EnvironmentCode:
+		return exitBadInput
+	}
+	return exitFailure
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/versiontag"
 	"github.com/goldpin/goldpin/release"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -35,7 +37,7 @@ func (a *app) bumpCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&f.to, "to", "", "move to `VERSION` in place of the latest published release")
 	flags.StringVar(&f.sha, "sha", "", "write the commit `SHA` into commit pins, in place of the tag's")
-	flags.StringSliceVar(&f.prune, "prune", nil, "close the follow-up of `REPO`, which is no longer a consumer; may be repeated")
+	flags.StringSliceVar(&f.prune, "prune", nil, "close the follow-up of `REPO` or REPO#ENV, which is no longer a consumer; may be repeated")
 	addAudience(command, &f.audienceFlags)
 	addDryRun(command, &f.dryRun)
 	command.MarkFlagsMutuallyExclusive("local", "only")
@@ -78,7 +80,8 @@ func (a *app) bump(ctx context.Context, f bumpFlags) error {
 		return err
 	}
 	checkout, _ := a.checkout(ctx, config) // without one, the follow-ups say that their notes are incomplete
-	result, err := release.FollowUp(ctx, release.FollowUpRequest{Audience: audience, Releases: releases, Prune: f.prune, DryRun: f.dryRun, Checkout: checkout})
+	request := release.FollowUpRequest{Audience: audience, Releases: releases, Prune: f.prune, DryRun: f.dryRun, Checkout: checkout}
+	result, err := followup.Run(ctx, request, followup.Options{Scheduled: a.getenv("GITHUB_EVENT_NAME") == "schedule"})
 	if err != nil {
 		return err
 	}
@@ -88,8 +91,8 @@ func (a *app) bump(ctx context.Context, f bumpFlags) error {
 	if err := a.out.FollowUps(result); err != nil {
 		return err
 	}
-	if result.Failed() {
-		status = exitFailure
+	for _, consumer := range result.Consumers {
+		status = max(status, exitCodeOf(consumer))
 	}
 	return exitStatus(status)
 }
@@ -116,6 +119,9 @@ func (f bumpFlags) releases(units []*schema.Config) ([]release.Released, error) 
 	var releases []release.Released
 	for _, unit := range units {
 		released := release.Released{Unit: unit, SHA: strings.ToLower(f.sha), Version: versionIn(f.to, unit)}
+		if err := versiontag.RetractionsOf(unit).Refuse(released.Version); err != nil {
+			return nil, err
+		}
 		if f.to == "" || released.Version != nil && (len(unit.Pins) > 0 || len(units) == 1) {
 			releases = append(releases, released)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/github"
 	"github.com/goldpin/goldpin/internal/notes"
@@ -49,6 +50,7 @@ type planFlags struct {
 	overrideFlags
 	failOn       gate
 	checkVersion bool
+	consumers    bool
 }
 
 func (a *app) planCommand() *cobra.Command {
@@ -61,6 +63,7 @@ func (a *app) planCommand() *cobra.Command {
 	addOverride(command, &f.overrideFlags)
 	f.failOn.addTo(command)
 	command.Flags().BoolVar(&f.checkVersion, "check-version", false, "exit 1 if the version in the files is below the next one")
+	command.Flags().BoolVar(&f.consumers, "consumers", false, "also say what the next version would do to each consumer")
 	return command
 }
 
@@ -99,14 +102,20 @@ func (a *app) showPlans(ctx context.Context, request release.PlanRequest, f plan
 			return err
 		}
 	}
-	if err := a.out.Plans(plans, unplanned != nil); err != nil {
+	var preview *followup.Preview
+	if f.consumers {
+		if preview, err = a.previewConsumers(ctx, request, plans); err != nil {
+			return err
+		}
+	}
+	if err := a.out.Plans(plans, unplanned != nil, preview); err != nil {
 		return err
 	}
 	cautions := slices.Clone(understated)
 	if err := cautions.Collect(unplanned); err != nil {
 		return err
 	}
-	if err := a.commentOnPull(ctx, request, f, a.out.PlansMarkdown(plans, unplanned != nil), cautions); err != nil {
+	if err := a.commentOnPull(ctx, request, f, a.out.PlansMarkdown(plans, unplanned != nil)+report.PreviewMarkdown(preview), cautions); err != nil {
 		return err
 	}
 	finding := f.failOn.check(a.out, report.Joined(plans))

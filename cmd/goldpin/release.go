@@ -12,6 +12,7 @@ import (
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/publish"
+	"github.com/goldpin/goldpin/internal/versiontag"
 	"github.com/goldpin/goldpin/release"
 )
 
@@ -60,8 +61,8 @@ func (a *app) release(ctx context.Context, f releaseFlags) error {
 	for _, unit := range result.Units {
 		status = max(status, exitCode(unit.Err))
 	}
-	if result.FollowUps.Failed() {
-		status = exitFailure
+	for _, consumer := range result.FollowUps.Consumers {
+		status = max(status, exitCodeOf(consumer))
 	}
 	return exitStatus(status)
 }
@@ -74,6 +75,11 @@ func (a *app) releaseRequest(ctx context.Context, f releaseFlags) (request relea
 	request = release.Request{Units: units, AllowLower: f.allowLower, DryRun: f.dryRun}
 	if request.To, err = f.version(units); err != nil {
 		return request, err
+	}
+	if request.To != nil {
+		if err := versiontag.RetractionsOf(units[0]).Refuse(request.To); err != nil {
+			return request, err
+		}
 	}
 	if request.Checkout, err = a.checkout(ctx, config); err != nil {
 		return request, err

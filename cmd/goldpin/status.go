@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/release"
 	"github.com/goldpin/goldpin/schema"
@@ -15,7 +16,7 @@ import (
 func (a *app) statusCommand() *cobra.Command {
 	var f audienceFlags
 	command := &cobra.Command{
-		Use: "status", Short: "List each consumer's pinned version, how far behind it is, and its pull request", Args: cobra.NoArgs,
+		Use: "status", Short: "List each consumer's pinned version, how far behind it is, its pull request, and what that waits for", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.status(command.Context(), f) },
 	}
 	addAudience(command, &f)
@@ -38,14 +39,19 @@ func (a *app) status(ctx context.Context, f audienceFlags) error {
 	if err != nil {
 		return err
 	}
-	result, err := release.Status(ctx, audience, units, tags)
+	checkout, _ := a.checkout(ctx, config) // without one, the impact is unseen
+	result, err := followup.Status(ctx, audience, units, tags, checkout)
 	if err != nil {
 		return err
 	}
-	if err := a.out.Status(result); err != nil || !result.Failed() {
+	if err := a.out.Status(result); err != nil {
 		return err
 	}
-	return exitStatus(exitFailure)
+	status := exitDone
+	for _, standing := range result.Consumers {
+		status = max(status, exitCodeOf(standing.Consumer))
+	}
+	return exitStatus(status)
 }
 
 // knownReleases stays offline if the consumers are folders: the checkout's tags, if any, stand for the releases.

@@ -23,7 +23,7 @@ type Audience struct {
 	Home, Downstream forge.Forge
 
 	Local        string   // a folder to take in place of the config's downstream
-	Only         []string // consumers, as the config or discovery names them
+	Only         []string // consumers, as the config or discovery names them, each with an optional #ENV
 	Shard, Total int      // part Shard, from 1, of Total; zero for all
 	Progress     func(done, total int)
 	// Signer is the "Name <address>" for Signed-off-by lines, where the config asks for them.
@@ -39,9 +39,7 @@ func (a Audience) Validate(units []*schema.Config) error {
 // NeedsForge reports whether any consumer of the units may be a repository.
 func (a Audience) NeedsForge(units []*schema.Config) bool {
 	return slices.ContainsFunc(units, func(unit *schema.Config) bool {
-		return slices.ContainsFunc(a.entries(unit), func(entry schema.Consumer) bool {
-			return entry.Org != "" && !a.onlyListed(unit) || entry.Repo != "" && a.selects(entry.Repo)
-		})
+		return slices.ContainsFunc(a.entries(unit), func(entry schema.Consumer) bool { return entry.Dir == "" && a.mayRead(unit, entry) })
 	})
 }
 
@@ -87,13 +85,33 @@ func sameConsumer(a, b string) bool {
 	return strings.EqualFold(path.Clean(filepath.ToSlash(a)), path.Clean(filepath.ToSlash(b)))
 }
 
-func (a Audience) selects(name string) bool {
-	return len(a.Only) == 0 || slices.ContainsFunc(a.Only, func(only string) bool { return sameConsumer(only, name) })
+// names reports whether an argument of Only stands for a consumer. Without #ENV it stands for all its environments.
+func names(only, name, env string) bool {
+	return sameConsumer(only, name) || env != "" && sameConsumer(only, withEnv(name, env))
+}
+
+func withEnv(name, env string) string {
+	if env == "" {
+		return name
+	}
+	return name + "#" + env
+}
+
+func (a Audience) selects(name, env string) bool {
+	return len(a.Only) == 0 || slices.ContainsFunc(a.Only, func(only string) bool { return names(only, name, env) })
+}
+
+// mayRead reports whether a run may have to read an entry's consumers: to cover them, or because a later wave waits for them.
+func (a Audience) mayRead(unit *schema.Config, entry schema.Consumer) bool {
+	mayCover := func(entry schema.Consumer) bool {
+		return entry.Org != "" && !a.onlyListed(unit) || entry.Org == "" && a.selects(entry.Repo+entry.Dir, entry.Env)
+	}
+	return mayCover(entry) || slices.ContainsFunc(a.entries(unit), func(later schema.Consumer) bool { return waveOf(later) > waveOf(entry) && mayCover(later) })
 }
 
 // onlyListed reports whether Only names nothing that would have to be discovered.
 func (a Audience) onlyListed(unit *schema.Config) bool {
 	return len(a.Only) > 0 && !slices.ContainsFunc(a.Only, func(only string) bool {
-		return !slices.ContainsFunc(unit.Downstream, func(entry schema.Consumer) bool { return sameConsumer(only, entry.Repo+entry.Dir) })
+		return !slices.ContainsFunc(unit.Downstream, func(entry schema.Consumer) bool { return names(only, entry.Repo+entry.Dir, entry.Env) })
 	})
 }

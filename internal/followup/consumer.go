@@ -11,14 +11,17 @@ import (
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/proposal"
+	"github.com/goldpin/goldpin/internal/upgrade"
 )
 
 // The outcomes of a consumer, besides those of its proposal.
 const (
-	Edited   proposal.Outcome = "edited" // a folder
-	NoPins   proposal.Outcome = "no-pins"
-	Archived proposal.Outcome = "archived"
-	Empty    proposal.Outcome = "empty"
+	Edited     proposal.Outcome = "edited" // a folder
+	NoPins     proposal.Outcome = "no-pins"
+	Archived   proposal.Outcome = "archived"
+	Empty      proposal.Outcome = "empty"
+	Automerged proposal.Outcome = "automerged"
+	Waiting    proposal.Outcome = "waiting" // for an earlier wave
 
 	// These come with an error.
 	Unreachable proposal.Outcome = "unreachable"
@@ -34,9 +37,16 @@ type Consumer struct {
 	Folder    bool
 	Former    string // the name in the config, if the repository was renamed
 	Component string
+	Env       string
+	Wave      int
 	Version   *semver.Version // nil when pruned
 	proposal.Plan
-	Pins []pin.Pin
+	// Impact is the worst that moving its pins does: an action, "breaking" or "unseen". Effect says more, in a clause that holds
+	// none of its values. Both are empty if no pin moves, or if a pull request that is current made working them out needless.
+	Impact, Effect string
+	// Checks is the state of an open pull request's checks, if they were read.
+	Checks forge.CheckState
+	Pins   []pin.Pin
 	// PossiblePins are older releases near the producer's name that no rule took. They change no outcome.
 	PossiblePins []pin.Possible
 	// Problems tells of files that could not be read and of work to do by hand.
@@ -44,18 +54,28 @@ type Consumer struct {
 	Walked   bool // see forge.Tree
 	Err      error
 
-	applied bool
+	applied  bool
+	private  bool // not everyone can see the repository, or that is not known
+	key      taskKey
+	progress progress
 }
 
 // Applied reports whether the outcome is a fact, from the forge's replies, and not a dry run's forecast.
 func (c Consumer) Applied() bool { return c.applied }
 
 // Changed reports whether the run wrote to this consumer.
-func (c Consumer) Changed() bool { return c.applied && (c.Outcome.Writes() || c.Outcome == Edited) }
+func (c Consumer) Changed() bool {
+	return c.applied && (c.Outcome.Writes() || c.Outcome == Edited || c.Outcome == Automerged)
+}
 
 // withPins records what a bump found.
 func (c Consumer) withPins(result pin.Result) Consumer {
 	c.Pins, c.Problems = result.Pins, slices.Concat(result.Problems, result.Warnings).Sorted()
+	return c
+}
+
+func (c Consumer) withVerdict(verdict upgrade.Verdict) Consumer {
+	c.Impact, c.Effect = string(verdict.Impact), verdict.Summary
 	return c
 }
 
@@ -71,7 +91,7 @@ func (c Consumer) orNoPins() Consumer {
 func (c Consumer) withError(err error) Consumer {
 	c.Err = err
 	switch {
-	case c.applied: // the pull request stands; only its labels or reviewers are missing
+	case c.applied: // the pull request stands; only its labels, its reviewers or its merge are missing
 	case errors.Is(err, forge.ErrArchived):
 		c.Outcome, c.Err = Archived, nil
 	case errors.Is(err, forge.ErrEmpty):

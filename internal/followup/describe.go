@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -25,7 +26,7 @@ import (
 const defaultFollowUpTitle = "chore(deps): bump {name} to {version}"
 
 var (
-	followUpFields = []string{"{name}", "{producer}", "{component}", "{version}", "{tag}", "{from}", "{consumer}"}
+	followUpFields = []string{"{name}", "{producer}", "{component}", "{version}", "{tag}", "{from}", "{consumer}", "{env}"}
 	templateField  = regexp.MustCompile(`\{\w+\}`)
 )
 
@@ -42,7 +43,8 @@ func CheckTemplates(config schema.FollowUps) (problems diag.List) {
 }
 
 // describe writes the texts and settings of a consumer's pull request.
-func (b *bumper) describe(ctx context.Context, at *contents, t task, result pin.Result, possible []pin.Possible) proposal.Request {
+func (b *bumper) describe(ctx context.Context, at *contents, m move, possible []pin.Possible) proposal.Request {
+	t, result := m.task, m.Result
 	config := t.Unit.FollowUps
 	request := proposal.Request{
 		Version: t.Version, Draft: *cmp.Or(t.entry.Draft, &config.Draft),
@@ -53,6 +55,10 @@ func (b *bumper) describe(ctx context.Context, at *contents, t task, result pin.
 	}
 	text := pinsAsText(result)
 	text.Name, text.To = b.audience.displayName(t.Unit), t.Version.String()
+	text.Automerges = t.policy().limit != "" && at.repository.Automerge
+	for _, left := range m.leaves() {
+		text.Retracted = append(text.Retracted, [2]string{left.Version.String(), left.Why})
+	}
 	if server, known := strings.CutSuffix(at.repository.URL, at.repository.Repo.String()); known {
 		text.ReleaseURL = server + b.audience.Producer.String() + "/releases/tag/" + (&url.URL{Path: t.Tag()}).EscapedPath()
 	}
@@ -64,12 +70,21 @@ func (b *bumper) describe(ctx context.Context, at *contents, t task, result pin.
 	}
 	consumer := at.asConsumer(ctx, result)
 	request.Inputs, request.Detail = b.describer.ValuesDigest(ctx, consumer), func() (body string, gaps int) {
+		if b.brief {
+			return "", math.MaxInt // so that no body gives way to it
+		}
 		full.Notes, gaps = b.describer.Notes(ctx, b.release(at, t), consumer)
 		return full.Body(), gaps
 	}
 	fill := strings.NewReplacer("{name}", text.Name, "{producer}", b.audience.Producer.String(), "{component}", t.Unit.Name,
-		"{version}", text.To, "{tag}", t.Tag(), "{from}", text.From, "{consumer}", at.name).Replace
-	title := cmp.Or(strings.TrimSpace(config.Title), defaultFollowUpTitle)
+		"{version}", text.To, "{tag}", t.Tag(), "{from}", text.From, "{consumer}", at.name, "{env}", t.entry.Env).Replace
+	title := strings.TrimSpace(config.Title)
+	switch {
+	case title == "" && t.entry.Env != "":
+		title = defaultFollowUpTitle + " in {env}"
+	case title == "":
+		title = defaultFollowUpTitle
+	}
 	request.Title, request.Body = fill(title), text.Body()
 	request.Message = conventional.SignedOff(fill(cmp.Or(strings.TrimSpace(config.Commit), title)), t.Unit.Release, b.audience.Signer)
 	return request

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 // destination is one consumer's branch or folder, which is read once for all its tasks.
 type destination struct {
+	key        string // tells it from every other
 	name       string
 	folder     local.Folder
 	repository forge.Repository // only its name, unless discovered
@@ -33,21 +33,57 @@ type task struct {
 	*offer
 	entry schema.Consumer
 	prune bool
+	// beforeEnv marks the prune of a follow-up from before the destination had environments. It is reported only if there is one.
+	beforeEnv bool
+	// envs is the entries of all the unit's environments at the destination.
+	envs []schema.Consumer
+	// gate is nil in the first wave.
+	gate *gate
+}
+
+// taskKey is the same for a task each time that a run comes to it.
+type taskKey struct {
+	destination string
+	unit        *schema.Config
+	env         string
+}
+
+func (d *destination) keyOf(t task) taskKey { return taskKey{d.key, t.Unit, t.entry.Env} }
+
+// withTasks returns copies of the destinations that have any task to keep, with only those.
+func withTasks(destinations []*destination, keep func(*destination, task) bool) (kept []*destination) {
+	for _, d := range destinations {
+		narrowed := *d
+		if narrowed.tasks = slices.DeleteFunc(slices.Clone(d.tasks), func(t task) bool { return !keep(d, t) }); len(narrowed.tasks) > 0 {
+			kept = append(kept, &narrowed)
+		}
+	}
+	return kept
+}
+
+// discovery is what an org entry finds.
+type discovery struct {
+	repositories []forge.Repository
+	failed       bool
 }
 
 // destinationList is the consumers that a run covers.
 type destinationList struct {
 	audience     Audience
 	destinations []*destination
-	byKey        map[string]*destination
-	found        map[[2]string][]forge.Repository // by organisation and topic
-	failures     []Consumer
-	warnings     diag.List
+	// all also has those that Only and the shard leave out, for which later waves still wait.
+	all []*destination
+	// unlisted is the tasks of the org entries whose repositories could not be listed.
+	unlisted []task
+	byKey    map[string]*destination
+	found    map[[2]string]discovery // by organisation and topic
+	failures []Consumer
+	warnings diag.List
 }
 
 // findDestinations lists the consumers of the offers, and asks the forge for those of an organisation.
 func findDestinations(ctx context.Context, a Audience, offers []*offer, prune []string) (*destinationList, error) {
-	l := &destinationList{audience: a, byKey: map[string]*destination{}, found: map[[2]string][]forge.Repository{}}
+	l := &destinationList{audience: a, byKey: map[string]*destination{}, found: map[[2]string]discovery{}}
 	for _, o := range offers {
 		entries := a.entries(o.Unit)
 		// What is listed by name comes first, so that its settings win over its organisation's.
@@ -57,15 +93,16 @@ func findDestinations(ctx context.Context, a Audience, offers []*offer, prune []
 			}
 		}
 		for _, entry := range entries {
-			if entry.Org != "" && !a.onlyListed(o.Unit) {
-				for _, repository := range l.discover(ctx, entry) {
-					l.add(&destination{name: repository.Repo.String(), repository: repository, discovered: true, forge: a.Downstream}, task{offer: o, entry: entry})
-				}
+			if entry.Org != "" && a.mayRead(o.Unit, entry) {
+				l.addDiscovered(ctx, task{offer: o, entry: entry})
 			}
 		}
 	}
+	for _, d := range l.destinations {
+		d.tasks = withEnvs(d.tasks)
+	}
 	problems := append(l.checkOnly(), l.checkFolders()...)
-	listed := maps.Clone(l.byKey)
+	listed := l.byKey
 	l.narrow()
 	for _, name := range prune {
 		problems = append(problems, l.addPruned(name, offers, listed)...)
@@ -100,44 +137,67 @@ func (l *destinationList) named(entry schema.Consumer) *destination {
 }
 
 func (l *destinationList) add(d *destination, t task) {
-	key := string(d.folder)
-	if key == "" {
+	if d.key = string(d.folder); d.key == "" {
 		d.branch = cmp.Or(t.entry.Base, t.Unit.FollowUps.Base)
-		key = repositoryKey(d.name, d.branch)
+		d.key = repositoryKey(d.name, d.branch)
 	}
-	if l.byKey[key] == nil {
-		l.byKey[key], l.destinations = d, append(l.destinations, d)
+	if l.byKey[d.key] == nil {
+		l.byKey[d.key], l.destinations = d, append(l.destinations, d)
 	}
-	if d = l.byKey[key]; !slices.ContainsFunc(d.tasks, func(other task) bool { return other.offer == t.offer }) {
+	if d = l.byKey[d.key]; !slices.ContainsFunc(d.tasks, func(earlier task) bool { return earlier.offer == t.offer && displaces(earlier, t) }) {
 		d.tasks = append(d.tasks, t)
+	}
+}
+
+// displaces reports whether a unit's earlier task at a destination leaves no room for a later one. Only environments stand side by side.
+func displaces(earlier, later task) bool {
+	a, b := earlier.entry, later.entry
+	return strings.EqualFold(a.Env, b.Env) || !later.prune && (a.Env == "" || b.Env == "" || a.Org == "" && b.Org != "")
+}
+
+func (l *destinationList) addDiscovered(ctx context.Context, t task) {
+	found := l.discover(ctx, t.entry)
+	if found.failed {
+		l.unlisted = append(l.unlisted, t)
+	}
+	for _, repository := range found.repositories {
+		name := repository.Repo.String()
+		if !slices.ContainsFunc(t.entry.Except, func(excepted string) bool { return strings.EqualFold(excepted, name) }) {
+			l.add(&destination{name: name, repository: repository, discovered: true, forge: l.audience.Downstream}, t)
+		}
 	}
 }
 
 func repositoryKey(name, branch string) string { return strings.ToLower(name) + "@" + branch }
 
-func (l *destinationList) discover(ctx context.Context, entry schema.Consumer) []forge.Repository {
+func (l *destinationList) discover(ctx context.Context, entry schema.Consumer) discovery {
 	key := [2]string{strings.ToLower(entry.Org), entry.Topic}
 	if found, done := l.found[key]; done {
 		return found
 	}
 	found, err := l.audience.Downstream.Discover(ctx, entry.Org, entry.Topic)
 	if err != nil {
-		l.failures = append(l.failures, Consumer{Name: entry.Org + "/*"}.withError(err))
+		l.failures = append(l.failures, Consumer{Name: entry.Org + "/*", Wave: waveOf(entry), private: true}.withError(err))
 	} else if len(found) == 0 {
 		l.warnings.Add(entry.At("org"), "no-consumers", "this entry finds no repository", "check the topic, and that the token can see the repositories")
 	}
-	l.found[key] = found
-	return found
+	l.found[key] = discovery{found, err != nil}
+	return l.found[key]
 }
 
 func (l *destinationList) checkOnly() (problems diag.List) {
-	var names []string
+	var known []string
 	for _, d := range l.destinations {
-		names = append(names, d.name)
+		known = append(known, d.name)
+		for _, t := range d.tasks {
+			if t.entry.Env != "" {
+				known = append(known, withEnv(d.name, t.entry.Env))
+			}
+		}
 	}
 	for _, only := range l.audience.Only {
-		if len(l.failures) == 0 && len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return sameConsumer(only, name) }) {
-			problems.Add(diag.Position{}, "unknown-consumer", fmt.Sprintf("--only names %q, which is no consumer", only), diag.Suggest(only, names))
+		if len(l.failures) == 0 && len(known) > 0 && !slices.ContainsFunc(known, func(name string) bool { return sameConsumer(only, name) }) {
+			problems.Add(diag.Position{}, "unknown-consumer", fmt.Sprintf("--only names %q, which is no consumer", only), diag.Suggest(only, known))
 		}
 	}
 	return problems
@@ -146,26 +206,23 @@ func (l *destinationList) checkOnly() (problems diag.List) {
 // narrow applies Only and the shard. Discovery may differ from one shard to the next,
 // so a discovered consumer's shard depends on its name alone.
 func (l *destinationList) narrow() {
-	var kept []*destination
+	l.all, l.destinations, l.byKey = l.destinations, nil, map[string]*destination{}
 	listed := 0
-	for _, d := range l.destinations {
-		if !l.audience.selects(d.name) {
-			continue
-		}
+	for _, d := range withTasks(l.all, func(d *destination, t task) bool { return l.audience.selects(d.name, t.entry.Env) }) {
 		place := int(crc32.ChecksumIEEE([]byte(strings.ToLower(d.name))) >> 1)
 		if !d.discovered {
 			place = listed
 			listed++
 		}
 		if l.audience.Total == 0 || place%l.audience.Total == l.audience.Shard-1 {
-			kept = append(kept, d)
+			l.byKey[d.key], l.destinations = d, append(l.destinations, d)
 		}
 	}
-	l.destinations = kept
 }
 
 func (l *destinationList) addPruned(argument string, offers []*offer, listed map[string]*destination) (problems diag.List) {
 	name, base, _ := strings.Cut(argument, "@")
+	name, env, _ := strings.Cut(name, "#")
 	if _, err := forge.ParseRepo(name); err != nil {
 		problems.Add(diag.Position{}, "usage", "--prune: "+err.Error(), "name a former consumer")
 		return problems
@@ -174,10 +231,10 @@ func (l *destinationList) addPruned(argument string, offers []*offer, listed map
 		return diag.List{unknownProducer}
 	}
 	for _, o := range offers {
-		entry := schema.Consumer{Repo: name, Base: base}
+		entry := schema.Consumer{Repo: name, Base: base, Env: env}
 		d := listed[repositoryKey(name, cmp.Or(base, o.Unit.FollowUps.Base))]
-		if d != nil && slices.ContainsFunc(d.tasks, func(t task) bool { return t.offer == o && !t.prune }) {
-			problems.Add(diag.Position{}, "usage", fmt.Sprintf("--prune names %s, which is still a consumer, so the next run would open its pull request again", name),
+		if d != nil && slices.ContainsFunc(d.tasks, func(t task) bool { return t.offer == o && strings.EqualFold(t.entry.Env, env) }) {
+			problems.Add(diag.Position{}, "usage", fmt.Sprintf("--prune names %s, which is still a consumer, so the next run would open its pull request again", withEnv(name, env)),
 				"remove it from downstream, or remove its topic, first")
 		} else if l.audience.Shard <= 1 {
 			l.add(l.named(entry), task{offer: o, entry: entry, prune: true})

@@ -16,7 +16,7 @@ import (
 
 // readFolder looks at each file once, and keeps only those that may name the producer.
 func readFolder(ctx context.Context, d *destination) (*contents, error) {
-	at := &contents{destination: *d, files: pin.Files{}, scanned: pin.Files{}}
+	at := &contents{destination: *d, snapshot: snapshot{files: pin.Files{}, scanned: pin.Files{}}}
 	tree, err := d.folder.Tree(ctx, forge.Repo{}, forge.Commit{})
 	if err != nil {
 		return at, err
@@ -64,18 +64,24 @@ func (b *bumper) badInput(at *contents, problems diag.List) (refused diag.List) 
 	return refused
 }
 
-// bumpFolder edits in place. With no forge to ask, short refs move unchecked, and the pin editor says so.
+// bumpFolder edits in place.
 func (b *bumper) bumpFolder(ctx context.Context, at *contents, t task, c Consumer) (Consumer, error) {
-	result, err := at.bump(ctx, t.rules, t.goal())
+	m, c, err := b.chooseMove(ctx, at, t, nil, c)
 	if err != nil {
 		return c, err
 	}
-	c = c.withPins(result)
-	if refused := b.badInput(at, result.Problems); len(refused) > 0 {
+	if refused := b.badInput(at, m.Problems); len(refused) > 0 {
 		c.Problems = nil
 		return c, refused
 	}
+	if m.held {
+		return b.wait(ctx, at, m, c), nil
+	}
+	t, result := m.task, m.Result
 	c.PossiblePins = b.possiblePins(ctx, at, t, result)
+	if len(result.Edited) > 0 {
+		c = c.withVerdict(b.judge(ctx, at, m))
+	}
 	var change forge.Change
 	for _, name := range slices.Sorted(maps.Keys(result.Edited)) {
 		change.Files = append(change.Files, forge.File{Path: name, Content: result.Edited[name]})
@@ -89,8 +95,8 @@ func (b *bumper) bumpFolder(ctx context.Context, at *contents, t task, c Consume
 			c.Diff += proposal.Diff(name, before, result.Edited[name])
 		}
 	}
-	if b.dryRun && b.audience.Local == "" && len(result.Edited) > 0 {
-		request := b.describe(ctx, at, t, result, c.PossiblePins)
+	if b.dryRun && !b.brief && b.audience.Local == "" && len(result.Edited) > 0 {
+		request := b.describe(ctx, at, m, c.PossiblePins)
 		c.Title = request.Title
 		c.Body, _ = request.Detail()
 	}
@@ -98,7 +104,7 @@ func (b *bumper) bumpFolder(ctx context.Context, at *contents, t task, c Consume
 		if _, err := at.folder.CommitFiles(ctx, forge.Repo{}, change); err != nil {
 			return c, err
 		}
-		c.applied = true
+		c.applied, c.progress = true, progress{}
 	}
 	maps.Copy(at.files, result.Edited) // for the next component
 	if c.Outcome = Edited; len(change.Files) == 0 {

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/git"
-	"github.com/goldpin/goldpin/internal/upgrade"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -31,18 +31,22 @@ func (r Released) Tag() string { return r.Unit.Release.TagFor(r.Version.String()
 type Request struct {
 	Audience
 	Releases []Released
-	Prune    []string // former consumers, as OWNER/NAME or OWNER/NAME@BASE
+	Prune    []string // former consumers, as OWNER/NAME, then any #ENV, then any @BASE
 	DryRun   bool
 	// Checkout is the producer's, for upgrade notes. Without it, they come from the changelog and the releases alone.
 	Checkout *git.Repo
 }
 
-// Preview is what a dry run of a whole release adds to a Request.
-type Preview struct {
-	// Offline keeps the notes from asking the forge about the producer.
+// Options is what goldpin's own commands add to a Request.
+type Options struct {
+	// Offline keeps the run from asking the forge about the producer.
 	Offline bool
-	// Notes holds the notes of each unit's release that has not been made yet.
+	// Notes holds, in a dry run, the notes of each unit's release that has not been made yet.
 	Notes map[*schema.Config]string
+	// Scheduled spares the reads of a consumer whose follow-up has ended, as any rollout does.
+	Scheduled bool
+	// Now is the time by which soaks end and heads settle. Default: the system's.
+	Now func() time.Time
 }
 
 // Result is what Run did or, in a dry run, would do.
@@ -59,7 +63,7 @@ func (r Result) Failed() bool {
 
 // Run moves the pins of every consumer: through a pull request in a repository, in place in a folder.
 // An error means bad input, and that nothing was written. A consumer's failure is in the result.
-func Run(ctx context.Context, request Request, preview Preview) (Result, error) {
+func Run(ctx context.Context, request Request, options Options) (Result, error) {
 	offers, err := request.offers(request.Releases)
 	if err != nil {
 		return Result{}, err
@@ -68,10 +72,8 @@ func Run(ctx context.Context, request Request, preview Preview) (Result, error) 
 	if err != nil {
 		return Result{}, err
 	}
-	b := &bumper{audience: request.Audience, dryRun: request.DryRun, preview: preview, describer: upgrade.NewDescriber(upgrade.Producer{
-		Config: request.Config, Repo: request.Producer, Forge: request.Home, Checkout: request.Checkout, DryRun: request.DryRun,
-	})}
-	consumers := processAll(ctx, withWork(found.destinations), b.bump, request.Progress)
+	b := newBumper(ctx, request, options)
+	consumers := b.inWaves(ctx, found, withTasks(found.destinations, hasWork), b.bump)
 	warnings := slices.Concat(found.warnings, b.describer.Close())
 	if request.Local != "" && len(consumers) > 0 {
 		if refused, isBadInput := errors.AsType[diag.List](consumers[0].Err); isBadInput {
@@ -81,10 +83,7 @@ func Run(ctx context.Context, request Request, preview Preview) (Result, error) 
 	return Result{DryRun: request.DryRun, Consumers: append(found.failures, consumers...), Warnings: warnings}, nil
 }
 
-// withWork leaves out the tasks of units that have no release, and the destinations that have no others.
-func withWork(destinations []*destination) []*destination {
-	return slices.DeleteFunc(destinations, func(d *destination) bool {
-		d.tasks = slices.DeleteFunc(d.tasks, func(t task) bool { return t.Version == nil && !t.prune })
-		return len(d.tasks) == 0
-	})
+// hasWork is false for a unit that has no release, unless follow-ups of a retracted one may be open.
+func hasWork(d *destination, t task) bool {
+	return t.Version != nil || t.prune || len(t.retractions) > 0 && d.folder == ""
 }

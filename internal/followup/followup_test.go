@@ -33,6 +33,7 @@ type fleet struct {
 	client  github.Options
 	dir     string
 	request Request
+	options Options
 }
 
 func newFleet(tb testing.TB, options githubtest.Options, config string) *fleet {
@@ -66,7 +67,7 @@ func (f *fleet) bump(version string) Result {
 		request.Releases = append(request.Releases, Released{Unit: unit, Version: semver.MustParse(version)})
 	}
 	f.server.ResetLog()
-	result, err := Run(f.Context(), request, Preview{})
+	result, err := Run(f.Context(), request, f.options)
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -1,7 +1,6 @@
 package followup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,14 +9,17 @@ import (
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/internal/versiontag"
 	"github.com/goldpin/goldpin/schema"
 )
 
 // offer is a release, with the rules that find its pins.
 type offer struct {
 	Released
-	rules   *pin.Rules
-	scanner *pin.Scanner
+	rules       *pin.Rules
+	scanner     *pin.Scanner
+	retractions versiontag.Retractions
+	rollsOut    bool // see the function
 
 	shortOnce sync.Once
 	shortRefs []string
@@ -42,7 +44,9 @@ func (a Audience) offers(releases []Released) ([]*offer, error) {
 			return nil, err
 		}
 		problems = append(problems, CheckTemplates(unit.FollowUps)...)
-		offers, units = append(offers, &offer{Released: released, rules: rules, scanner: a.newScanner(unit)}), append(units, unit)
+		o := &offer{Released: released, rules: rules, scanner: a.newScanner(unit), retractions: versiontag.RetractionsOf(unit), rollsOut: rollsOut(unit)}
+		_ = problems.Collect(o.retractions.Refuse(released.Version)) // it is a diagnostic
+		offers, units = append(offers, o), append(units, unit)
 	}
 	if !slices.ContainsFunc(a.Config.Units(), func(unit *schema.Config) bool { return len(unit.Pins) > 0 }) {
 		problems = append(problems, ruleless...)
@@ -58,22 +62,15 @@ var unknownProducer = diag.Diagnostic{
 	Remedy: "set GITHUB_REPOSITORY to its OWNER/NAME, or give the checkout a git remote",
 }
 
-func (o *offer) goal() pin.Goal {
-	return pin.Goal{Version: o.Version, SHA: o.SHA, Tag: o.Unit.Release.Tag}
+// of returns the same unit's offer of another release.
+func (o *offer) of(released Released) *offer {
+	return &offer{Released: released, rules: o.rules, scanner: o.scanner, retractions: o.retractions, rollsOut: o.rollsOut}
 }
 
-// bump edits a repository's files. The producer is asked for its short refs only if a pin is one.
-func (o *offer) bump(ctx context.Context, a Audience, at *contents) (pin.Goal, pin.Result, error) {
-	goal, hasShortRef := o.goal(), false
-	goal.HasTag = func(string) bool { hasShortRef = true; return false }
-	result, err := at.bump(ctx, o.rules, goal)
-	if !hasShortRef || err != nil {
-		return goal, result, err
-	}
+// hasShortRef returns the test of whether the producer has a short ref. It asks the forge once.
+func (o *offer) hasShortRef(ctx context.Context, a Audience, goal pin.Goal) (func(string) bool, error) {
 	o.shortOnce.Do(func() { o.shortRefs, o.shortErr = a.existingRefs(ctx, goal.ShortTags()) })
-	goal.HasTag = func(ref string) bool { return slices.Contains(o.shortRefs, ref) || slices.Contains(o.Floating, ref) }
-	result, err = at.bump(ctx, o.rules, goal)
-	return goal, result, cmp.Or(err, o.shortErr)
+	return func(ref string) bool { return slices.Contains(o.shortRefs, ref) || slices.Contains(o.Floating, ref) }, o.shortErr
 }
 
 // existingRefs keeps the names that the producer has as a tag or, as many actions do, as a branch.

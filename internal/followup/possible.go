@@ -1,7 +1,6 @@
 package followup
 
 import (
-	"maps"
 	"slices"
 	"sync"
 
@@ -30,10 +29,11 @@ func (t task) possiblePins(at *contents, found pin.Result, releases func() []*se
 		return slices.DeleteFunc(slices.Clone(releases()), func(version *semver.Version) bool { return !version.LessThan(t.Version) })
 	})
 	files := pin.Files{}
-	maps.Copy(files, at.scanned)
-	for name, content := range at.files {
-		if content != nil {
-			files[name] = content
+	for _, read := range []pin.Files{at.scanned, at.files} {
+		for name, content := range read {
+			if content != nil && covers(t.entry, name) {
+				files[name] = content
+			}
 		}
 	}
 	// A checkout without tags or a changelog knows no release, and must not pass for one with nothing to report.

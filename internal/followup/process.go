@@ -51,11 +51,17 @@ func process(ctx context.Context, d *destination, rateLimited *sync.Map, handle 
 	if earlier, isLimited := rateLimited.Load(owner); isLimited {
 		readErr = earlier.(error)
 	} else {
-		at, readErr = read(ctx, d)
+		at, readErr = open(ctx, d)
 	}
 	var results []Consumer
 	for _, t := range at.tasks {
-		c := Consumer{Name: at.name, Folder: at.folder != "", Former: at.former, Component: t.Unit.Name, Walked: at.base != nil && at.base.Walked}
+		if t.beforeEnv && !at.hadFiles {
+			continue
+		}
+		c := Consumer{
+			Name: at.name, Folder: at.folder != "", Former: at.former, Component: t.Unit.Name, Env: t.entry.Env, Wave: waveOf(t.entry),
+			key: d.keyOf(t), private: at.folder == "" && (at.repository.Private || at.repository.URL == ""),
+		}
 		if !t.prune {
 			c.Version = t.Version
 		}
@@ -63,13 +69,15 @@ func process(ctx context.Context, d *destination, rateLimited *sync.Map, handle 
 		if err == nil {
 			c, err = handle(ctx, at, t, c)
 		}
-		if err != nil {
+		if c.Walked = at.base != nil && at.base.Walked; err != nil {
 			c = c.withError(err)
 		}
 		if errors.Is(err, forge.ErrBudget) {
 			rateLimited.Store(owner, err)
 		}
-		results = append(results, c)
+		if c.Outcome != "" || !t.beforeEnv {
+			results = append(results, c)
+		}
 	}
 	return results
 }

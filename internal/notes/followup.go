@@ -22,6 +22,10 @@ type FollowUp struct {
 	// Possible holds the place, the version and the rule of each possible pin.
 	Possible [][3]string
 	Warnings []string
+	// Retracted holds each retracted version that the consumer is on, and the reason.
+	Retracted [][2]string
+	// Automerges tells that goldpin may merge the pull request.
+	Automerges bool
 }
 
 // Body writes the pull request's body.
@@ -32,6 +36,9 @@ func (f FollowUp) Body() string {
 		to = fmt.Sprintf("[%s](%s)", to, f.ReleaseURL)
 	}
 	fmt.Fprintf(&body, "Moves %s from %s to %s.\n", Code(f.Name), Code(f.From), to)
+	for _, retracted := range f.Retracted {
+		body.WriteString("\n" + Retraction(retracted[0], retracted[1]))
+	}
 	if upgrade := strings.TrimSpace(f.Notes); upgrade != "" {
 		body.WriteString("\n" + Cut(upgrade+"\n", maxUpgradeNotes, "The release notes hold the rest."))
 	}
@@ -45,7 +52,15 @@ func (f FollowUp) Body() string {
 		body.WriteString("- " + Text(warning) + "\n")
 	}
 	body.WriteString("\n---\ngoldpin keeps this pull request current, and keeps any commits you add. Close it to skip this version.\n")
+	if f.Automerges {
+		body.WriteString("It may also merge it, if the impact is small and the checks pass. To stop that, make it a draft or request changes.\n")
+	}
 	return body.String()
+}
+
+// Retraction is the paragraph that tells of a retracted version.
+func Retraction(version, why string) string {
+	return fmt.Sprintf("> [!WARNING]\n> **%s is retracted:** %s\n", Text(version), Quoted(why))
 }
 
 func pinTable(heading, header string, rows [][3]string, last func(string) string) string {

@@ -75,7 +75,7 @@ func ForUnit(ctx context.Context, request UnitRequest) (Result, error) {
 		from: cmp.Or(changes.baseVersion, from.base.Version), current: cmp.Or(changes.baseVersion, from.last.Version),
 		stated: stated.Version, keepStated: request.Base.Commit == "" && !request.ByHand,
 		impact: changes.Impact, commits: from.commits, changedFile: changes.file, changedSinceCurrent: from.newCommits || changes.sinceLast,
-		prerelease: request.Unit.Release.Prerelease, override: from.override, allowLower: request.AllowLower,
+		prerelease: request.Unit.Release.Prerelease, override: from.override, allowLower: request.AllowLower, retracted: versiontag.RetractionsOf(request.Unit),
 	}
 	decided, err := decide(e)
 	plan := Plan{

@@ -34,6 +34,7 @@ type evidence struct {
 	prerelease string
 	override   Override
 	allowLower bool
+	retracted  versiontag.Retractions
 }
 
 // decision is the next version, and the reasons for it, weightiest first. next is current when nothing is due.
@@ -65,7 +66,29 @@ func decide(e evidence) (decision, error) {
 		d.next, d.due = e.stated, true
 		d.reasons = slices.Insert(d.reasons, 0, Reason{Why: "the files already say " + e.stated.String()})
 	}
+	for d.due && e.retracted.Has(d.next) {
+		d.reasons = append(d.reasons, Reason{Why: d.next.String() + " is retracted, so its number is spent"})
+		d.next = after(d.next)
+	}
 	return e.overridden(d)
+}
+
+// after returns the next patch version or, for a prerelease, the next of its label.
+func after(version *semver.Version) *semver.Version {
+	if versiontag.IsStable(version) {
+		return new(version.IncPatch())
+	}
+	return semver.New(version.Major(), version.Minor(), version.Patch(), nextPrerelease(version), "")
+}
+
+func nextPrerelease(version *semver.Version) string {
+	parts := strings.Split(version.Prerelease(), ".")
+	if n, err := strconv.Atoi(parts[len(parts)-1]); err == nil {
+		parts[len(parts)-1] = strconv.Itoa(n + 1)
+	} else {
+		parts = append(parts, "1")
+	}
+	return strings.Join(parts, ".")
 }
 
 func (e evidence) reasons() []Reason {
@@ -108,19 +131,19 @@ func (e evidence) labelled(version *semver.Version) *semver.Version {
 		return numbered(1)
 	}
 	// The count goes on under the last prerelease's label, as one that sorts before it would be a step back.
-	parts := strings.Split(e.current.Prerelease(), ".")
-	if n, err := strconv.Atoi(parts[len(parts)-1]); err == nil {
-		parts[len(parts)-1] = strconv.Itoa(n + 1)
-	} else {
-		parts = append(parts, "1")
-	}
-	return semver.New(version.Major(), version.Minor(), version.Patch(), strings.Join(parts, "."), "")
+	return semver.New(version.Major(), version.Minor(), version.Patch(), nextPrerelease(e.current), "")
 }
 
 func (e evidence) overridden(d decision) (decision, error) {
 	wanted := e.override.Version
 	if wanted == nil || e.override.Soft && core(wanted).LessThan(core(d.next)) {
 		return d, nil
+	}
+	if err := e.retracted.Refuse(wanted); err != nil {
+		if e.override.By == ByFlag {
+			return d, err
+		}
+		return d, nil // a footer or an earlier --to asked for it before it was retracted
 	}
 	if e.current != nil && !wanted.GreaterThan(e.current) {
 		return d, diag.New(diag.Position{}, "version", fmt.Sprintf("%s asks for %s, which is not above the current version %s", e.override.By, wanted, e.current),

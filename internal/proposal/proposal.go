@@ -100,6 +100,12 @@ const (
 	Kept       Outcome = "kept"       // it would be changed or closed, were it not for the Reason
 )
 
+// The reasons of two outcomes.
+const (
+	DeclinedReason = "a person closed it for this version; reopen it to go on"
+	MergedReason   = "it was merged for this version, which is not proposed twice"
+)
+
 // Writes reports whether the outcome changes anything.
 func (o Outcome) Writes() bool { return o == Created || o == Updated || o == Withdrawn }
 

@@ -156,9 +156,9 @@ func (s *state) answeredBefore() (Summary, bool) {
 		}
 		switch same := pull.version.Equal(s.request.Version); {
 		case same && pull.State == forge.Merged && (s.request.DealtWith == nil || !s.request.DealtWith(pull.Pull)):
-			return Summary{Outcome: Merged, Pull: pull.Pull, Reason: "it was merged for this version, which is not proposed twice"}, true
+			return Summary{Outcome: Merged, Pull: pull.Pull, Reason: MergedReason}, true
 		case same && refused:
-			return Summary{Outcome: Declined, Pull: pull.Pull, Reason: "a person closed it for this version; reopen it to go on"}, true
+			return Summary{Outcome: Declined, Pull: pull.Pull, Reason: DeclinedReason}, true
 		case refused && s.isHigher(pull.marker):
 			return Summary{Outcome: Superseded, Pull: pull.Pull, Reason: "a person closed it for the later version " + pull.version.String()}, true
 		}

@@ -1,7 +1,7 @@
 // Package publish gives a merged release its tag, its release and its floating tags.
 //
 // A pass is Read, Prepare and Apply. Prepare does no I/O, and a dry run stops there. A version's tag and release are
-// read or created, and never moved or deleted.
+// read or created, and never moved or deleted. The one edit to a published release is the notice that it is retracted.
 package publish
 
 import (
@@ -191,13 +191,13 @@ type Applied struct {
 	refused []Refusal
 }
 
-// Refusal is a write to a floating tag that the forge would not make. The release stands without it.
+// Refusal is a write that the forge would not make, and that the others stand without.
 type Refusal struct {
 	Step Step
 	Err  error
 }
 
-// Refusals lists the floating tags that were left as they were.
+// Refusals lists those writes.
 func (a Applied) Refusals() []Refusal { return a.refused }
 
 // Report tells what was done.

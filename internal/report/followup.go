@@ -13,12 +13,14 @@ import (
 	"github.com/goldpin/goldpin/internal/notes"
 	"github.com/goldpin/goldpin/internal/proposal"
 	"github.com/goldpin/goldpin/internal/runner"
+	"github.com/goldpin/goldpin/internal/upgrade"
 	"github.com/goldpin/goldpin/release"
 )
 
 // wouldDo words the outcomes that write, for a run that has not.
 var wouldDo = map[proposal.Outcome]string{
 	proposal.Created: "would create", proposal.Updated: "would update", proposal.Withdrawn: "would close", release.Edited: "would edit",
+	release.Automerged: "would merge",
 }
 
 // FollowUps prints what happened to each consumer.
@@ -76,8 +78,8 @@ func consumerLabel(c release.Consumer) string {
 	if c.Pull.Number != 0 {
 		label += fmt.Sprint("#", c.Pull.Number)
 	}
-	if c.Component != "" {
-		label += " (" + c.Component + ")"
+	if within := strings.Trim(c.Component+", "+c.Env, ", "); within != "" {
+		label += " (" + within + ")"
 	}
 	return label
 }
@@ -112,6 +114,9 @@ func indented(text string) string {
 
 func consumerDetails(c release.Consumer) []string {
 	lines := []string{c.Pull.URL, c.Reason}
+	if c.Impact != "" && (c.Impact != string(upgrade.Unseen) || c.Outcome == release.Waiting) {
+		lines = append(lines, "impact: "+strings.TrimSuffix(c.Impact+"; "+c.Effect, "; "))
+	}
 	if c.Former != "" {
 		lines = append(lines, "renamed from "+c.Former)
 	}
@@ -121,7 +126,7 @@ func consumerDetails(c release.Consumer) []string {
 	if len(c.Conflicts) > 0 {
 		lines = append(lines, "conflict: "+strings.Join(c.Conflicts, ", "))
 	}
-	proposed := c.Outcome.Writes() || c.Outcome == release.Edited || c.Outcome == proposal.Unchanged
+	proposed := c.Outcome.Writes() || c.Outcome == release.Edited || c.Outcome == proposal.Unchanged || c.Outcome == release.Automerged
 	for _, found := range c.Pins {
 		if !found.Moved() {
 			lines = append(lines, leftAloneLine(found))
@@ -189,12 +194,12 @@ func linked(label, address string) string {
 func (p *Printer) consumerTrouble(consumers []release.Consumer) {
 	pinned := map[string]bool{}
 	for _, c := range consumers {
-		pinned[c.Name] = pinned[c.Name] || len(c.Pins) > 0
+		pinned[c.Name+"#"+c.Env] = pinned[c.Name+"#"+c.Env] || len(c.Pins) > 0 || c.Pull.Number != 0 && !lostPins(c)
 	}
 	var left []release.Consumer
 	warned := map[diag.Diagnostic]bool{} // each component meets the same consumer
 	for _, c := range consumers {
-		for _, warning := range consumerWarnings(c, !pinned[c.Name]) {
+		for _, warning := range consumerWarnings(c, !pinned[c.Name+"#"+c.Env]) {
 			if !warned[warning] {
 				warned[warning] = true
 				p.Warn(warning)
@@ -230,8 +235,11 @@ func consumerWarnings(c release.Consumer, unpinned bool) diag.List {
 	case proposal.Foreign:
 		warn("foreign-branch", c.Reason, "goldpin leaves it alone; free the branch's name to get follow-ups")
 	}
-	lostPins := (c.Outcome == proposal.Withdrawn || c.Outcome == proposal.Kept) && c.Version != nil && len(c.Pins) == 0
-	if unpinned && (c.Outcome == release.NoPins || lostPins) {
+	switch {
+	case !unpinned || !lostPins(c):
+	case c.Env != "":
+		warn("no-pins", "no pin was found in "+c.Env, "check its files, and the rules under pins: later waves do not wait for it")
+	default:
 		warn("no-pins", "no pin was found", "check the rules under pins, or remove it from downstream")
 	}
 	if c.Former != "" {
@@ -245,4 +253,9 @@ func consumerWarnings(c release.Consumer, unpinned bool) diag.List {
 		warn("pull-request", problem, cmp.Or(remedy, "check the pull request, and the config's followUps"))
 	}
 	return warnings
+}
+
+// lostPins reports whether a consumer's files were read, and hold no pin.
+func lostPins(c release.Consumer) bool {
+	return c.Outcome == release.NoPins || (c.Outcome == proposal.Withdrawn || c.Outcome == proposal.Kept) && c.Version != nil && len(c.Pins) == 0
 }

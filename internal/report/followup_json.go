@@ -18,9 +18,12 @@ type consumerJSON struct {
 	Consumer    string            `json:"consumer"`
 	RenamedFrom string            `json:"renamedFrom,omitempty"`
 	Component   string            `json:"component,omitempty"`
+	Env         string            `json:"env,omitempty"`
+	Wave        int               `json:"wave"`
 	Version     string            `json:"version,omitempty"`
 	Outcome     string            `json:"outcome"`
 	Reason      string            `json:"reason,omitempty"`
+	Impact      string            `json:"impact,omitempty"`
 	Pull        *pullJSON         `json:"pullRequest,omitempty"`
 	Pins        []pinJSON         `json:"pins"`
 	Possible    []possiblePinJSON `json:"possiblePins"`
@@ -34,9 +37,10 @@ type consumerJSON struct {
 }
 
 type pullJSON struct {
-	Number int             `json:"number"`
-	URL    string          `json:"url"`
-	State  forge.PullState `json:"state"`
+	Number int              `json:"number"`
+	URL    string           `json:"url"`
+	State  forge.PullState  `json:"state"`
+	Checks forge.CheckState `json:"checks,omitempty"`
 }
 
 type pinJSON struct {
@@ -63,7 +67,7 @@ func followUpsAsJSON(result release.FollowUps) followUpsJSON {
 
 func consumerAsJSON(c release.Consumer, withMoves bool) consumerJSON {
 	encoded := consumerJSON{
-		Consumer: c.Name, RenamedFrom: c.Former, Component: c.Component, Version: versionText(c.Version),
+		Consumer: c.Name, RenamedFrom: c.Former, Component: c.Component, Env: c.Env, Wave: c.Wave, Impact: c.Impact, Version: versionText(c.Version),
 		Outcome: verb(c), Reason: c.Reason, Pins: pinsAsJSON(c.Pins, withMoves), Conflicts: c.Conflicts, Walked: c.Walked,
 		Warnings: consumerWarnings(c, true), Title: c.Title, Body: c.Body, Diff: c.Diff,
 	}
@@ -72,7 +76,7 @@ func consumerAsJSON(c release.Consumer, withMoves bool) consumerJSON {
 		encoded.Possible[i] = possiblePinJSON(possible)
 	}
 	if c.Pull.Number != 0 {
-		encoded.Pull = &pullJSON{c.Pull.Number, c.Pull.URL, c.Pull.State}
+		encoded.Pull = &pullJSON{c.Pull.Number, c.Pull.URL, c.Pull.State, c.Checks}
 	}
 	if c.Err != nil {
 		encoded.Error = c.Err.Error()

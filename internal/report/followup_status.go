@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/notes"
 	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/internal/upgrade"
 	"github.com/goldpin/goldpin/release"
 )
 
@@ -16,14 +19,15 @@ import (
 func (p *Printer) Status(result release.Standings) error {
 	type standingJSON struct {
 		consumerJSON
-		Pinned string `json:"pinned,omitempty"`
-		Behind int    `json:"behind"`
+		Pinned    string `json:"pinned,omitempty"`
+		Behind    int    `json:"behind"`
+		Retracted bool   `json:"retracted,omitempty"`
 	}
 	var consumers []release.Consumer
 	encoded := []standingJSON{}
 	for _, s := range result.Consumers {
 		consumers = append(consumers, s.Consumer)
-		encoded = append(encoded, standingJSON{consumerAsJSON(s.Consumer, false), versionText(s.Pinned), s.Behind})
+		encoded = append(encoded, standingJSON{consumerAsJSON(s.Consumer, false), versionText(s.Pinned), s.Behind, s.Retracted})
 	}
 	p.Warn(result.Warnings...)
 	p.consumerTrouble(consumers)
@@ -34,33 +38,90 @@ func (p *Printer) Status(result release.Standings) error {
 	})
 }
 
-// statusRow is the consumer, its pins as written, the latest release, its standing and its pull request.
-func statusRow(s release.Standing) [5]string {
+// statusColumn is a column of the table. One that is optional is shown only if some consumer's cell is worth it.
+type statusColumn struct {
+	heading string
+	cell    func(release.Standing) string
+	isCode  bool
+	worth   func(release.Standing) bool
+}
+
+const pullHeading = "Pull request"
+
+var statusColumns = []statusColumn{
+	{heading: "Wave", cell: func(s release.Standing) string { return strconv.Itoa(s.Wave) }, worth: func(s release.Standing) bool { return s.Wave > 1 }},
+	{heading: "Consumer", isCode: true, cell: func(s release.Standing) string {
+		return consumerLabel(release.Consumer{Name: s.Name, Component: s.Component, Env: s.Env})
+	}},
+	{heading: "Pinned", isCode: true, cell: pinsAsWritten},
+	{heading: "Latest", cell: func(s release.Standing) string { return versionText(s.Version) }},
+	{heading: "Status", cell: standingText},
+	{heading: "Impact", cell: func(s release.Standing) string { return s.Impact }, worth: func(s release.Standing) bool {
+		return s.Impact != "" && (s.Impact != string(upgrade.Unseen) || s.Reason != "")
+	}},
+	{heading: "Checks", cell: func(s release.Standing) string { return string(s.Checks) }, worth: func(s release.Standing) bool {
+		return s.Checks != "" && (s.Checks != forge.ChecksNone || s.Reason != "")
+	}},
+	{heading: pullHeading, cell: func(s release.Standing) string {
+		if s.Pull.Number == 0 {
+			return ""
+		}
+		return fmt.Sprintf("#%d %s", s.Pull.Number, s.Pull.State)
+	}},
+	{heading: "Waits for", cell: func(s release.Standing) string { return s.Reason }, worth: func(s release.Standing) bool { return s.Reason != "" }},
+}
+
+func columnsFor(result release.Standings) []statusColumn {
+	return slices.DeleteFunc(slices.Clone(statusColumns), func(column statusColumn) bool {
+		return column.worth != nil && !slices.ContainsFunc(result.Consumers, column.worth)
+	})
+}
+
+func pinsAsWritten(s release.Standing) string {
 	var written []string
 	for _, found := range s.Pins {
 		if found.Reason != pin.InComment && found.Old != "" {
-			written = append(written, strings.Join(strings.Fields(found.Old), " "))
+			written = append(written, found.Old)
 		}
 	}
 	slices.Sort(written)
-	standing, pull := string(s.Outcome), ""
-	if s.Outcome == release.Behind {
-		standing = count(s.Behind, "release") + " behind"
+	return strings.Join(slices.Compact(written), ", ")
+}
+
+func standingText(s release.Standing) string {
+	switch {
+	case s.Retracted:
+		return "retracted"
+	case s.Outcome == release.Behind:
+		return count(s.Behind, "release") + " behind"
 	}
-	if s.Pull.Number != 0 {
-		pull = fmt.Sprintf("#%d %s", s.Pull.Number, s.Pull.State)
-	}
-	label := consumerLabel(release.Consumer{Name: s.Name, Component: s.Component})
-	return [5]string{label, cmp.Or(strings.Join(slices.Compact(written), ", "), "-"), cmp.Or(versionText(s.Version), "-"), standing, cmp.Or(pull, "-")}
+	return string(s.Outcome)
+}
+
+// cellOf is on one line, and never empty.
+func (c statusColumn) cellOf(s release.Standing) string {
+	return cmp.Or(strings.Join(strings.Fields(c.cell(s)), " "), "-")
 }
 
 func statusText(result release.Standings) string {
 	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "CONSUMER\tPINNED\tLATEST\tSTATUS\tPULL REQUEST")
+	table, columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0), columnsFor(result)
+	row := func(cell func(statusColumn) string) {
+		var cells []string
+		for _, column := range columns {
+			cells = append(cells, cell(column))
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	row(func(column statusColumn) string { return strings.ToUpper(column.heading) })
 	for _, s := range result.Consumers {
-		row := statusRow(s)
-		fmt.Fprintln(table, strings.TrimSpace(strings.Join(row[:], "\t")+" "+s.Pull.URL))
+		row(func(column statusColumn) string {
+			// Beside a reason, the address would make the row too long to read.
+			if column.heading == pullHeading && columns[len(columns)-1].heading == pullHeading {
+				return strings.TrimSpace(column.cellOf(s) + " " + s.Pull.URL)
+			}
+			return column.cellOf(s)
+		})
 	}
 	_ = table.Flush() // a Builder takes all
 	// The details go in afterwards, or they would end the columns.
@@ -87,10 +148,23 @@ func unmovable(s release.Standing) []pin.Pin {
 
 func statusMarkdown(result release.Standings) string {
 	var text strings.Builder
-	text.WriteString("### Consumers\n\n| Consumer | Pinned | Latest | Status | Pull request |\n|---|---|---|---|---|\n")
+	columns := columnsFor(result)
+	text.WriteString("### Consumers\n\n|")
+	for _, column := range columns {
+		text.WriteString(" " + column.heading + " |")
+	}
+	text.WriteString("\n|" + strings.Repeat("---|", len(columns)) + "\n")
 	for _, s := range result.Consumers {
-		row := statusRow(s)
-		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n", notes.Cell(row[0]), notes.Cell(row[1]), row[2], row[3], linked(row[4], s.Pull.URL))
+		for _, column := range columns {
+			cell := notes.Text(column.cellOf(s))
+			if column.heading == pullHeading {
+				cell = linked(column.cellOf(s), s.Pull.URL)
+			} else if column.isCode {
+				cell = notes.Cell(column.cellOf(s))
+			}
+			text.WriteString("| " + cell + " ")
+		}
+		text.WriteString("|\n")
 	}
 	for _, s := range result.Consumers {
 		text.WriteString(leftBehindMarkdown(s.Consumer, unmovable(s)))

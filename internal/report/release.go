@@ -24,6 +24,8 @@ var stepWords = map[publish.Action][2]string{
 	publish.PublishDraft:   {"published the draft of", "would publish the draft of"},
 	publish.CreateFloating: {"created the floating tag", "would create the floating tag"},
 	publish.MoveFloating:   {"moved the floating tag", "would move the floating tag"},
+	publish.MarkRetracted:  {"marked as retracted the release", "would mark as retracted the release"},
+	publish.MarkLatest:     {"marked as the latest the release", "would mark as the latest the release"},
 }
 
 // Release prints what a release run did, and its errors.
@@ -63,6 +65,10 @@ func (p *Printer) releaseOutputs(result release.Result) {
 		}
 		if unit.Merged != nil {
 			p.Warn(unit.Merged.Warnings...)
+		}
+		if retraction := unit.Retraction; retraction != nil {
+			p.Warn(retraction.Warnings...)
+			p.Flag("changed", retraction.Applied() && len(retraction.Steps) > 0)
 		}
 		if merged := unit.Merged; merged != nil && merged.Applied() && len(merged.Steps) > 0 {
 			p.Flag("changed", true)
@@ -193,6 +199,7 @@ func (p *Printer) releaseText(result release.Result, color bool) string {
 	}
 	for _, unit := range result.Units {
 		write(publicationLines("", unit.Merged))
+		write(publicationLines("", unit.Retraction))
 		if result.DryRun && unit.Plan != nil && unit.Plan.Due {
 			text.WriteString(p.plansText([]release.Plan{*unit.Plan}, false, color) + "\n")
 		}
@@ -211,7 +218,7 @@ func (p *Printer) releaseText(result release.Result, color bool) string {
 func (p *Printer) releaseMarkdown(result release.Result) string {
 	var list, details strings.Builder
 	for _, unit := range result.Units {
-		lines := slices.Concat(publicationLines("", unit.Merged), proposalLines(unit, len(result.Units)), publicationLines("after the merge: ", unit.AfterMerge))
+		lines := slices.Concat(publicationLines("", unit.Merged), publicationLines("", unit.Retraction), proposalLines(unit, len(result.Units)), publicationLines("after the merge: ", unit.AfterMerge))
 		if unit.Err != nil {
 			lines = append(lines, releaseLine{text: "failed: " + unit.Err.Error()})
 		}

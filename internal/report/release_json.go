@@ -17,6 +17,7 @@ type unitJSON struct {
 	Proposal   *proposalJSON    `json:"proposal,omitempty"`
 	Skipped    string           `json:"skipped,omitempty"`
 	AfterMerge *publicationJSON `json:"afterMerge,omitempty"`
+	Retraction *publicationJSON `json:"retraction,omitempty"`
 	Error      string           `json:"error,omitempty"`
 }
 
@@ -41,13 +42,13 @@ func releaseAsJSON(result release.Result) releaseJSON {
 	encoded := releaseJSON{Releases: []unitJSON{}, followUpsJSON: followUpsAsJSON(result.FollowUps)}
 	for _, unit := range result.Units {
 		part := unitJSON{Component: unit.Component, Merged: publicationAsJSON(unit.Merged), Skipped: unit.Skipped, AfterMerge: publicationAsJSON(unit.AfterMerge)}
-		if unit.Plan != nil {
+		if part.Retraction = publicationAsJSON(unit.Retraction); unit.Plan != nil {
 			part.Plan = new(versionAsJSON(*unit.Plan))
 		}
 		if pr := unit.Proposal; pr != nil {
 			part.Proposal = &proposalJSON{Outcome: proposalVerb(pr), Reason: pr.Reason, Title: pr.Title, Body: pr.Body, Diff: pr.Diff}
 			if pr.Pull.Number != 0 {
-				part.Proposal.Pull = &pullJSON{pr.Pull.Number, pr.Pull.URL, pr.Pull.State}
+				part.Proposal.Pull = &pullJSON{Number: pr.Pull.Number, URL: pr.Pull.URL, State: pr.Pull.State}
 			}
 		}
 		if unit.Err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/notes"
 	"github.com/goldpin/goldpin/release"
@@ -39,11 +40,12 @@ type plansJSON struct {
 	Changes    []impact.Change `json:"changes"`
 	Components []versionJSON   `json:"components,omitempty"`
 	Warnings   diag.List       `json:"warnings,omitempty"`
+	*previewJSON
 }
 
-// Plans prints each unit's impact and next version. someFailed says that other units have no plan.
-func (p *Printer) Plans(plans []release.Plan, someFailed bool) error {
-	whole := plansJSON{versionJSON: versionJSON{Reasons: []release.Reason{}}}
+// Plans prints each unit's impact and next version. someFailed says that other units have no plan. preview may be nil.
+func (p *Printer) Plans(plans []release.Plan, someFailed bool, preview *followup.Preview) error {
+	whole := plansJSON{previewJSON: previewAsJSON(preview), versionJSON: versionJSON{Reasons: []release.Reason{}}}
 	for _, plan := range plans {
 		p.Warn(plan.Warnings...)
 		part := versionAsJSON(plan)
@@ -62,8 +64,8 @@ func (p *Printer) Plans(plans []release.Plan, someFailed bool) error {
 	p.Output("bump", whole.Bump.String())
 	p.Flag("changed", whole.Due)
 	return p.Show(View{
-		Text:     func(color bool) string { return p.plansText(plans, someFailed, color) },
-		Markdown: func() string { return p.PlansMarkdown(plans, someFailed) },
+		Text:     func(color bool) string { return p.plansText(plans, someFailed, color) + previewText(preview) },
+		Markdown: func() string { return p.PlansMarkdown(plans, someFailed) + PreviewMarkdown(preview) },
 		JSON:     AsJSON(whole),
 	})
 }
