@@ -11,6 +11,7 @@ import (
 	"github.com/goldpin/goldpin/internal/chartfile"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/lazyregexp"
+	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/templates"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -46,10 +47,10 @@ func probeMetadata(ctx context.Context, request Request, old, next *chart) (impa
 // wholeChart matches a use of .Chart that names no field of it.
 var wholeChart = lazyregexp.New(`\.Chart\b[^.]|"Chart"`)
 
-// mayReadAppVersion looks at all that may run as a template. With tpl, values and files may.
+// mayReadAppVersion looks at all that may run as a template.
 func (c *chart) mayReadAppVersion() bool {
 	reads := func(file *common.File) bool {
-		return file.Name != chartfile.Name && !forPeople.MatchString(file.Name) && (bytes.Contains(file.Data, []byte("AppVersion")) ||
+		return file.Name != chartfile.Name && helm.MayRunAsTemplate(file.Name) && (bytes.Contains(file.Data, []byte("AppVersion")) ||
 			(bytes.Contains(file.Data, []byte(".Chart")) || bytes.Contains(file.Data, []byte(`"Chart"`))) && wholeChart.Match(file.Data))
 	}
 	for _, part := range folders(c.loaded.Root) {

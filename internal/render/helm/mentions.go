@@ -23,7 +23,7 @@ var wordsOf = map[topic][]string{
 	apiVersions:  {"APIVersions"},
 }
 
-// mentions reports whether the topic is in any text that may run as a template. With tpl, values and files may.
+// mentions reports whether the topic is in any text that may run as a template, the values among them.
 func (r *rendering) mentions(about topic) bool {
 	if slices.ContainsFunc(withSubcharts(r.chart), func(c *chart.Chart) bool { return r.partOf(c).mentioned()&about != 0 }) {
 		return true
@@ -32,9 +32,15 @@ func (r *rendering) mentions(about topic) bool {
 	return topicsIn(values)&about != 0
 }
 
+// MayRunAsTemplate takes a file's path in its chart. With tpl, any file may that is neither a CRD nor a manual.
+func MayRunAsTemplate(name string) bool {
+	isManual := path.Ext(strings.TrimSuffix(name, ".gotmpl")) == ".md"
+	return strings.HasPrefix(name, "templates/") || !strings.HasPrefix(name, "crds/") && !isManual
+}
+
 func topicsOf(c *chart.Chart) (found topic) {
 	for _, file := range c.Raw {
-		if !strings.HasPrefix(file.Name, "crds/") && path.Ext(file.Name) != ".md" {
+		if MayRunAsTemplate(file.Name) {
 			found |= topicsIn(file.Data)
 		}
 	}
