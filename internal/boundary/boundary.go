@@ -140,8 +140,8 @@ func (f Folder) find(name string) (entry, error) {
 	if refused == nil {
 		return found, nil
 	}
-	if link, ok := below(f.repository.top, refused.link); ok {
-		fromTop, _ := below(f.repository.top, f.real)
+	if link, ok := Below(f.repository.top, refused.link); ok {
+		fromTop, _ := Below(f.repository.top, f.real)
 		name, _ = filepath.Rel(filepath.Join(separator, fromTop), filepath.Join(separator, link)) // both are absolute
 	}
 	return entry{}, refused.diagnostic(name)
@@ -157,7 +157,7 @@ func CheckNamed(name string) error {
 	}
 	// The links by which the user came to the working directory are not in question.
 	entered, _ := os.Getwd()
-	if rest, ok := below(entered, name); ok && entered != working {
+	if rest, ok := Below(entered, name); ok && entered != working {
 		return CheckNamed(rest)
 	}
 	if link, err := filepath.Rel(working, refused.link); err == nil {

@@ -70,10 +70,7 @@ func TestWhatIsRead(t *testing.T) {
 			"token": "outside token", "git/config": "outside git", "shout": "outside shout", "above/repo/top": "outside above",
 			"../../decoy": "outside ../../decoy", "../.git/config": "outside ../.git/config",
 		}
-		reader := Reader{Folder: Around(filepath.Join(dir, app))}
-		expect(t, reader.Folder.ReadFile, wanted)
-		expect(t, reader.ReadFile, wanted)
-		reader.Close()
+		expect(t, Around(filepath.Join(dir, app)).ReadFile, wanted)
 	}
 }
 

@@ -64,7 +64,7 @@ func (f Folder) open(place string) (*os.File, error) {
 		return file, nil
 	}
 	for _, top := range []string{f.repository.top, f.repository.origin} {
-		if rest, ok := below(top, place); ok {
+		if rest, ok := Below(top, place); ok {
 			return os.OpenInRoot(top, rest)
 		}
 	}

@@ -62,9 +62,9 @@ func isSubmodule(gitFile string) bool {
 
 // has reports whether a place lies in the repository and in no .git.
 func (r repository) has(place string) bool {
-	rest, ok := below(r.top, place)
+	rest, ok := Below(r.top, place)
 	if !ok {
-		rest, ok = below(r.origin, place)
+		rest, ok = Below(r.origin, place)
 	}
 	return ok && !inGit(rest)
 }
@@ -79,8 +79,8 @@ func inGit(name string) bool {
 	return false
 }
 
-// below returns the path from dir to a place at or under it. Both are clean and absolute.
-func below(dir, place string) (rest string, ok bool) {
+// Below returns the path from dir to a place at or under it. Both are clean and absolute.
+func Below(dir, place string) (rest string, ok bool) {
 	if dir == "" || dir == place {
 		return ".", dir != ""
 	}
@@ -88,7 +88,7 @@ func below(dir, place string) (rest string, ok bool) {
 }
 
 func holds(dir, place string) bool {
-	_, ok := below(dir, place)
+	_, ok := Below(dir, place)
 	return ok
 }
 

@@ -6,18 +6,20 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/ascii"
 )
 
 // Parsing is the main cost in a large consumer. These tests pass over the files that cannot name the producer.
 
 func mentionsBase(name string) func(lower []byte) bool {
-	word := []byte(lowerASCII(path.Base(name)))
+	word := []byte(ascii.Lower(path.Base(name)))
 	return func(lower []byte) bool { return bytes.Contains(lower, word) }
 }
 
 // mentionsChart is strictest with Kubernetes objects, where a chart's name is often that of a namespace or an application too.
 func mentionsChart(name string) func(lower []byte) bool {
-	word := lowerASCII(path.Base(name))
+	word := ascii.Lower(path.Base(name))
 	return func(lower []byte) bool {
 		if !hasWord(lower, word) {
 			return false
@@ -78,7 +80,7 @@ func hasWordUnder(lower []byte, word string, keys ...string) bool {
 }
 
 func lastTwoParts(name string) (folder, base string) {
-	parts := append([]string{""}, strings.Split(lowerASCII(name), "/")...)
+	parts := append([]string{""}, strings.Split(ascii.Lower(name), "/")...)
 	return parts[len(parts)-2], parts[len(parts)-1]
 }
 
@@ -127,5 +129,3 @@ func hasWord(data []byte, word string) bool {
 func contains(data []byte, texts ...string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(data, []byte(text)) })
 }
-
-func lowerASCII(name string) string { return string((&text{data: []byte(name)}).lower()) }

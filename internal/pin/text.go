@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/goldpin/goldpin/internal/ascii"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
@@ -140,21 +141,7 @@ func (t *text) offset(line, col int) int {
 // lower returns the data with its ASCII letters in lower case, at the same offsets.
 func (t *text) lower() []byte {
 	if t.lowered == nil {
-		t.lowered = make([]byte, len(t.data))
-		lowered := t.lowered[:len(t.data)]
-		for i, b := range t.data {
-			lowered[i] = lowerCase[b]
-		}
+		t.lowered = ascii.Lower(t.data)
 	}
 	return t.lowered
 }
-
-// lowerCase spares the hottest loop of a large folder a branch for each byte.
-var lowerCase = func() (table [256]byte) {
-	for b := range table {
-		if table[b] = byte(b); b >= 'A' && b <= 'Z' {
-			table[b] += 'a' - 'A'
-		}
-	}
-	return table
-}()

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/goldpin/goldpin/internal/ascii"
 	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
@@ -35,15 +36,15 @@ type Wording struct {
 // Scrub takes values out of another program's message: whole, in part, quoted or encoded.
 func Scrub(message string, values []string, wording Wording) string {
 	s := scrubbing{
-		message: lowerASCII(message), words: word.FindAllStringIndex(message, -1), dropped: make([]bool, len(message)), isComplete: wording.Complete, inWording: map[int]bool{},
-		wording: sync.OnceValue(func() string { return escapes.Replace(lowerASCII(strings.Join(wording.Texts, "\x00"))) }),
+		message: ascii.Lower(message), words: word.FindAllStringIndex(message, -1), dropped: make([]bool, len(message)), isComplete: wording.Complete, inWording: map[int]bool{},
+		wording: sync.OnceValue(func() string { return escapes.Replace(ascii.Lower(strings.Join(wording.Texts, "\x00"))) }),
 	}
 	var tokens, sentences strings.Builder
 	for _, value := range slices.Compact(slices.Sorted(slices.Values(values))) {
 		for _, spelling := range spellings(value) {
-			s.dropWhole(lowerASCII(spelling))
+			s.dropWhole(ascii.Lower(spelling))
 		}
-		for line := range strings.Lines(lowerASCII(value)) {
+		for line := range strings.Lines(ascii.Lower(value)) {
 			if line = strings.TrimSpace(line); strings.Contains(line, " ") {
 				sentences.WriteString(line + "\n")
 			} else {
@@ -193,15 +194,4 @@ func hasWordAtEnd(text, word string) bool {
 	rest, found := strings.CutSuffix(strings.TrimRightFunc(text, isSign), word)
 	last, _ := utf8.DecodeLastRuneInString(rest)
 	return found && !isInWord(last)
-}
-
-// lowerASCII moves no byte, as strings.ToLower may.
-func lowerASCII(text string) string {
-	lower := []byte(text)
-	for i, c := range lower {
-		if 'A' <= c && c <= 'Z' {
-			lower[i] += 'a' - 'A'
-		}
-	}
-	return string(lower)
 }

@@ -85,7 +85,7 @@ func workTree(ctx context.Context, dir string) (top string, ignored map[string]b
 			continue
 		}
 		file := filepath.Join(top, name)
-		if _, inside := below(file, dir); inside {
+		if _, inside := boundary.Below(file, dir); inside {
 			return dir, nil
 		}
 		ignored[file] = true
@@ -93,13 +93,8 @@ func workTree(ctx context.Context, dir string) (top string, ignored map[string]b
 	return top, ignored
 }
 
-func below(dir, file string) (relative string, ok bool) {
-	relative, err := filepath.Rel(dir, file)
-	return relative, err == nil && filepath.IsLocal(relative)
-}
-
 func (c *copier) inCopy(file string) (string, bool) {
-	relative, ok := below(c.from, file)
+	relative, ok := boundary.Below(c.from, filepath.Clean(file))
 	return filepath.Join(c.to, relative), ok
 }
 
@@ -137,7 +132,7 @@ func isSameFile(a, b string) bool {
 
 func (c *copier) holdsOverlay(dir string) bool {
 	for file := range c.overlay {
-		if _, inside := below(dir, file); inside {
+		if _, inside := boundary.Below(dir, file); inside {
 			return true
 		}
 	}

@@ -26,7 +26,7 @@ const maxChartBytes = 100 << 20
 // folderReader reads a chart's folder as Helm does, but through the tree's overlay.
 type folderReader struct {
 	tree  *source.Tree
-	disk  boundary.Reader
+	disk  boundary.Folder
 	top   string
 	rules *ignore.Rules
 	files []*archive.BufferedFile
@@ -41,8 +41,7 @@ func readFolder(tree *source.Tree, top string) ([]*archive.BufferedFile, error) 
 	if err != nil {
 		return nil, err
 	}
-	r := folderReader{tree: tree, disk: boundary.Reader{Folder: tree.Folder()}, top: top, rules: rules}
-	defer r.disk.Close()
+	r := folderReader{tree: tree, disk: tree.Folder(), top: top, rules: rules}
 	err = r.walk("", nil)
 	return r.files, err
 }

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -130,7 +131,9 @@ func (l *loaded) assemble(at location, files []*archive.BufferedFile, dependents
 		return nil, err
 	}
 	c, err := loadFiles(at, own)
-	if err != nil {
+	if pastLimit, ok := errors.AsType[diag.List](err); ok {
+		return nil, pastLimit
+	} else if err != nil {
 		return nil, explainLoad(at, own, err)
 	}
 	l.parts[c.Raw[0]] = &part{location: at, missing: map[string]diag.Diagnostic{}, mentioned: sync.OnceValue(func() topic { return topicsOf(c) }), schema: sync.OnceValues(func() (valuesSchema, error) {
@@ -161,7 +164,7 @@ func (l *loaded) assemble(at location, files []*archive.BufferedFile, dependents
 
 // loadFiles is Helm's, but takes values.yaml from parseValues, since it is the slowest part and seldom new.
 func loadFiles(at location, files []*archive.BufferedFile) (*chart.Chart, error) {
-	i := slices.IndexFunc(files, func(file *archive.BufferedFile) bool { return file.Name == "values.yaml" })
+	i := valuesIndex(files)
 	if i < 0 {
 		return loader.LoadFiles(files)
 	}
@@ -178,12 +181,18 @@ func loadFiles(at location, files []*archive.BufferedFile) (*chart.Chart, error)
 	return c, err
 }
 
+func valuesIndex(files []*archive.BufferedFile) int {
+	return slices.IndexFunc(files, func(file *archive.BufferedFile) bool { return file.Name == "values.yaml" })
+}
+
 // parsedByHelm are the files of a chart that Helm reads with no limits of its own.
 var parsedByHelm = []string{"Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock", "values.yaml", "values.schema.json"}
 
+// checkLimits leaves out the file that parseValues checks.
 func checkLimits(at location, files []*archive.BufferedFile) error {
-	for _, file := range files {
-		if !slices.Contains(parsedByHelm, file.Name) {
+	values := valuesIndex(files)
+	for i, file := range files {
+		if i == values || !slices.Contains(parsedByHelm, file.Name) {
 			continue
 		}
 		if err := manifest.CheckLimits(at.file(file.Name), file.Data); err != nil {
