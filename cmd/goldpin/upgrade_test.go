@@ -27,7 +27,7 @@ spec:
     metadata:
       labels: {app: web}
       annotations:
-        salt: {{ randAlpha 8 }}
+        salt: {{ ternary (randAlpha 8) "none" (hasKey .Values "salted") }}
         note: {{ tpl (.Values.note | default "") . | quote }}
         {{- if or .Values.stamp (eq .Release.Namespace "stamped") }}
         chart: {{ .Chart.Version }}
@@ -157,8 +157,8 @@ spec:
 	p.equal(strings.Split(flux.Pull(1).Body, "\n")[2:10], []string{
 		"HelmRelease `apps/broken` in `b.yaml`, **with your values: the chart renders at `1.1.0`, and fails at `1.2.0` (see `charts/web/templates/pods.yaml`)**.", "",
 		"HelmRelease `apps/stamp` in `a.yaml` and 1 more file, **with your values: 1 Deployment restarts, nothing is replaced**.", "",
-		"HelmRelease `apps/quiet` in `a.yaml`, **with your values: nothing changes**.",
-		"- goldpin cannot read `valuesFrom ConfigMap/more`, so the real result may differ.", "", "### Upgrade notes",
+		"HelmRelease `apps/quiet` in `a.yaml`, **with your values: no change was found, but not everything could be compared**.",
+		"- goldpin cannot read `valuesFrom ConfigMap/more`, which is not in git, so the real result may differ.", "", "### Upgrade notes",
 	})
 	p.contains(argo.Pull(1).Body, "Application `stamped/shop` in `app.yaml`, **with your values: 1 Deployment restarts, 1 StatefulSet is replaced**.\n"+
 		"- `spec.serviceName` of a StatefulSet cannot change in place.\n- goldpin cannot read `valueFiles https://values.test/v.yaml`")

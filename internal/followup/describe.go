@@ -92,12 +92,19 @@ func (b *bumper) describe(ctx context.Context, at *contents, m move, possible []
 
 // asConsumer gives the files from which a result was made, for working out its impact.
 func (at *contents) asConsumer(ctx context.Context, result pin.Result) upgrade.Consumer {
-	return upgrade.Consumer{Paths: at.paths, Edited: result.Edited, Pins: result.Pins, URL: at.repository.URL, Read: func(path string) ([]byte, error) {
+	consumer := upgrade.Consumer{Paths: at.paths, Edited: result.Edited, Pins: result.Pins, URL: at.repository.URL, Read: func(path string) ([]byte, error) {
 		if content := at.files[path]; content != nil {
 			return content, nil
 		}
 		return at.readFile(ctx, path)
 	}}
+	if at.base != nil {
+		consumer.AtHand = func(path string) bool { return at.base.Cached(path) != nil }
+		if consumer.Branches = []string{cmp.Or(at.branch, at.repository.DefaultBranch)}; consumer.Branches[0] == at.repository.DefaultBranch {
+			consumer.Branches = append(consumer.Branches, "HEAD")
+		}
+	}
+	return consumer
 }
 
 // overriding lets an empty list override too.

@@ -1,7 +1,7 @@
 // Package installation works out what a new version of a chart does to one consumer's Helm release.
 //
-// A chart's tpl calls execute the consumer's values, so the work is done by a child process that has no environment and
-// is held to limits. What comes back names kinds, actions and the producer's files, and nothing that a value can shape.
+// A chart's tpl calls execute the consumer's values, and its overlays are programs of a kind, so the work is done by a child process
+// that has no environment and is held to limits. A comparison names kinds, actions and the producer's files, and nothing that a value can shape.
 package installation
 
 import (
@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/goldpin/goldpin/internal/chartfetch"
+	"github.com/goldpin/goldpin/internal/deployed"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render/helm"
@@ -29,6 +30,8 @@ var TimeLimit = 30 * time.Second
 const (
 	memoryLimit = 512 << 20
 	outputLimit = 1 << 20
+	// foundLimit is for what Find returns, which holds values.
+	foundLimit = 16 << 20
 )
 
 // Chart is the producer's chart at one version.
@@ -59,13 +62,18 @@ func (c Chart) WithDependencies(ctx context.Context, charts *chartfetch.Charts) 
 type Request struct {
 	Old, New Chart
 	Release  pin.Release
-	Rules    []schema.ImpactRule
+	Options  deployed.Options
+	// Before is set if the edit changes the release's values as well.
+	Before *deployed.Settings
+	Rules  []schema.ImpactRule
 }
 
-// Result is a plan without names, values or warnings, or else a Refusal.
+// Result is a plan without names, values or warnings, or else a Refusal. A finding's subject is a kind.
 type Result struct {
 	Plan    impact.Plan
 	Refusal *Refusal
+	// ScaledDown has the kind of each object that gets fewer replicas.
+	ScaledDown []string
 }
 
 // Refusal tells that a chart does not render with the values.
@@ -76,7 +84,7 @@ type Refusal struct {
 	File string
 }
 
-// The errors of Compare. Each is a clause that is safe to show.
+// The errors of Compare and Find. Each is a clause that is safe to show.
 var (
 	ErrTime      = errors.New("rendering them passed the limit on time")
 	ErrMemory    = fmt.Errorf("rendering them passed the limit of %d MiB of memory", memoryLimit>>20)
@@ -93,48 +101,58 @@ var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|stack
 
 // Compare renders both charts for the release in a child process, and judges the difference.
 func Compare(ctx context.Context, request Request) (Result, error) {
+	return inChild[Result](ctx, job{Compare: &request}, outputLimit)
+}
+
+// Find is deployed.Find in a child process, which reads nothing of the consumer's but what it is given.
+func Find(ctx context.Context, repository deployed.Repository) (deployed.Found, error) {
+	return inChild[deployed.Found](ctx, job{Find: &repository}, foundLimit)
+}
+
+func inChild[T any](ctx context.Context, given job, limit int) (none T, _ error) {
 	if !serving.Load() {
-		return Result{}, ErrNoChild
+		return none, ErrNoChild
 	}
 	turns <- struct{}{}
 	defer func() { <-turns }()
 	self, err := os.Executable()
-	input, encodeErr := json.Marshal(request)
+	input, encodeErr := json.Marshal(given)
 	if err != nil || encodeErr != nil {
-		return Result{}, ErrFailed
+		return none, ErrFailed
 	}
 	ctx, stop := context.WithTimeout(ctx, TimeLimit)
 	defer stop()
-	stdout, stderr := &capped{full: stop}, &capped{full: func() {}}
+	stdout, stderr := &capped{limit: limit, full: stop}, &capped{limit: outputLimit, full: func() {}}
 	child := exec.CommandContext(ctx, self, subcommand)
 	child.Env, child.Stdin, child.Stdout, child.Stderr = []string{}, bytes.NewReader(input), stdout, stderr
 	err = child.Run()
 
-	var result Result
+	var result T
 	switch code := child.ProcessState.ExitCode(); {
 	case stdout.overflowed:
 		return result, ErrOutput
 	case err == nil && json.Unmarshal(stdout.data, &result) == nil:
 		return result, nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded), code == exitTime:
-		return Result{}, ErrTime
+		return none, ErrTime
 	case code == exitMemory || outOfMemory.Match(stderr.data): // stderr may quote values, and goes no further
-		return Result{}, ErrMemory
+		return none, ErrMemory
 	case code == exitSubcharts:
-		return Result{}, ErrSubcharts
+		return none, ErrSubcharts
 	}
-	return Result{}, ErrFailed
+	return none, ErrFailed
 }
 
-// capped keeps a stream up to outputLimit.
+// capped keeps a stream up to a limit.
 type capped struct {
+	limit      int
 	data       []byte
 	overflowed bool
 	full       func()
 }
 
 func (c *capped) Write(data []byte) (int, error) {
-	if c.overflowed = c.overflowed || len(c.data)+len(data) > outputLimit; c.overflowed {
+	if c.overflowed = c.overflowed || len(c.data)+len(data) > c.limit; c.overflowed {
 		c.full()
 	} else {
 		c.data = append(c.data, data...)

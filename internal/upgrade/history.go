@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"github.com/goldpin/goldpin/internal/baseline"
 	"github.com/goldpin/goldpin/internal/git"
 	"github.com/goldpin/goldpin/internal/impact"
-	"github.com/goldpin/goldpin/internal/notes"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/versiontag"
 	"github.com/goldpin/goldpin/internal/workflowapi"
@@ -88,7 +86,7 @@ func (h *history) exportBoth(ctx context.Context, u upgrade) (old *baseline.Snap
 		return nil, nil, err
 	}
 	tagged, err := h.export(ctx, u.to, u.to.tag(), u.to.Commit)
-	if why, is := errors.AsType[*unknown](err); is && why.untagged && h.dryRun && u.to.Commit == "" {
+	if why, is := errors.AsType[*unknown](err); is && why.untagged && h.dryRun && u.to.Commit == "" && !u.from.GreaterThan(u.to.Version) {
 		return old, u.to.Unit, nil
 	} else if err != nil {
 		return nil, nil, err
@@ -153,6 +151,8 @@ func (h *history) compare(ctx context.Context, u upgrade, old *baseline.Snapshot
 	comparison, err := baseline.Compare(ctx, old, rendered)
 	if err != nil {
 		return unrendered(u.fromTag(), err)
+	} else if comparison.Incomplete != nil {
+		return unrendered(u.to.tag(), comparison.Incomplete)
 	}
 	called, err := h.compareWorkflows(ctx, u, now == u.to.Unit)
 	return impact.Join(comparison.Impact, called.Accepting(now.Impact.Accept)), err
@@ -170,31 +170,4 @@ func (h *history) compareWorkflows(ctx context.Context, u upgrade, toWorkingTree
 		return impact.Plan{}, &unknown{reason: "the producer's workflows cannot be read", remedy: "run again", cause: err}
 	}
 	return workflowapi.Compare(old, now), nil
-}
-
-func (d *Describer) impactSection(ctx context.Context, u upgrade) section {
-	// Offline, a checkout with no releases is an example or a first try, and has nothing to be told.
-	if len(u.to.Unit.Targets) == 0 || !u.to.Online && !d.history.checkForTags(ctx, u.to.Unit) {
-		return section{}
-	}
-	var plan impact.Plan
-	old, now, err := d.history.exportBoth(ctx, u)
-	if err == nil {
-		plan, err = d.history.compare(ctx, u, old, now)
-	}
-	if why, failed := errors.AsType[*unknown](err); failed {
-		problem := fmt.Sprintf("the follow-ups from %s to %s lack upgrade notes: %s", &u.from, u.to.Version, why.reason)
-		if why.cause != nil {
-			problem += ": " + why.cause.Error()
-		}
-		d.warn(problem, why.remedy)
-		return section{markdown: notes.NoUpgrade(why.reason), gaps: 1}
-	}
-	toTag := u.to.tag()
-	if now == u.to.Unit {
-		toTag = ""
-	}
-	// What a probe shows is not how the producer renders it. The releases' own notes, which follow, tell of that.
-	plan.Changes = slices.DeleteFunc(slices.Clone(plan.Changes), func(change impact.Change) bool { return len(change.Values) > 0 })
-	return section{markdown: notes.Upgrade(u.fromTag(), toTag, plan)}
 }

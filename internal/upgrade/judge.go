@@ -2,79 +2,108 @@ package upgrade
 
 import (
 	"context"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/installation"
 	"github.com/goldpin/goldpin/internal/notes"
-	"github.com/goldpin/goldpin/internal/pin"
+	"github.com/goldpin/goldpin/schema"
 )
-
-// Consumer is a consumer's files at its base, and the edit that the follow-up makes.
-type Consumer struct {
-	// Paths lists every file, sorted. Read is called from one goroutine at a time.
-	Paths  []string
-	Read   func(path string) ([]byte, error)
-	Edited pin.Files
-	Pins   []pin.Pin
-	// URL is the repository's web address, or "" for a folder.
-	URL string
-}
 
 // Judge works out what the edit does to a consumer. With trustRelease, a pin with nothing to render takes the release's own impact.
 func (d *Describer) Judge(ctx context.Context, to Release, consumer Consumer, trustRelease bool) Verdict {
-	var plans []impact.Plan
-	var obstacles []string
-	refused := false
-	if slices.ContainsFunc(consumer.Paths, func(name string) bool { return strings.HasPrefix(strings.ToLower(path.Base(name)), "kustomization") }) {
-		obstacles = append(obstacles, "a kustomization may patch its values")
+	a := d.assess(ctx, to, consumer)
+	var t tally
+	if len(a.doubts) > 0 {
+		t.unseen = append(t.unseen, "not all that may set its values could be followed")
 	}
-	for _, p := range consumer.Pins {
-		if !p.Moved() || p.Version != nil && len(p.Releases) > 0 {
+	if a.skipped > 0 {
+		t.unseen = append(t.unseen, "it has more installations than are rendered")
+	}
+	for _, one := range a.installations {
+		t.addInstallation(one.Installation)
+	}
+	if !trustRelease && len(a.unrendered) > 0 {
+		t.unseen = append(t.unseen, "a pin has nothing to render")
+	} else {
+		d.trust(ctx, to, a.unrendered, &t)
+	}
+	return t.verdict()
+}
+
+// tally gathers what a verdict is made of. unseen holds clauses that are safe to show.
+type tally struct {
+	plan   impact.Plan
+	unseen []string
+	// restartsImage is set if pods are taken to restart for a new image, although no plan shows them.
+	restartsImage bool
+}
+
+func (t *tally) addInstallation(one notes.Installation) {
+	t.plan = impact.Join(t.plan, one.Plan, impact.Plan{Findings: one.ChartFindings()})
+	for _, unseen := range one.Plan.Unseen {
+		t.unseen = append(t.unseen, unseen.Why)
+	}
+	switch {
+	case len(one.Unread) > 0: // what is missing may be just what a refusal is for
+		t.unseen = append(t.unseen, "some of its values cannot be read")
+	case one.Failure != "":
+		t.unseen = append(t.unseen, "its values could not be tried, because "+one.Failure)
+	case one.Refusal != nil && one.Refusal.New:
+		t.plan.Findings = append(t.plan.Findings, impact.Finding{Code: impact.ValuesRefused, Level: impact.Breaking})
+	case one.Refusal != nil:
+		t.unseen = append(t.unseen, "the chart that it has now does not render with its values")
+	}
+}
+
+// trust adds the release's own impact, once for each version that the pins come from.
+func (d *Describer) trust(ctx context.Context, to Release, pins []unrendered, t *tally) {
+	added := map[upgrade]bool{}
+	for _, one := range pins {
+		rule := ruleOf(to.Unit, one.pin)
+		// Without targets, all that a release is compared by is what its workflows and actions take from callers.
+		isCompared := len(to.Unit.Targets) > 0 || rule.Uses+rule.Key != "" && slices.ContainsFunc(to.Unit.Pins, func(other schema.Pin) bool { return other.Uses != "" })
+		if one.pin.Version == nil || !isCompared {
+			t.unseen = append(t.unseen, "the release has nothing to be judged by")
 			continue
 		}
-		if !trustRelease || p.Version == nil || len(to.Unit.Targets) == 0 {
-			obstacles = append(obstacles, "a pin has nothing to render")
+		t.restartsImage = t.restartsImage || rule.Image != ""
+		u := d.upgradeFor(ctx, to, one.pin)
+		if added[u] {
 			continue
 		}
-		u := d.upgradeFor(ctx, to, p)
-		var plan impact.Plan
-		old, now, err := d.history.exportBoth(ctx, u)
-		if err == nil {
-			plan, err = d.history.compare(ctx, u, old, now)
+		added[u] = true
+		own, err := d.releaseImpact(ctx, u)
+		if err != nil {
+			t.unseen = append(t.unseen, "the release's own impact is not known, because "+err.Error())
+		} else if len(own.plan.Unseen) > 0 {
+			t.unseen = append(t.unseen, "not all of the release could be compared")
 		}
-		if plans = append(plans, plan); err != nil {
-			obstacles = append(obstacles, "the release's own impact is not known")
+		t.plan = impact.Join(t.plan, own.plan)
+	}
+}
+
+func (t *tally) verdict() Verdict {
+	if slices.ContainsFunc(t.plan.Changes, installation.IsUncertain) {
+		t.unseen = append(t.unseen, "a change is not checked, or depends on live state")
+	}
+	worst := installation.Worst(t.plan)
+	v := Verdict{Impact: impactOf(worst), Summary: notes.WorstChanges(t.plan)}
+	if t.restartsImage && worst < impact.Restart {
+		v.Impact, v.Summary = impactOf(impact.Restart), "what runs the image restarts"
+	}
+	if v.Obstacles = t.unseen; t.unseen != nil && v.Impact.Compare(Unseen) < 0 {
+		v.Impact, v.Summary = Unseen, t.unseen[0]
+	}
+	for _, finding := range impact.Join(t.plan).Findings { // whether or not the config accepts them
+		if finding.Code != impact.EveryUpgrade {
+			v.Obstacles = append(v.Obstacles, notes.FindingClause(finding.Code))
 		}
-	}
-	for i, one := range installedBy(consumer.Pins) {
-		if i == maxInstallations {
-			obstacles = append(obstacles, "it has more installations than are rendered")
-			break
-		}
-		result, err := d.tryValues(ctx, d.upgradeFor(ctx, to, one.pin), *one.release)
-		if err != nil || result.Refusal != nil || len(one.release.Unreadable) > 0 {
-			obstacles = append(obstacles, "the chart cannot be rendered with its values")
-		}
-		plans, refused = append(plans, result.Plan), refused || result.Refusal != nil && result.Refusal.New
-	}
-	plan := impact.Join(plans...)
-	if len(plan.Unseen) > 0 || slices.ContainsFunc(plan.Changes, func(change impact.Change) bool { return change.NotChecked }) {
-		obstacles = append(obstacles, "not everything could be compared")
-	}
-	found := []Impact{impactOf(plan.Worst())}
-	if len(obstacles) > 0 {
-		found = append(found, Unseen)
-	}
-	for _, finding := range plan.Findings {
-		if refused = refused || finding.Level != impact.Warning; finding.Code != impact.EveryUpgrade {
-			obstacles = append(obstacles, "it has the finding "+string(finding.Code))
+		if finding.Level != impact.Warning && v.Impact != Breaking {
+			v.Impact, v.Summary = Breaking, notes.FindingClause(finding.Code)
 		}
 	}
-	if refused {
-		found = append(found, Breaking)
-	}
-	slices.Sort(obstacles)
-	return Verdict{Impact: slices.MaxFunc(found, Impact.Compare), Obstacles: slices.Compact(obstacles), Summary: notes.PlanSummary(plan)}
+	slices.Sort(v.Obstacles)
+	v.Obstacles = slices.Compact(v.Obstacles)
+	return v
 }

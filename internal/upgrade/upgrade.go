@@ -4,11 +4,11 @@ package upgrade
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/goldpin/goldpin/internal/deployed"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/git"
@@ -42,7 +42,7 @@ type Release struct {
 
 func (r Release) tag() string { return r.Unit.Release.TagFor(r.Version.String()) }
 
-// upgrade is the way to a release from an earlier version.
+// upgrade is the way to a release from another version, which after a retraction is a later one.
 type upgrade struct {
 	from semver.Version
 	to   Release
@@ -59,7 +59,8 @@ type Describer struct {
 	published     memo[struct{}, []forge.Release]
 	releaseLists  memo[Release, *releaseList]
 	versions      memo[Release, []*semver.Version]
-	impacts       memo[upgrade, section]
+	impacts       memo[upgrade, releaseImpact]
+	builds        memo[string, deployed.Found]
 	entries       memo[upgrade, section]
 	charts        memo[string, installation.Chart]
 	installations memo[string, installation.Result]
@@ -71,38 +72,6 @@ type Describer struct {
 // NewDescriber sends no request and reads nothing.
 func NewDescriber(producer Producer) *Describer {
 	return &Describer{producer: producer, history: &history{root: producer.Config, checkout: producer.Checkout, dryRun: producer.DryRun}}
-}
-
-// section is a part of the notes. gaps counts what is missing from it that another run might find.
-type section struct {
-	markdown string
-	gaps     int
-}
-
-// Notes gives the Markdown for a consumer. gaps counts what is missing from it that another run might find.
-func (d *Describer) Notes(ctx context.Context, to Release, consumer Consumer) (markdown string, gaps int) {
-	pins := consumer.Pins
-	var earliest *upgrade
-	for _, p := range pins {
-		if !p.Moved() || p.Version == nil {
-			continue
-		}
-		if u := d.upgradeFor(ctx, to, p); earliest == nil || u.from.LessThan(&earliest.from) {
-			earliest = &u
-		}
-	}
-	if earliest == nil || !earliest.from.LessThan(to.Version) {
-		return "", 0
-	}
-	impact, _ := d.impacts.get(*earliest, func() (section, error) { return d.impactSection(ctx, *earliest), nil })
-	entries, _ := d.entries.get(*earliest, func() (section, error) { return d.readReleasesOnce(ctx, to).section(*earliest), nil })
-	var parts []string
-	for _, part := range []section{d.valuesSection(ctx, to, pins), impact, entries} {
-		if gaps += part.gaps; part.markdown != "" {
-			parts = append(parts, part.markdown)
-		}
-	}
-	return strings.Join(parts, "\n"), gaps
 }
 
 // Versions lists the releases that the checkout's tags, the changelog and, if it may be asked, the forge tell of. Do not change it.
@@ -118,7 +87,7 @@ func (d *Describer) upgradeFor(ctx context.Context, to Release, p pin.Pin) upgra
 	from := p.Version
 	if p.Floats {
 		for _, version := range d.readReleasesOnce(ctx, to).versions {
-			if versiontag.IsStable(version) && version.GreaterThan(from) && version.LessThan(to.Version) && pin.Admits(p, version) {
+			if versiontag.IsStable(version) && version.GreaterThan(from) && (version.LessThan(to.Version) || p.Version.GreaterThan(to.Version)) && pin.Admits(p, version) {
 				from = version
 			}
 		}

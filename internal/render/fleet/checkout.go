@@ -37,6 +37,9 @@ type Checkout struct {
 	chartSums sync.Map // Place → func() (chartFiles, error)
 	store     buildStore
 	found     []App // by the Finder, with the charts that are not followed
+	// given and isOwn are set by OpenFiles.
+	given Files
+	isOwn func(address string) bool
 }
 
 // Open reads nothing yet.
@@ -73,13 +76,26 @@ func (c *Checkout) Close() {
 func (c *Checkout) Tree() *source.Tree { return c.working.tree }
 
 // Files returns the working tree, from the top of the repository.
-func (c *Checkout) Files() Files { return c.working }
+func (c *Checkout) Files() Files {
+	if c.given != nil {
+		return c.given
+	}
+	return c.working
+}
 
 // FromTop turns a path from the config's folder, as a target has it, into a name in Files.
-func (c *Checkout) FromTop(name string) string { return c.working.fromTop(name) }
+func (c *Checkout) FromTop(name string) string {
+	if c.given != nil {
+		return name
+	}
+	return c.working.fromTop(name)
+}
 
 // IsOwn reports whether a URL is that of the git remote, or is listed under `self`.
 func (c *Checkout) IsOwn(address string) bool {
+	if c.given != nil {
+		return c.isOwn(address)
+	}
 	same := func(other string) bool { return SameRepository(address, other) }
 	return slices.ContainsFunc(c.target.Self, same) || address != "" && same(c.remote())
 }

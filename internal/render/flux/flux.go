@@ -27,10 +27,19 @@ const mostPasses = 6
 // Find is a fleet.Finder. An app may need a source or variables that a later one applies, so it walks the tree
 // again until what it has looked up is what it has found.
 func Find(ctx context.Context, checkout *fleet.Checkout, target schema.Target) ([]fleet.App, error) {
+	return find(ctx, checkout, func(w *walk) (fleet.App, error) { return w.root(ctx, target) })
+}
+
+// FindAmong is Find for objects that something else applies. The first app has them, and no owner.
+func FindAmong(ctx context.Context, checkout *fleet.Checkout, objects []manifest.Object) ([]fleet.App, error) {
+	return find(ctx, checkout, func(*walk) (fleet.App, error) { return fleet.App{Name: "the given objects", Objects: objects}, nil })
+}
+
+func find(ctx context.Context, checkout *fleet.Checkout, start func(*walk) (fleet.App, error)) ([]fleet.App, error) {
 	earlier := index{}
 	for pass := 1; ; pass++ {
 		w := &walk{checkout: checkout, earlier: earlier, found: index{}, answers: index{}, listed: map[string]bool{}, sources: map[reference]origin{}}
-		if err := w.fromFolder(ctx, target); err != nil {
+		if err := w.from(ctx, start); err != nil {
 			return nil, err
 		}
 		if w.isSettled() || pass == mostPasses {
@@ -106,8 +115,8 @@ type step struct {
 	folders   []fleet.Place
 }
 
-func (w *walk) fromFolder(ctx context.Context, target schema.Target) error {
-	root, err := w.root(ctx, target)
+func (w *walk) from(ctx context.Context, start func(*walk) (fleet.App, error)) error {
+	root, err := start(w)
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,6 @@ func ReleaseOf(object manifest.Object) fleet.Release {
 }
 
 func (w *walk) helmRelease(ctx context.Context, app fleet.App) (fleet.App, error) {
-	spec := manifest.Map(app.Owner.Tree, "spec")
 	app.Release, app.Read = new(ReleaseOf(app.Owner)), fleet.Digests{}
 	values, err := ValuesOf(app.Owner, func(kind, name string) (manifest.Object, bool) {
 		return w.lookUp(reference{app.OwnerCluster, kind, namespaceOf(app.Owner), name})
@@ -62,20 +61,29 @@ func (w *walk) helmRelease(ctx context.Context, app fleet.App) (fleet.App, error
 	app.Gaps = append(app.Gaps, found.gaps...)
 	chart := found.chart
 	chart.Release, chart.Namespace, chart.Values, chart.Secrets = app.Release.Name, app.Release.Namespace, known, values.Secrets
-	chart.SkipCRDs = !app.Release.CreatesCRDs && (manifest.Text(spec, "install", "crds") == "Skip" || manifest.Get(spec, "install", "skipCRDs") == true)
-	chart.Labels, chart.Annotations = manifest.Map(spec, "commonMetadata", "labels"), manifest.Map(spec, "commonMetadata", "annotations")
-	chart.SparesHooks, chart.Unfollowed = spec["postRenderStrategy"] == "nohooks", []string{"Kustomization." + kustomizeGroup, "HelmRelease." + helmGroup}
-	for _, renderer := range manifest.List(spec, "postRenderers") {
-		patches, err := editsOf(manifest.Map(renderer, "kustomize"))
-		if err != nil {
-			return app.Fail(err)
-		}
-		chart.Patches = append(chart.Patches, patches.writtenInto(types.Kustomization{}))
+	if chart, err = WithOptions(chart, app.Owner); err != nil {
+		return app.Fail(err)
 	}
 	if app.Charts = []fleet.Chart{chart}; strings.Contains(fleet.JSONText([]any{chart.Release, chart.Remote}), "${") {
 		return app.Unfollowed("its release or its chart is named by a variable that is not known", "none is needed; set it in git to have it followed"), nil
 	}
 	return app, nil
+}
+
+// WithOptions returns a chart with what a HelmRelease has done to its objects.
+func WithOptions(chart fleet.Chart, release manifest.Object) (fleet.Chart, error) {
+	spec := manifest.Map(release.Tree, "spec")
+	chart.SkipCRDs = !ReleaseOf(release).CreatesCRDs && (manifest.Text(spec, "install", "crds") == "Skip" || manifest.Get(spec, "install", "skipCRDs") == true)
+	chart.Labels, chart.Annotations = manifest.Map(spec, "commonMetadata", "labels"), manifest.Map(spec, "commonMetadata", "annotations")
+	chart.SparesHooks, chart.Unfollowed = spec["postRenderStrategy"] == "nohooks", []string{"Kustomization." + kustomizeGroup, "HelmRelease." + helmGroup}
+	for _, renderer := range manifest.List(spec, "postRenderers") {
+		patches, err := editsOf(manifest.Map(renderer, "kustomize"))
+		if err != nil {
+			return chart, err
+		}
+		chart.Patches = append(chart.Patches, patches.writtenInto(types.Kustomization{}))
+	}
+	return chart, nil
 }
 
 // foundChart is where a HelmRelease's chart is, or why it cannot be had.
@@ -155,11 +163,12 @@ func (w *walk) chartFromSpec(ctx context.Context, cluster string, holder manifes
 	if version := spec["version"]; version != nil && version != "" {
 		request.Version = fmt.Sprint(version)
 	}
-	chart := fleet.Chart{Remote: &request, DefaultsFrom: valuesFiles(spec), SkipsMissingDefaults: spec["ignoreMissingValuesFiles"] == true}
+	chart := fleet.Chart{Remote: &request, DefaultsFrom: ValuesFiles(spec), SkipsMissingDefaults: spec["ignoreMissingValuesFiles"] == true}
 	return foundChart{origin: origin{objects: []manifest.Object{repository}}, chart: chart, name: path.Base(name)}, nil
 }
 
-func valuesFiles(spec map[string]any) (names []string) {
+// ValuesFiles lists those of a HelmChart's spec.
+func ValuesFiles(spec map[string]any) (names []string) {
 	for _, name := range append([]any{spec["valuesFile"]}, manifest.List(spec, "valuesFiles")...) {
 		if manifest.Text(name) != "" {
 			names = append(names, manifest.Text(name))
@@ -194,7 +203,7 @@ func chartInFiles(source origin, name string, spec map[string]any, read fleet.Di
 	} else if spec != nil {
 		found.waitsForVersion = fleet.JSONText(spec) // the chart is packaged anew when its spec changes
 	}
-	for _, written := range valuesFiles(spec) {
+	for _, written := range ValuesFiles(spec) {
 		file := fleet.Within(".", written)
 		data, err := read.ReadFile(files, file)
 		if errors.Is(err, fs.ErrNotExist) && spec["ignoreMissingValuesFiles"] == true {

@@ -23,6 +23,9 @@ func pathOf(kustomization manifest.Object) string {
 
 // kustomization builds one, and says which folder that was.
 func (w *walk) kustomization(ctx context.Context, from step) (fleet.App, fleet.Place, error) {
+	if from.app.Owner.Tree == nil { // see FindAmong
+		return from.app, fleet.Place{}, nil
+	}
 	app := withPolicy(from.app)
 	source, err := w.source(ctx, sourceOf(app, manifest.Get(app.Owner.Tree, "spec", "sourceRef")), nil)
 	if err != nil {

@@ -1,0 +1,145 @@
+package deployed
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/argocd"
+	"github.com/goldpin/goldpin/internal/render/fleet"
+)
+
+// onlyGathers holds the fields of a kustomization that change no values.
+var onlyGathers = []string{"apiVersion", "kind", "metadata", "resources", "bases", "namespace", "labels", "commonLabels", "commonAnnotations", "sortOptions", "buildMetadata"}
+
+// edits reports whether a kustomization does more than to gather objects.
+func (s *Survey) edits(file string) bool {
+	return slices.ContainsFunc(manifest.Keys(s.settingsOf(file)), func(key string) bool { return !slices.Contains(onlyGathers, key) })
+}
+
+// editsWhatItApplies reports whether a deployer's object does more than to apply a folder as it is.
+func editsWhatItApplies(object manifest.Object) bool {
+	spec := manifest.Map(object.Tree, "spec")
+	has := func(tree any, keys ...string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return manifest.Get(tree, key) != nil })
+	}
+	switch {
+	case is(object, operatorGroup, "ResourceSet"):
+		return strings.Contains(fleet.JSONText(spec), "patches") || strings.Contains(fleet.JSONText(spec), "postBuild") || strings.Contains(fleet.JSONText(spec), "components")
+	case argocd.DefinesApp(object):
+		return has(spec, "templatePatch") || slices.ContainsFunc(argocd.Sources(asApplication(object)), func(source any) bool { return has(source, "kustomize", "plugin", "helm") })
+	}
+	return has(spec, "patches", "patchesStrategicMerge", "patchesJson6902", "postBuild", "components", "images", "namePrefix", "nameSuffix")
+}
+
+// beyondInline holds the keys by which a release's own file gives it more than inline values.
+var beyondInline = []string{"valuesFrom", "valuesFile", "valueFiles", "fileParameters", "postRenderers", "generators"}
+
+// Inputs lists the files that the values may be made from. It is empty if they are all inline.
+func (s *Survey) Inputs() []string {
+	inputs, isInline := maps.Clone(s.leading), true
+	for file := range s.leading {
+		switch {
+		case IsKustomization(file):
+			isInline = isInline && !s.edits(file)
+			for _, named := range s.names[file] {
+				if !s.gathers(file, named) {
+					s.descend(named, inputs)
+				}
+			}
+		case s.seeds[file] && s.mentions(file, beyondInline...):
+			isInline = false
+		}
+		for _, object := range s.objects(file) {
+			if s.leadsOn(object) && editsWhatItApplies(object) {
+				isInline = false
+				for _, component := range s.foldersOf(object)[1:] {
+					s.descend(s.kustomizationOf(component.name), inputs)
+				}
+			}
+		}
+	}
+	if delete(inputs, ""); isInline {
+		return nil
+	}
+	for _, file := range slices.Sorted(maps.Keys(inputs)) {
+		for _, named := range slices.Concat(s.dataNamedIn(file), s.valuesFilesNamedIn(file)) {
+			inputs[named] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(inputs)), s.isUnusedData)
+}
+
+// gathers reports whether a kustomization names a file as a resource.
+func (s *Survey) gathers(kustomization, named string) bool {
+	settings := s.settingsOf(kustomization)
+	return slices.ContainsFunc(slices.Concat(manifest.List(settings, "resources"), manifest.List(settings, "bases")), func(item any) bool {
+		name := path.Join(path.Dir(kustomization), manifest.Text(item))
+		return name == named || s.kustomizationOf(name) == named
+	})
+}
+
+// readsData holds the keys that lead to a ConfigMap or a Secret whose content matters.
+var readsData = []string{"valuesFrom", "substituteFrom", "replacements", "vars:"}
+
+// dataNamedIn returns the files that make a ConfigMap or a Secret which a file may read.
+func (s *Survey) dataNamedIn(file string) (files []string) {
+	if !s.mentions(file, readsData...) {
+		return nil
+	}
+	for other := range s.texts {
+		if s.mentions(other, "ConfigMap", "Secret") && !IsKustomization(other) && s.mentions(other, "data") && slices.ContainsFunc(s.objects(other), func(object manifest.Object) bool {
+			return isData(object) && s.mentions(file, object.ID().Name)
+		}) {
+			files = append(files, other)
+		}
+	}
+	for other, generated := range s.generators {
+		if slices.ContainsFunc(generated, func(name string) bool { return name != "" && s.mentions(file, name) }) {
+			files = append(append(files, other), s.namedBy[other]...)
+		}
+	}
+	return append(files, slices.DeleteFunc(s.mentioning("literals"), func(other string) bool {
+		return !IsKustomization(other) || !slices.ContainsFunc(slices.Concat(manifest.List(s.settingsOf(other), "configMapGenerator"), manifest.List(s.settingsOf(other), "secretGenerator")),
+			func(generator any) bool { return s.mentions(file, manifest.Text(generator, "name")) })
+	})...)
+}
+
+// isUnusedData holds for a file, such as a dashboard, that only goes into a ConfigMap which no deployer reads.
+func (s *Survey) isUnusedData(file string) bool {
+	generated := s.generators[file]
+	return generated != nil && !slices.ContainsFunc(generated, func(name string) bool { return name == "" || s.isRead(name) }) &&
+		s.mentioning(path.Base(file), argoGroup) == nil
+}
+
+// isRead reports whether a deployer or Kustomize may read a ConfigMap or a Secret of some name.
+func (s *Survey) isRead(name string) bool {
+	return slices.ContainsFunc(s.mentioning(name), func(file string) bool { return s.mentions(file, readsData...) })
+}
+
+var (
+	// fileOfRef finds the path after a $ref, or that of a git generator's files.
+	fileOfRef = regexp.MustCompile(`(?:\$[\w-]+/|- path: *["']?)((?:[\w./*?-]|\{\{[^}]*\}\})+\.(?:ya?ml|json)|(?:[\w./*?-]|\{\{[^}]*\}\})+)`)
+	parameter = regexp.MustCompile(`\{\{[^}]*\}\}`)
+)
+
+// valuesFilesNamedIn returns the files that an Application in a file, or a patch for one, may take values from.
+func (s *Survey) valuesFilesNamedIn(file string) (files []string) {
+	if !s.mentions(file, "valueFiles", "fileParameters", "generators") {
+		return nil
+	}
+	for _, match := range fileOfRef.FindAllSubmatch(s.texts[file], -1) {
+		pattern := strings.ReplaceAll(parameter.ReplaceAllString(path.Clean(string(match[1])), "*"), "/", "\x00")
+		for _, name := range s.Paths { // a parameter may hold slashes
+			if doublestar.MatchUnvalidated(pattern, strings.ReplaceAll(name, "/", "\x00")) {
+				files = append(files, name)
+			}
+		}
+	}
+	return files
+}
