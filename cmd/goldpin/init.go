@@ -51,7 +51,7 @@ func (a *app) initialize(ctx context.Context, dryRun, fetch bool) error {
 			return err
 		}
 	}
-	update, err := a.firstGoldens(ctx, config)
+	update, err := a.firstGoldens(ctx, scaffold.WithoutTargets(config, plan.Incomplete))
 	if err == nil && !dryRun {
 		err = update.Apply()
 	}

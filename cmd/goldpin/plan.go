@@ -18,6 +18,7 @@ import (
 	"github.com/goldpin/goldpin/internal/notes"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/report"
+	"github.com/goldpin/goldpin/internal/scaffold"
 	"github.com/goldpin/goldpin/release"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -102,6 +103,7 @@ func (a *app) showPlans(ctx context.Context, request release.PlanRequest, f plan
 			return err
 		}
 	}
+	a.out.OmitsVersion = scaffold.ReleasesNothing(request.Config) && request.To == nil && len(plans) == 1 && plans[0].Current == nil
 	var preview *followup.Preview
 	if f.consumers {
 		if preview, err = a.previewConsumers(ctx, request, plans); err != nil {

@@ -56,7 +56,7 @@ func compareTargets(ctx context.Context, base *Snapshot, now Rendered) (Comparis
 	if err != nil {
 		return Comparison{}, err
 	}
-	fleets, inputs, err := compareFleets(ctx, base, now.unit, inputs)
+	fleets, inputs, err := compareFleets(ctx, base, now, inputs)
 	if err != nil {
 		return Comparison{}, err
 	}

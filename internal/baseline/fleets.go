@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
+	"sync"
 
 	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/fleetplan"
@@ -38,16 +40,21 @@ func withoutFleets(unit *schema.Config) *schema.Config {
 }
 
 // compareFleets judges the fleets, and with them those of the other inputs that a fleet may have taken over. It returns the rest.
-func compareFleets(ctx context.Context, base *Snapshot, unit *schema.Config, inputs []impact.Input) (_ fleetplan.Result, rest []impact.Input, err error) {
+func compareFleets(ctx context.Context, base *Snapshot, later Rendered, inputs []impact.Input) (_ fleetplan.Result, rest []impact.Input, err error) {
 	if base == nil {
 		base = &Snapshot{}
 	}
+	unit := later.unit
 	pairs := pairFleets(fleetsOf(base.Unit), fleetsOf(unit))
 	if pairs == nil {
 		return fleetplan.Result{}, inputs, nil
 	}
 	ctx = chartfetch.WithSession(ctx, nil)
 	request, hasOneSided := fleetplan.Request{Rules: unit.Impact.Rules, Base: base.name}, false
+	if later.Edited != nil {
+		request.Edited = sync.OnceValues(later.Edited)
+		go request.Edited() //nolint:errcheck // git works meanwhile, and the next call gives the error
+	}
 	var opened []fleetplan.Side
 	defer func() {
 		for _, side := range opened {
@@ -72,6 +79,7 @@ func compareFleets(ctx context.Context, base *Snapshot, unit *schema.Config, inp
 			was = schema.Target{}
 		}
 		target := fleetplan.Target{Label: unit.Label(last.Name), Deployer: impact.Flux, KubeVersion: last.KubeVersion, APIVersions: last.APIVersions}
+		target.Record = path.Join(unit.Golden.Dir, last.Name, chartfetch.RecordName)
 		if last.Flux == "" {
 			target.Deployer = impact.ArgoCD
 		}

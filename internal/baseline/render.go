@@ -60,6 +60,8 @@ func renderWith(ctx context.Context, unit *schema.Config, options render.Options
 // Rendered is the later side of a comparison. Nothing changes it, so it can be compared with several bases.
 type Rendered struct {
 	Warnings diag.List
+	// Edited may be set to list the files that differ from the base, from the config's folder. Only a fleet asks.
+	Edited func() ([]string, error)
 
 	unit *schema.Config
 	// atOtherVersion has a second stand-in, which shows what any release changes.

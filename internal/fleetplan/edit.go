@@ -1,10 +1,13 @@
 package fleetplan
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
+	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/fleet"
@@ -31,6 +34,7 @@ func holdersOf(pairs []*pair) holders {
 // placeToEdit returns where the change to an app's object was made. That is the object's own place, unless only a patch,
 // a values file, or something that the app is made from has changed.
 func (h holders) placeToEdit(p *pair, own diag.Position) diag.Position {
+	own = p.outsideFetchedChart(own)
 	for seen := map[*pair]bool{}; p != nil && !seen[p] && p.was != nil && p.now != nil; {
 		seen[p] = true
 		changed := p.changedFiles()
@@ -50,12 +54,31 @@ func (h holders) placeToEdit(p *pair, own diag.Position) diag.Position {
 				return diag.Position{File: file}
 			}
 		}
-		if at < 0 {
+		if at < 0 && len(changed) == 0 && p.takesOtherVersions() {
+			return diag.Position{File: p.target.Record}
+		} else if at < 0 {
 			break
 		}
 		p, own = h[objectKey{p.target.Label, p.now.OwnerCluster, after[at].ID()}], after[at].Source
 	}
 	return own
+}
+
+// outsideFetchedChart gives the Chart.yaml that asks for a fetched dependency, in place of an archive that is in no checkout.
+func (p *pair) outsideFetchedChart(place diag.Position) diag.Position {
+	archive, _, isArchive := strings.Cut(place.File, ".tgz")
+	if !isArchive || p.either().reads(archive+".tgz") || path.Base(path.Dir(archive)) != "charts" {
+		return place
+	}
+	return diag.Position{File: path.Join(path.Dir(path.Dir(archive)), "Chart.yaml")}
+}
+
+// takesOtherVersions reports whether an app with charts has changed, and so has the record of their versions.
+func (p *pair) takesOtherVersions() bool {
+	record := func(a *app) fleet.Digest {
+		return fleet.DigestOf(*cmp.Or(a.checkout.Tree().Charts, chartfetch.New(nil)))
+	}
+	return len(p.now.Charts) > 0 && p.was.Digest != p.now.Digest && p.target.Record != "" && record(p.was) != record(p.now)
 }
 
 func (p *pair) changedFiles() []string {

@@ -35,6 +35,8 @@ type Target struct {
 	Old, New, NewAtOtherVersion Side
 	KubeVersion                 string
 	APIVersions                 []string
+	// Record is the file that keeps the versions which its charts' ranges stand for.
+	Record string
 }
 
 // Request is what to compare.
@@ -45,6 +47,8 @@ type Request struct {
 	Rules  []schema.ImpactRule
 	// Base is what messages call the old side.
 	Base string
+	// Edited is optional. It returns the files that differ between the sides, from the config's folder.
+	Edited func() ([]string, error)
 }
 
 // Result is the plan of all that renders. Faults are those that the change brings.
@@ -80,6 +84,11 @@ func Compare(ctx context.Context, request Request) (Result, error) {
 		judged = judge(pairs, request)
 	}
 	result := doubts(pairs, request.Base)
+	unfollowed, err := editsOfUnfollowedApps(ctx, request, pairs)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Plan.Unseen = append(result.Plan.Unseen, unfollowed...)
 	result.Plan = impact.Join(result.Plan, judged.withVariation(pairs).withAppEffects(pairs).withUnusedSources(pairs).plan(pairs))
 	return result, nil
 }

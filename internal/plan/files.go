@@ -89,6 +89,15 @@ func (f Files) changedSince(ctx context.Context, checkout *git.Repo, commit stri
 	return golden, err
 }
 
+// edited returns all files that differ from a commit, from the config's folder.
+func edited(ctx context.Context, checkout *git.Repo, commit string) ([]string, error) {
+	files, err := sources.Changed(ctx, checkout, commit)
+	for i, file := range files {
+		files[i] = checkout.FromFolder(file)
+	}
+	return files, err
+}
+
 // switchedStore tells the folders of goldens in which files of both stores have changed. The one's have then made way
 // for the other's, which changes nothing that is deployed.
 func (f Files) switchedStore(changed []string) map[string]bool {

@@ -122,6 +122,7 @@ func compare(ctx context.Context, request UnitRequest, files Files, from start, 
 		c.file, err = files.changedSince(ctx, request.Checkout, from.last.Commit, request.TrackedOnly, base.BeforeGoldpin)
 		return err
 	})
+	now.Edited = func() ([]string, error) { return edited(ctx, request.Checkout, from.base.Commit) }
 	c.Comparison, err = baseline.Compare(ctx, base, now)
 	if err = cmp.Or(err, asking.Wait()); err != nil {
 		return c, err

@@ -18,6 +18,7 @@ import (
 	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/fleet"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/internal/watchdog"
 	"github.com/goldpin/goldpin/schema"
@@ -161,7 +162,7 @@ func (r *run) render(ctx context.Context, job Job) (source.Output, error) {
 	switch {
 	case err != nil:
 		return output, err
-	case len(output.Objects) == 0 && output.Incomplete == nil:
+	case len(output.Objects) == 0 && output.Incomplete == nil && !(IsFleet(job.Target) && fleet.LacksCharts(output)):
 		return output, rendersNothing(job, output.Sources)
 	case len(output.Objects) > manifest.MaxObjects:
 		return output, manifest.TooManyObjects(job.Target.At(""))

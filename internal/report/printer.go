@@ -59,6 +59,8 @@ type Printer struct {
 	Folder string
 	// Verbose prints each change of each target, with nothing folded.
 	Verbose bool
+	// OmitsVersion leaves the next version out of a plan's text and Markdown.
+	OmitsVersion bool
 	// Secrets are hidden wherever they appear.
 	Secrets []string
 

@@ -113,7 +113,9 @@ func (p *Printer) plansText(plans []release.Plan, someFailed, color bool) string
 				tail += "Also " + reasonLine(reason, notes.Printable) + "\n"
 			}
 		}
-		if tail != "" {
+		if p.OmitsVersion {
+			head, tail = "", ""
+		} else if tail != "" {
 			tail = "\n" + tail
 		}
 		parts = append(parts, head+outlineText(notes.NewOutline(plan.Impact, p.Verbose), color)+tail)
@@ -131,14 +133,18 @@ func (p *Printer) PlansMarkdown(plans []release.Plan, someFailed bool) string {
 	for _, plan := range shown {
 		var list strings.Builder
 		for i, reason := range plan.Reasons {
-			if i == 0 || p.Verbose {
+			if (i == 0 || p.Verbose) && !p.OmitsVersion {
 				list.WriteString("- " + reasonLine(reason, notes.Text) + "\n")
 			}
 		}
 		for _, warning := range plan.Warnings {
 			list.WriteString("- warning: " + notes.Text(warning.Problem) + "\n")
 		}
-		verdict := strings.TrimSpace("### "+versionLine(plan, notes.Text)+"\n\n"+list.String()) + "\n\n"
+		heading := "What changes in the cluster"
+		if !p.OmitsVersion {
+			heading = versionLine(plan, notes.Text)
+		}
+		verdict := strings.TrimSpace("### "+heading+"\n\n"+list.String()) + "\n\n"
 		sections = append(sections, notes.Section{Verdict: verdict, Name: plan.Component, Outline: notes.NewOutline(plan.Impact, p.Verbose)})
 	}
 	return strings.TrimPrefix(notes.Plans(sections)+"\n", "\n") + quiet

@@ -10,6 +10,8 @@ import (
 
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/argocd"
+	"github.com/goldpin/goldpin/internal/render/fleet"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -27,6 +29,7 @@ func (c *choice) argoClusters(ctx context.Context, found *findings) (clusters []
 		into := &clusters[at]
 		into.target.ArgoCD, into.files, into.apps = append(into.target.ArgoCD, e.target.ArgoCD...), append(into.files, e.files...), append(into.apps, e.apps...)
 		into.target.Self = slices.Compact(slices.Sorted(slices.Values(append(into.target.Self, e.target.Self...))))
+		into.presumed = append(into.presumed, e.presumed...)
 		maps.Copy(into.reached, e.reached)
 	}
 	for i, e := range clusters {
@@ -137,4 +140,16 @@ func isOneOfSeveral(d definition, all []definition) bool {
 		seen[other.id], hasSibling = true, hasSibling || !within(folder, other.file)
 	}
 	return hasSibling || strings.EqualFold(path.Base(folder), d.id.Name)
+}
+
+// withFoldersInValues reads from the values of an entry's chart, which does not render, what its Applications would apply.
+func (c *choice) withFoldersInValues(checkout *fleet.Checkout, e entry) entry {
+	e.presumed = nil
+	for address, folders := range argocd.FoldersNamedIn(checkout, c.repo.first(path.Join(e.folder, "values.yaml"))) {
+		if e.presumed = append(e.presumed, folders...); !checkout.IsOwn(address) && !slices.Contains(e.target.Self, address) {
+			e.target.Self = append(e.target.Self, address)
+		}
+	}
+	slices.Sort(e.target.Self)
+	return e
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/goldpin/goldpin/schema"
 )
 
-// choice is what goes into the config: only things that were seen to render.
+// choice is what goes into the config: only things that were seen to render, a fleet at least in part.
 type choice struct {
 	targets    []schema.Target
 	rootChart  chart    // the chart among the targets, if any
@@ -32,6 +32,9 @@ type choice struct {
 	unfetched *chartfetch.Error
 	// argoReadsTop is set if Argo CD would take a new folder beside the config for an app, or for a part of one.
 	argoReadsTop bool
+	// incomplete names the fleets with an app that does not render, and ofIncomplete is the size of their other apps' goldens.
+	incomplete   []string
+	ofIncomplete Goldens
 
 	repo *repository
 }
@@ -67,17 +70,23 @@ func (c *choice) try(ctx context.Context, what string, target schema.Target) (so
 	if err == nil {
 		return read[0], true
 	}
+	c.skipFor(what, err)
+	return nil, false
+}
+
+func (c *choice) skipFor(what string, err error) {
 	reason := err.Error()
 	if failure, ok := errors.AsType[*chartfetch.Error](err); ok {
 		c.unfetched, reason = failure, failure.Problem+"; "+failure.Remedy
-	} else if problems, ok := errors.AsType[diag.List](err); ok && render.IsFleet(target) && problems[0].Code == "empty-target" && !c.repo.fetch {
-		reason = "it needs a chart that is not fetched; run `goldpin init --fetch`"
-	} else if ok {
-		reason = strings.TrimPrefix(fmt.Sprintf("%s: %s; %s", problems[0].Position, problems[0].Problem, problems[0].Remedy), ": ")
-		reason = strings.Replace(reason, "`fetch: true` in its config", "`goldpin init --fetch`, which writes `fetch: true`", 1)
+	} else if problems, ok := errors.AsType[diag.List](err); ok {
+		reason = inOneLine(problems[0])
 	}
 	c.skip(what, "it does not render: "+reason)
-	return nil, false
+}
+
+func inOneLine(problem diag.Diagnostic) string {
+	line := strings.TrimPrefix(fmt.Sprintf("%s: %s; %s", problem.Position, problem.Problem, problem.Remedy), ": ")
+	return strings.Replace(line, "`fetch: true` in its config", "`goldpin init --fetch`, which writes `fetch: true`", 1)
 }
 
 func (c *choice) configOf(target schema.Target) *schema.Config {

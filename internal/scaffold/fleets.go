@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/pin"
@@ -33,6 +32,8 @@ type entry struct {
 	// apps are their keys, and reached holds the files that they read and the folders of their charts.
 	apps    []string
 	reached map[string]bool
+	// presumed holds the folders that the apps in a chart which is not fetched seem to apply.
+	presumed []string
 }
 
 // follow walks an entry's apps. Bad input ends no walk, and any other error comes up again when the target is tried.
@@ -50,6 +51,9 @@ func (c *choice) follow(ctx context.Context, e entry) entry {
 		if e.target.Self = argocd.Mirrors(checkout, apps); len(e.target.Self) > 0 {
 			return c.follow(ctx, e)
 		}
+	}
+	if apps[0].HidesApps && len(e.files) > 0 {
+		e = c.withFoldersInValues(checkout, e)
 	}
 	for i, app := range apps {
 		for _, name := range slices.Concat(slices.Collect(maps.Keys(app.Read)), chartFolders(app)) {
@@ -70,7 +74,8 @@ func chartFolders(app fleet.App) (folders []string) {
 }
 
 func (e entry) reaches(file string) bool {
-	return e.reached[file] || path.Base(file) == "Chart.yaml" && e.reached[path.Dir(file)]
+	return e.reached[file] || path.Base(file) == "Chart.yaml" && e.reached[path.Dir(file)] ||
+		slices.ContainsFunc(e.presumed, func(folder string) bool { return within(folder, file) })
 }
 
 func (e entry) leadsTo(other entry) bool { return slices.ContainsFunc(other.files, e.reaches) }
@@ -95,10 +100,8 @@ func (c *choice) outermost(ctx context.Context, entries []entry) (kept []entry) 
 func (c *choice) addFleets(ctx context.Context, found *findings) *findings {
 	var added []entry
 	for _, e := range slices.Concat(c.fluxClusters(ctx, found), c.argoClusters(ctx, found)) {
-		if sources, ok := c.try(ctx, e.folder, e.target); ok {
-			c.add(e.target)
+		if c.addFleet(ctx, e) {
 			added = append(added, e)
-			c.argoReadsTop = c.argoReadsTop || e.target.Flux == "" && glob.Covers(sources, defaultGoldenDir+"/file.yaml")
 		}
 	}
 	if added == nil {
@@ -149,13 +152,10 @@ func (c chart) dependsOn(other chart) bool {
 	return false
 }
 
-// releasesNothing reports whether a config only follows clusters.
-func releasesNothing(config *schema.Config) bool {
-	return len(config.Components)+len(config.Version)+len(config.Downstream) == 0 && onlyFleets(slices.Collect(maps.Values(config.Targets)))
-}
-
-func onlyFleets(targets []schema.Target) bool {
-	return len(targets) > 0 && !slices.ContainsFunc(targets, func(target schema.Target) bool { return !render.IsFleet(target) })
+// ReleasesNothing reports whether a config only follows clusters.
+func ReleasesNothing(config *schema.Config) bool {
+	saysHow := config.At("release") != config.At("")
+	return len(config.Components)+len(config.Version)+len(config.Downstream) == 0 && !saysHow && render.OnlyFleets(maps.Values(config.Targets))
 }
 
 // noteDeployers keeps the places where an object tells Flux or Argo CD what to apply.

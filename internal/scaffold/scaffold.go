@@ -10,6 +10,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/atomicfile"
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -21,6 +22,8 @@ type Plan struct {
 	Config *schema.Config
 	// FullGoldens is what `store: files` would keep. It is zero if the config exists.
 	FullGoldens Goldens
+	// Incomplete names the targets that can have no goldens yet.
+	Incomplete []string
 
 	dir, top string
 }
@@ -77,7 +80,7 @@ func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings,
 	if err != nil {
 		return err
 	}
-	p.Skipped = append(p.Skipped, chosen.skipped...)
+	p.Skipped, p.Incomplete = append(p.Skipped, chosen.skipped...), chosen.incomplete
 	if len(chosen.targets)+len(chosen.components) == 0 {
 		if chosen.unfetched != nil {
 			return chosen.unfetched
@@ -93,10 +96,10 @@ func (p *Plan) addConfig(ctx context.Context, repo *repository, found *findings,
 	tags := inferTags(repo.tags(ctx), chosen)
 	goldenDir, needsIgnore := goldenFolder(ctx, repo, chosen.argoReadsTop || found.fluxScans() && repo.exists(sourceIgnore))
 	releaser := findReleaser(repo)
-	if len(chosen.components) == 0 && onlyFleets(chosen.targets) {
+	if len(chosen.components) == 0 && render.OnlyFleets(slices.Values(chosen.targets)) {
 		tags, releaser = tagPatterns{}, ""
 	}
-	if p.FullGoldens, err = measureGoldens(ctx, configFile, configText(chosen, goldenDir, Goldens{}, tags.shared, releaser), progress); err != nil {
+	if p.FullGoldens, err = measureGoldens(ctx, configFile, configText(chosen, goldenDir, Goldens{}, tags.shared, releaser), chosen, progress); err != nil {
 		return err
 	}
 	p.Files = append(p.Files, File{Name: name, Text: configText(chosen, goldenDir, p.FullGoldens, tags.shared, releaser)})

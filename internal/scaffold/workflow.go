@@ -54,7 +54,7 @@ func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *finding
 		Action: uses, Forge: forge, Branch: repo.defaultBranch(ctx), Folder: filepath.ToSlash(folder), Config: configName,
 		Releases: p.Config.Release.By != schema.ByExternal, Fetch: fetchCommands(repo, found.charts, p.Config),
 		Cache: p.Config.Fetch, Components: len(p.Config.Components) > 0, Siblings: hasSiblingDependency(found.charts, p.Config),
-		Nomad: needsNomad(p.Config), OnlyReviews: releasesNothing(p.Config),
+		Nomad: needsNomad(p.Config), OnlyReviews: ReleasesNothing(p.Config),
 	}
 	var text strings.Builder
 	// The workflow has ${{ }} of its own.

@@ -2,6 +2,7 @@ package kubernetes
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -48,4 +49,22 @@ func (c *comparison) clusterAfter(inputs []impact.Input, matched matching) *inve
 		}
 	}
 	return cluster
+}
+
+// editOfInstalledOnce returns how the new chart differs in a kept object that only an install renders. Other labels alone
+// are no edit, as they may hold the chart's version.
+func (c *comparison) editOfInstalledOnce(objects pair, done repeated) (_ impact.Change, isEdited bool) {
+	was := objects.was
+	if objects.now != nil || done.next != nil || !done.traceless || was.release == nil || !was.managed() {
+		return impact.Change{}, false
+	}
+	at := slices.IndexFunc(was.release.NewFresh, func(object manifest.Object) bool { return object.ID() == was.id })
+	if at < 0 {
+		return impact.Change{}, false
+	}
+	fresh := *was
+	fresh.Object = was.release.NewFresh[at]
+	edit := notApplied(c.judge(pair{was, &fresh}), &fresh)
+	impact.Warn(&edit, "Only an install renders it, and Helm keeps it, so the change reaches no release that exists.")
+	return edit, slices.ContainsFunc(edit.Fields, func(field impact.Field) bool { return !strings.HasPrefix(field.Path, "metadata.labels") })
 }

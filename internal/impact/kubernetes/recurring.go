@@ -117,6 +117,10 @@ func (c *comparison) markRecurring(change *impact.Change, objects pair, done rep
 	if change.Action != done.Action || change.Severity() != done.Severity() {
 		return true
 	}
+	if edit, isEdited := c.editOfInstalledOnce(objects, done); isEdited {
+		*change = edit
+		return true
+	}
 	change.Recurring = true
 	if done.traceless {
 		return change.RenamedTo != "" || slices.ContainsFunc(change.Fields, impact.IsOwn)

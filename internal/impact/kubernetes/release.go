@@ -111,13 +111,19 @@ func (c *comparison) createAsDeployed(object *entry) impact.Change {
 	return *c.creation(object)
 }
 
-// skipped keeps what a change is about, and takes away what it would do.
-func skipped(change impact.Change, object *entry) impact.Change {
+// notApplied keeps what a change is about, and takes away what it would do.
+func notApplied(change impact.Change, object *entry) impact.Change {
 	kept := newChange(object, impact.None)
 	for _, field := range change.Fields {
 		field.Action, field.Why = impact.None, "an upgrade does not apply it"
 		kept.Fields = append(kept.Fields, field)
 	}
+	return kept
+}
+
+// skipped is notApplied for a hook or a CRD, with the reason.
+func skipped(change impact.Change, object *entry) impact.Change {
+	kept := notApplied(change, object)
 	switch {
 	case change.Action == impact.None:
 	case !object.Origin.HelmCRD:

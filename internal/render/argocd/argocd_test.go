@@ -93,6 +93,20 @@ func TestABranchIsTheWorkingTreeAndAllElseIsHistory(t *testing.T) {
 	}
 }
 
+func TestABranchMayHaveTheNameOfAVersion(t *testing.T) {
+	dir := rendertest.Unpack(t, "-- web/map.yaml --\n"+configMap("old"))
+	for _, line := range []string{"init -q", "add -A", "commit -qm first", "tag v1", "branch v2", "branch 3.x"} {
+		rendertest.Run(t, dir, "git", strings.Fields(line)...)
+	}
+	rendertest.Write(t, dir, "web/map.yaml", configMap("new"))
+	for revision, want := range map[string]string{"v1": "old", "v2": "new", "3.x": "new", "v4": ""} {
+		rendertest.Write(t, dir, "app.yaml", application("web", "path: web, targetRevision: "+revision))
+		if output, messages := render(t, dir, "[app.yaml]"); names(output.Objects) != want || (want == "") != strings.Contains(messages, "[unfollowed]") {
+			t.Errorf("%q: got %q and %s", revision, names(output.Objects), messages)
+		}
+	}
+}
+
 func TestWhatATargetMayName(t *testing.T) {
 	dir := rendertest.Unpack(t, "-- web/map.yaml --\n"+configMap("web")+"-- db/map.yaml --\n"+configMap("db")+
 		"-- plain/a/web.yml --\n\ufeff"+strings.ReplaceAll(application("web", "path: web"), "\n", "\r\n")+"-- plain/b/db.yaml --\n"+application("db", "path: db")+

@@ -49,13 +49,6 @@ func noteFolder(files fleet.Files, folder string, read fleet.Digests) {
 	}
 }
 
-// hasText reports whether a key or a text of a tree holds a part.
-func hasText(tree any, part string) bool {
-	holds := func(inner any) bool { return hasText(inner, part) }
-	return strings.Contains(manifest.Text(tree), part) || manifest.Get(tree, part) != nil ||
-		slices.ContainsFunc(manifest.List(tree), holds) || slices.ContainsFunc(slices.Collect(maps.Values(manifest.Map(tree))), holds)
-}
-
 // patched applies a JSON merge patch, in which null removes a key. It changes neither tree.
 func patched(tree, patch map[string]any) map[string]any {
 	merged := map[string]any{}

@@ -13,20 +13,26 @@ import (
 func withAppsOfCharts(ctx context.Context, checkout *fleet.Checkout, app fleet.App) (built, error) {
 	isUnfetched := func(chart fleet.Chart) bool { return chart.Remote != nil && checkout.Tree().Charts == nil }
 	if len(app.Charts) == 0 || slices.ContainsFunc(app.Charts, isUnfetched) {
+		app.HidesApps = slices.ContainsFunc(app.Charts, valuesDefineApps)
 		return built{app, app.Objects}, nil
 	} else if !slices.ContainsFunc(app.Charts, func(chart fleet.Chart) bool { return mayDefineApps(ctx, checkout, app, chart) }) {
 		return built{withGapForApps(app), app.Objects}, nil
 	}
 	rendered, err := checkout.Render(ctx, app)
 	if err != nil || !rendered.Known() {
+		rendered.HidesApps = true
 		return built{App: rendered.App}, err
 	}
 	return built{app, rendered.Objects}, nil
 }
 
+func valuesDefineApps(chart fleet.Chart) bool {
+	return fleet.HasText(chart.Values, "repoURL") || fleet.HasText(chart.Values, "kind: "+applicationKind)
+}
+
 // mayDefineApps fetches a chart only where there is a sign of that, so that a plan need not fetch those that do not change.
 func mayDefineApps(ctx context.Context, checkout *fleet.Checkout, app fleet.App, chart fleet.Chart) bool {
-	if hasText(chart.Values, "repoURL") || hasText(chart.Values, "kind: "+applicationKind) {
+	if valuesDefineApps(chart) {
 		return true
 	}
 	isLocal, files := chart.Remote == nil, checkout.Files()
@@ -38,7 +44,7 @@ func mayDefineApps(ctx context.Context, checkout *fleet.Checkout, app fleet.App,
 			return true
 		}
 	}
-	return (chart.Namespace == app.Owner.ID().Namespace || chart.Folder.Commit != "") &&
+	return (checkout.SearchesCharts() || chart.Namespace == app.Owner.ID().Namespace || chart.Folder.Commit != "") &&
 		checkout.Mentions(ctx, chart, [][]string{{group + "/", "kind: " + applicationKind}})
 }
 

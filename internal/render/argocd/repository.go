@@ -3,6 +3,7 @@ package argocd
 import (
 	"context"
 	"errors"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -45,6 +46,10 @@ func repository(ctx context.Context, checkout *fleet.Checkout, address, revision
 			return origin{files: files}, err
 		}
 	}
+	// A branch may have a name such as v2 or 1.x.
+	if !commitID.MatchString(revision) && !strings.HasPrefix(revision, "refs/") && checkout.IsBranch(ctx, revision) {
+		return origin{files: checkout.Files()}, nil
+	}
 	return origin{why: "is pinned to " + revision + ", and " + fleet.ErrNotInHistory.Error(), fix: "fetch the tags and the history, or mend the revision"}, nil
 }
 
@@ -81,6 +86,33 @@ func Mirrors(checkout *fleet.Checkout, apps []fleet.App) (mirrors []string) {
 	}
 	slices.Sort(mirrors)
 	return slices.DeleteFunc(slices.Compact(mirrors), func(address string) bool { return slices.Contains(others, address) })
+}
+
+// FoldersNamedIn finds the sources and git generators in a chart's values. By their URL, it returns the folders that
+// they name, from the config's; but only for a URL of which this repository has all.
+func FoldersNamedIn(checkout *fleet.Checkout, values any) map[string][]string {
+	folders, others := map[string][]string{}, map[string]bool{}
+	var visit func(tree any)
+	visit = func(tree any) {
+		address := fleet.WithoutCredentials(manifest.Text(tree, "repoURL"))
+		for _, item := range append([]any{tree}, manifest.List(tree, "directories")...) {
+			pattern := fleet.Within(".", manifest.Text(item, "path"))
+			if address == "" || pattern == "." || strings.Contains(address+pattern, "{{") || manifest.Get(item, "exclude") == true {
+				continue
+			}
+			names := matching(checkout.Files(), ".", pattern)
+			for _, name := range names {
+				folders[address] = append(folders[address], checkout.Files().Place(name).Shown)
+			}
+			others[address] = others[address] || names == nil
+		}
+		for _, inner := range slices.AppendSeq(slices.Clone(manifest.List(tree)), maps.Values(manifest.Map(tree))) {
+			visit(inner)
+		}
+	}
+	visit(values)
+	maps.DeleteFunc(folders, func(address string, _ []string) bool { return others[address] })
+	return folders
 }
 
 func gitGenerators(generators []any) (found []any) {

@@ -32,6 +32,7 @@ func readRoot(ctx context.Context, checkout *fleet.Checkout, target schema.Targe
 			}
 			root.Objects, root.Gaps = append(root.Objects, part.Objects...), append(root.Gaps, part.Gaps...)
 			root.Faults, root.Warnings = append(root.Faults, part.Faults...), append(root.Warnings, part.Warnings...)
+			root.HidesApps = root.HidesApps || kind == helmSource && !part.Known()
 			continue
 		}
 		for _, file := range manifestsAt(files, name) {

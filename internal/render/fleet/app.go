@@ -62,6 +62,8 @@ type App struct {
 	Read Digests
 
 	Gaps []Gap
+	// HidesApps is set if there is a sign of further apps in a chart of it that cannot be had.
+	HidesApps bool
 	// Faults say why it does not render. It then has neither objects nor charts.
 	Faults, Warnings diag.List
 }

@@ -38,8 +38,10 @@ type Chart struct {
 	DefaultsFrom         []string
 	SkipsMissingDefaults bool
 	// Build, if set, is the build metadata of the chart's version.
-	Build    string
-	SkipCRDs bool
+	Build string
+	// BuildIsDigest makes it the start of a fetched chart's digest instead, in plans.
+	BuildIsDigest bool
+	SkipCRDs      bool
 
 	// Patches are applied one by one to what Helm prints, but not to crds/, and to hooks unless SparesHooks.
 	// Then come Labels and Annotations.
@@ -214,18 +216,28 @@ func (c *Checkout) locate(ctx context.Context, chart Chart) (*source.Tree, helm.
 		Name: c.target.Name, Helm: chart.Folder.name, Release: chart.Release, Namespace: chart.Namespace,
 		KubeVersion: cmp.Or(chart.KubeVersion, c.target.KubeVersion), APIVersions: slices.Concat(chart.APIVersions, c.target.APIVersions),
 	}}
-	if chart.Build != "" {
-		release.Version = func(stated string) string {
-			version, _, _ := strings.Cut(stated, "+")
-			return version + "+" + chart.Build
-		}
-	}
+	release.Version = withBuild(chart.Build)
 	if chart.Remote == nil {
 		return chart.Folder.tree, release, nil, nil
 	}
 	fetched, err := c.fetch(ctx, chart)
 	release.Archive, release.Target.Helm = fetched.Archive, chart.name()+":"+cmp.Or(fetched.Version, fetched.Digest)
+	const digits = 12
+	if _, sum, _ := strings.Cut(fetched.Digest, ":"); chart.BuildIsDigest && c.Tree().Modelled && len(sum) >= digits {
+		release.Version = withBuild(sum[:digits])
+	}
 	return c.Tree(), release, fetched.Resolved, err
+}
+
+// withBuild gives a version other build metadata. It is nil for none.
+func withBuild(build string) func(stated string) string {
+	if build == "" {
+		return nil
+	}
+	return func(stated string) string {
+		version, _, _ := strings.Cut(stated, "+")
+		return version + "+" + build
+	}
 }
 
 func (c Chart) defaults() func(func(string) []byte) (map[string]any, error) {

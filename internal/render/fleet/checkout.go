@@ -33,19 +33,24 @@ type Checkout struct {
 	remote    func() string
 	pinned    map[string]*repositoryFiles // by revision; nil if there is none such
 	isTag     map[string]bool
+	isBranch  map[string]bool
 	charts    helm.Renderer
 	chartSums sync.Map // Place → func() (chartFiles, error)
 	store     buildStore
-	found     []App // by the Finder, with the charts that are not followed
 	// given and isOwn are set by OpenFiles.
 	given Files
 	isOwn func(address string) bool
+
+	find  Finder
+	found []App // with the charts that are not followed
+	// searchesCharts is set during AppsWithThoseOfCharts.
+	searchesCharts bool
 }
 
 // Open reads nothing yet.
 func Open(ctx context.Context, tree *source.Tree, target schema.Target) *Checkout {
 	top, checkout := tree.Folder().Repository()
-	c := &Checkout{target: target, working: newRepositoryFiles(tree, top, ""), pinned: map[string]*repositoryFiles{}, isTag: map[string]bool{}}
+	c := &Checkout{target: target, working: newRepositoryFiles(tree, top, ""), pinned: map[string]*repositoryFiles{}, isTag: map[string]bool{}, isBranch: map[string]bool{}}
 	if dir := chartfetch.CacheDir(os.Getenv); dir != "" && tree.Charts != nil {
 		c.store = buildStore(filepath.Join(dir, "builds"))
 	}
@@ -180,6 +185,16 @@ func (c *Checkout) IsTag(ctx context.Context, name string) bool {
 	if !asked {
 		known = c.repo() != nil && c.repo().Resolve(ctx, "refs/tags/"+name) != ""
 		c.isTag[name] = known
+	}
+	return known
+}
+
+// IsBranch reports whether the checkout or its remote has a revision that is known to be no tag.
+func (c *Checkout) IsBranch(ctx context.Context, name string) bool {
+	known, asked := c.isBranch[name]
+	if !asked {
+		known = c.repo() != nil && c.repo().Find(ctx, name) != ""
+		c.isBranch[name] = known
 	}
 	return known
 }

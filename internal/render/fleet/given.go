@@ -13,7 +13,7 @@ import (
 func OpenFiles(files Files, isOwn func(address string) bool) *Checkout {
 	return &Checkout{
 		given: files, isOwn: isOwn, working: newRepositoryFiles(&source.Tree{}, ".", ""),
-		repo: func() *git.Repo { return nil }, pinned: map[string]*repositoryFiles{}, isTag: map[string]bool{},
+		repo: func() *git.Repo { return nil }, pinned: map[string]*repositoryFiles{}, isTag: map[string]bool{}, isBranch: map[string]bool{},
 	}
 }
 

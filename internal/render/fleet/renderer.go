@@ -25,7 +25,7 @@ type Renderer struct {
 // Apps returns the target's apps. Without `fetch`, one with a chart from elsewhere is not followed.
 func (c *Checkout) Apps(ctx context.Context, find Finder) ([]App, error) {
 	apps, err := find(ctx, c, c.target)
-	c.found = slices.Clone(apps)
+	c.find, c.found = find, slices.Clone(apps)
 	for i, app := range apps {
 		if at := slices.IndexFunc(app.Charts, func(chart Chart) bool { return chart.Remote != nil }); at >= 0 && c.Tree().Charts == nil {
 			apps[i] = app.Unfollowed("its chart "+app.Charts[at].name()+" is not fetched", SwitchOnFetch)
@@ -33,6 +33,16 @@ func (c *Checkout) Apps(ctx context.Context, find Finder) ([]App, error) {
 	}
 	return apps, err
 }
+
+// AppsWithThoseOfCharts repeats Apps, and also follows the apps in charts that gave no sign of them. It reads every chart.
+func (c *Checkout) AppsWithThoseOfCharts(ctx context.Context) ([]App, error) {
+	c.searchesCharts = true
+	defer func() { c.searchesCharts = false }()
+	return c.Apps(ctx, c.find)
+}
+
+// SearchesCharts tells a Finder to look for apps in every chart.
+func (c *Checkout) SearchesCharts() bool { return c.searchesCharts }
 
 // Sources returns the globs of what Apps has read, with the apps' charts.
 func (c *Checkout) Sources() []string { return c.sources(c.found) }
@@ -123,6 +133,11 @@ func eachOnce(apps []Rendered) (objects []manifest.Object, conflicts diag.List) 
 		}
 	}
 	return objects, conflicts
+}
+
+// LacksCharts reports whether a fleet's output is without the objects of a chart that is not fetched.
+func LacksCharts(output source.Output) bool {
+	return slices.ContainsFunc(output.Warnings, func(warning diag.Diagnostic) bool { return warning.Remedy == SwitchOnFetch })
 }
 
 // gapWarnings has one for each gap, but one for all the charts that are not fetched.

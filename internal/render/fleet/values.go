@@ -192,3 +192,13 @@ func notPrinted(unknowns []string, objects []manifest.Object) (missing []string)
 	}
 	return missing
 }
+
+// HasText reports whether a tree has a part as a key, or in a text.
+func HasText(tree any, part string) bool {
+	for key, value := range manifest.Map(tree) {
+		if key == part && value != nil || HasText(value, part) {
+			return true
+		}
+	}
+	return strings.Contains(manifest.Text(tree), part) || slices.ContainsFunc(manifest.List(tree), func(item any) bool { return HasText(item, part) })
+}

@@ -27,18 +27,26 @@ const mostPasses = 6
 // Find is a fleet.Finder. An app may need a source or variables that a later one applies, so it walks the tree
 // again until what it has looked up is what it has found.
 func Find(ctx context.Context, checkout *fleet.Checkout, target schema.Target) ([]fleet.App, error) {
-	return find(ctx, checkout, func(w *walk) (fleet.App, error) { return w.root(ctx, target) })
+	findWith := func(releases []fleet.App) ([]fleet.App, error) {
+		return find(ctx, checkout, releases, func(w *walk) (fleet.App, error) { return w.root(ctx, target) })
+	}
+	apps, err := findWith(nil)
+	if err != nil || !checkout.SearchesCharts() {
+		return apps, err
+	}
+	return withAppsOfCharts(ctx, checkout, apps, findWith)
 }
 
 // FindAmong is Find for objects that something else applies. The first app has them, and no owner.
 func FindAmong(ctx context.Context, checkout *fleet.Checkout, objects []manifest.Object) ([]fleet.App, error) {
-	return find(ctx, checkout, func(*walk) (fleet.App, error) { return fleet.App{Name: "the given objects", Objects: objects}, nil })
+	return find(ctx, checkout, nil, func(*walk) (fleet.App, error) { return fleet.App{Name: "the given objects", Objects: objects}, nil })
 }
 
-func find(ctx context.Context, checkout *fleet.Checkout, start func(*walk) (fleet.App, error)) ([]fleet.App, error) {
+// find also follows the objects of some rendered releases.
+func find(ctx context.Context, checkout *fleet.Checkout, releases []fleet.App, start func(*walk) (fleet.App, error)) ([]fleet.App, error) {
 	earlier := index{}
 	for pass := 1; ; pass++ {
-		w := &walk{checkout: checkout, earlier: earlier, found: index{}, answers: index{}, listed: map[string]bool{}, sources: map[reference]origin{}}
+		w := &walk{checkout: checkout, releases: releases, earlier: earlier, found: index{}, answers: index{}, listed: map[string]bool{}, sources: map[reference]origin{}}
 		if err := w.from(ctx, start); err != nil {
 			return nil, err
 		}
@@ -80,9 +88,13 @@ func (x index) add(cluster string, objects []manifest.Object) {
 // walk is one pass over the tree.
 type walk struct {
 	checkout *fleet.Checkout
+	releases []fleet.App
 	// earlier is the best guess at what this pass has not found yet, and answers is what it was told.
 	earlier, found, answers index
 	sources                 map[reference]origin
+
+	// tracksDigests is nil until it is asked for.
+	tracksDigests *bool
 
 	apps   []fleet.App
 	listed map[string]bool // by key
@@ -121,14 +133,22 @@ func (w *walk) from(ctx context.Context, start func(*walk) (fleet.App, error)) e
 		return err
 	}
 	w.listed[root.Key()] = true
-	for queue := []step{{app: root}}; len(queue) > 0; queue = queue[1:] {
+	if err := w.follow(ctx, []step{{app: root}}); err != nil {
+		return err
+	}
+	return w.follow(ctx, w.stepsOfReleases())
+}
+
+// follow builds some Kustomizations, and all that they lead to.
+func (w *walk) follow(ctx context.Context, queue []step) error {
+	for ; len(queue) > 0; queue = queue[1:] {
 		app, folder, err := w.kustomization(ctx, queue[0])
 		if err != nil {
 			return err
 		}
 		next := step{ancestors: append(slices.Clip(queue[0].ancestors), app.Name), folders: append(slices.Clip(queue[0].folders), folder)}
 		for _, object := range app.Objects {
-			if id := object.ID(); id.Group != kustomizeGroup || id.Kind != "Kustomization" {
+			if !isKustomization(object) {
 				continue
 			}
 			next.app = childOf(app, object)
@@ -143,6 +163,11 @@ func (w *walk) from(ctx context.Context, start func(*walk) (fleet.App, error)) e
 		w.apps = append(w.apps, app)
 	}
 	return nil
+}
+
+func isKustomization(object manifest.Object) bool {
+	id := object.ID()
+	return id.Group == kustomizeGroup && id.Kind == "Kustomization"
 }
 
 // at gives bad input a place.
@@ -170,7 +195,7 @@ func (w *walk) root(ctx context.Context, target schema.Target) (fleet.App, error
 	w.earlier = maps.Clone(w.earlier)
 	w.earlier.add("", built.Objects)
 	for _, object := range built.Objects {
-		if id := object.ID(); id.Group != kustomizeGroup || id.Kind != "Kustomization" {
+		if !isKustomization(object) {
 			continue
 		}
 		app := childOf(fleet.App{}, object)
@@ -221,7 +246,7 @@ func isMarked(object manifest.Object, name, value string) bool {
 func (w *walk) withReleases(ctx context.Context) ([]fleet.App, error) {
 	w.earlier = nil
 	apps := slices.Clone(w.apps)
-	for _, parent := range w.apps {
+	for _, parent := range slices.Concat(w.apps, w.releases) {
 		for _, object := range parent.Objects {
 			id := object.ID()
 			isRelease, isSet := id.Group == helmGroup && id.Kind == "HelmRelease", id.Group == "fluxcd.controlplane.io" && id.Kind == "ResourceSet"

@@ -109,7 +109,9 @@ func (w *walk) chart(ctx context.Context, app fleet.App, read fleet.Digests) (fo
 		found.objects = append([]manifest.Object{object}, found.objects...)
 		return found, err
 	case defined && wanted.kind == "OCIRepository":
-		return chartInRegistry(object)
+		found, err := chartInRegistry(object)
+		found.chart.BuildIsDigest = w.appendsDigests()
+		return found, err
 	case wanted.kind != "ExternalArtifact":
 		return notDefined(wanted), nil
 	}
@@ -122,6 +124,18 @@ func (w *walk) chart(ctx context.Context, app fleet.App, read fleet.Digests) (fo
 		folder = entries[0].Name // as in a chart's archive
 	}
 	return chartInFiles(source, folder, nil, read)
+}
+
+// appendsDigests holds unless an object switches that off for helm-controller: its Deployment, a FluxInstance, or values for one.
+func (w *walk) appendsDigests() bool {
+	if w.tracksDigests == nil {
+		w.tracksDigests = new(!slices.ContainsFunc(w.apps, func(app fleet.App) bool {
+			return slices.ContainsFunc(app.Objects, func(object manifest.Object) bool {
+				return fleet.HasText(object.Tree, "DisableChartDigestTracking=true")
+			})
+		}))
+	}
+	return *w.tracksDigests
 }
 
 func notDefined(source reference) foundChart {

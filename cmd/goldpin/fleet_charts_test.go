@@ -1,0 +1,123 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/goldpin/goldpin/internal/chartfetch/chartfetchtest"
+	"github.com/goldpin/goldpin/internal/render/rendertest"
+)
+
+func fluxObject(kind, name, spec string) string {
+	group := map[string]string{"Kustomization": "kustomize.toolkit.fluxcd.io/v1", "HelmRelease": "helm.toolkit.fluxcd.io/v2"}[kind]
+	if group == "" {
+		group = "source.toolkit.fluxcd.io/v1"
+	}
+	return "---\n{apiVersion: " + group + ", kind: " + kind + ", metadata: {name: " + name + ", namespace: flux-system}, spec: {interval: 1h, " + spec + "}}\n"
+}
+
+const ownSource = "sourceRef: {kind: GitRepository, name: flux-system}"
+
+func (p initProject) replace(name, old, next string) {
+	p.write(name, strings.ReplaceAll(rendertest.Read(p.T, p.dir, name), old, next))
+}
+
+func TestAnEditForAnAppThatAChartMakesIsUnseen(t *testing.T) {
+	server := serveDatabase(t)
+	server.Add("flux", "1.0.0", chartfetchtest.Archive(t, "flux", "1.0.0", map[string]string{"templates/a.yaml": fluxObject("Kustomization", "inner", "path: web, "+ownSource)}))
+	server.Add("argo", "1.0.0", chartfetchtest.Archive(t, "argo", "1.0.0", map[string]string{"templates/a.yaml": argoApplication("inner", "http://mirror/fleet", "path: web")}))
+	release := fluxObject("HelmRepository", "charts", "url: '"+server.Repository+"'") +
+		fluxObject("HelmRelease", "outer", "values: {sync: {path: ./web}}, chart: {spec: {chart: flux, version: 1.0.0, sourceRef: {kind: HelmRepository, name: charts}}}")
+	p := newInitProject(t, "-- goldpin.yaml --\nfetch: true\ntargets: {flux: {flux: flux}, argo: {argocd: [argo], self: ['http://mirror/fleet']}}\n-- flux/a.yaml --\n"+release+
+		"-- argo/a.yaml --\n"+argoApplication("outer", server.Repository, "chart: argo, targetRevision: 1.0.0")+
+		"-- web/kustomization.yaml --\nresources: [own.yaml, ../base]\n-- base/kustomization.yaml --\nresources: [map.yaml]\n"+
+		configMapIn("web/own.yaml", "own")+configMapIn("base/map.yaml", "old")+configMapIn("off/map.yaml", "old"))
+	plan := func() string { return p.goldpin(exitDone, "plan", "--base", "HEAD") }
+
+	p.write("README.md", "new")
+	p.write(".github/workflows/a.yaml", "on: push")
+	wantSame(t, plan(), "Plan: no changes.\n")
+	wantSame(t, server.Taken(), nil)
+	p.replace("off/map.yaml", "old", "new")
+	wantSame(t, plan(), "Plan: no changes.\n")
+
+	p.replace("base/map.yaml", "old", "new")
+	p.wantIn(plan(), "2 unseen", "base/map.yaml (unseen): the chart of HelmRelease flux-system/outer leads to Kustomization flux-system/inner, which reads it and is not followed",
+		"base/map.yaml (unseen): the chart of Application argocd/outer leads to Application web/inner, which reads it")
+
+	p.commit()
+	if err := os.Remove(filepath.Join(p.dir, "web/own.yaml")); err != nil {
+		t.Fatal(err)
+	}
+	p.wantIn(plan(), "web/own.yaml (unseen): the chart of HelmRelease flux-system/outer leads to Kustomization flux-system/inner, which may have read it")
+	p.replace("goldpin.yaml", "fetch: true", "")
+	p.wantIn(plan(), "1 unseen", "web/own.yaml (unseen): an app in the chart of HelmRelease flux-system/outer may apply it, and that chart is not rendered; add `fetch: true`")
+}
+
+func TestAPlanHasTheDigestThatFluxAddsToAChartsVersion(t *testing.T) {
+	server := serveDatabase(t)
+	server.Add("web", "1.0.0", chartfetchtest.Archive(t, "web", "1.0.0", map[string]string{
+		"templates/a.yaml": `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
+  template: {metadata: {labels: {app: web, chart: "{{ .Chart.Version | replace "+" "_" }}"}}, spec: {containers: [{name: web, image: web}]}}}}`,
+	}))
+	const fromRepository = "chart: {spec: {chart: web, version: 1.0.0, sourceRef: {kind: HelmRepository, name: charts}}}"
+	p := newInitProject(t, "-- goldpin.yaml --\nfetch: true\ntargets: {prod: {flux: prod}}\n-- prod/a.yaml --\n"+fluxObject("HelmRelease", "web", fromRepository)+
+		fluxObject("HelmRepository", "charts", "url: '"+server.Repository+"'")+fluxObject("OCIRepository", "web", "url: '"+server.Registry+"/web', ref: {tag: 1.0.0}"))
+	p.replace("prod/a.yaml", fromRepository, "chartRef: {kind: OCIRepository, name: web}")
+	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "Deployment flux-system/web (restart)", `"1.0.0" -> "1.0.0_`)
+	p.wantIn(p.goldpin(exitDone, "render"), "chart: 1.0.0\n")
+
+	p.write("prod/flux.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: flux, namespace: flux-system}, data: {args: --feature-gates=DisableChartDigestTracking=true}}")
+	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "Plan: 1 to create, 1 to update.")
+}
+
+func TestAFetchedDependencysChangeNamesAFileThatExists(t *testing.T) {
+	server := serveDatabase(t, "1.0.0")
+	p := newInitProject(t, "-- goldpin.yaml --\nfetch: true\ntargets: {prod: {flux: prod}}\n-- app/Chart.yaml --\n"+dependingOn(server.Registry, "^1")+"-- prod/all.yaml --\n"+
+		fluxObject("HelmRelease", "local", "chart: {spec: {chart: app, reconcileStrategy: Revision, "+ownSource+"}}"))
+	p.goldpin(exitDone, "update")
+	p.commit()
+	server.Add("db", "1.1.0", databaseChart(t, "1.1.0"))
+	p.goldpin(exitDone, "update")
+	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "db-main (replace) in prod, from HelmRelease flux-system/local (golden/prod/charts.lock)")
+	p.replace("app/Chart.yaml", "^1", "1.1.0")
+	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "db-main (replace) in prod, from HelmRelease flux-system/local (app/Chart.yaml)")
+}
+
+func TestInitAdoptsAFleetWithAnAppThatDoesNotRender(t *testing.T) {
+	p := newInitProject(t, configMapIn("web/map.yaml", "web")+"-- clusters/test/a.yaml --\n"+fluxObject("Kustomization", "web", "path: web, "+ownSource)+
+		"-- clusters/prod/a.yaml --\n"+fluxObject("Kustomization", "web", "path: web, "+ownSource)+fluxObject("Kustomization", "broken", "path: gone, "+ownSource))
+	p.wantIn(p.goldpin(exitDone, "init"), "Kustomization flux-system/broken: its source has no folder gone", "wrote 2 goldens of 1 target")
+	p.wantConfig("targets:\n  prod: {flux: clusters/prod}\n  test: {flux: clusters/test}\n")
+	p.write("gone/map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: back, namespace: web}}")
+	p.goldpin(exitDone, "update")
+	p.goldpin(exitDone, "check")
+}
+
+func TestInitAdoptsAFleetWhoseAppsAreInAChartThatIsNotFetched(t *testing.T) {
+	chartfetchtest.Isolate(t)
+	p := newInitProject(t, initChart("apps/web", "web", false)+initChart("apps/db", "db", false)+
+		"-- root/Chart.yaml --\n{apiVersion: v2, name: root, version: 1.0.0, dependencies: [{name: argocd-apps, version: 2.0.0, repository: 'http://127.0.0.1:9'}]}\n"+
+		"-- root/values.yaml --\nargocd-apps: {applicationsets: {all: {generators: [{git: {repoURL: 'http://mirror/fleet', directories: [{path: apps/*}]}}]}}}\n")
+	p.wantIn(p.goldpin(exitDone, "init"), "root: it is a target, but its apps are in a chart that is not fetched")
+	p.wantConfig("targets:\n  apps: {argocd: [root], self: [\"http://mirror/fleet\"]}\n")
+	if workflow := rendertest.Read(t, p.dir, initWorkflow); strings.Contains(workflow, "contents: write") {
+		t.Errorf("the workflow releases:\n%s", workflow)
+	}
+	p.wantIn(p.goldpin(exitDone, "check"), "[unfollowed]")
+	p.commit()
+	p.write("apps/web/templates/more.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: more}}")
+	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "apps/web/templates/more.yaml (unseen): an app in the chart of the target's root may apply it")
+}
+
+func TestAFleetsPlanNamesAVersionOnlyIfItHasReleases(t *testing.T) {
+	const files = "-- goldpin.yaml --\ntargets: {prod: {flux: prod}}\n"
+	p := newInitProject(t, files+configMapIn("prod/map.yaml", "web"))
+	wantSame(t, p.goldpin(exitDone, "plan", "--base", "HEAD"), "Plan: no changes.\n")
+	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD", "--format", "json"), `"next": "0.1.0"`)
+	p.write("goldpin.yaml", "targets: {prod: {flux: prod}}\nrelease: {signoff: true}")
+	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "Next version: 0.1.0")
+	p.wantIn(newInitProject(t, files+configMapIn("prod/map.yaml", "web"), "v1.2.0").goldpin(exitDone, "plan"), "Next version: none is due")
+}

@@ -1,0 +1,129 @@
+package fleetplan
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
+	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/render/fleet"
+)
+
+// editsOfUnfollowedApps lists the edited files that no app reads, and that one which a chart makes may. It takes every
+// chart to tell, so they are searched only if there is such a file.
+func editsOfUnfollowedApps(ctx context.Context, request Request, pairs []*pair) (unseen []impact.Unseen, _ error) {
+	if request.Edited == nil {
+		return nil, nil
+	}
+	edited, err := request.Edited()
+	if err != nil {
+		return nil, err
+	}
+	unread := slices.DeleteFunc(slices.Clone(edited), func(file string) bool {
+		return slices.ContainsFunc(pairs, func(p *pair) bool { return p.was.reads(file) || p.now.reads(file) })
+	})
+	for _, target := range request.Targets {
+		if target.New.Checkout == nil {
+			continue
+		}
+		files := slices.DeleteFunc(slices.Clone(unread), func(file string) bool { return !mayBeApplied(target.New.Checkout, file) })
+		if len(files) == 0 {
+			continue
+		}
+		reasons, err := whyUnfollowed(ctx, target.New, files)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range slices.Sorted(maps.Keys(reasons)) {
+			if entry := (impact.Unseen{File: file, Why: masked(reasons[file])}); !slices.Contains(unseen, entry) {
+				unseen = append(unseen, entry)
+			}
+		}
+	}
+	return unseen, nil
+}
+
+func (a *app) reads(file string) bool { return a != nil && a.Read[file] != fleet.Digest{} }
+
+// mayBeApplied holds for YAML and JSON, and for any file of a kustomization or a chart below the top; but for nothing
+// that is goldpin's own or in a hidden folder at the top, where CI is set up.
+func mayBeApplied(checkout *fleet.Checkout, file string) bool {
+	name, files := checkout.FromTop(file), checkout.Files()
+	if strings.HasPrefix(name, ".") || glob.Covers(glob.Literals(checkout.Tree().Generated...), file) {
+		return false
+	}
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		if _, found := fleet.KustomizationIn(files, folder); found || files.Kind(path.Join(folder, "Chart.yaml")) == fleet.File {
+			return true
+		}
+	}
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name))
+}
+
+// whyUnfollowed returns a reason for each of the files that an app which is not followed reads, or may.
+func whyUnfollowed(ctx context.Context, side Side, files []string) (map[string]string, error) {
+	checkout, reasons := side.Checkout, map[string]string{}
+	all, err := checkout.AppsWithThoseOfCharts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// makers has the name of each app that is followed, and for each other that of the one whose chart leads to it.
+	makers := map[string]string{}
+	for _, app := range side.Apps {
+		makers[app.Key()] = app.Name
+	}
+	for _, found := range all {
+		isFollowed := makers[found.Key()] != ""
+		if !isFollowed {
+			makers[found.Key()] = makers[found.Parent]
+			examined, err := checkout.Examine(ctx, found)
+			if err != nil {
+				return nil, err
+			}
+			found = examined.App
+		}
+		for _, file := range files {
+			name := checkout.FromTop(file)
+			switch maker := makers[found.Key()]; {
+			case !isFollowed && found.Read[file] != fleet.Digest{}:
+				reasons[file] = "the chart of " + maker + " leads to " + found.Name + ", which reads it and is not followed"
+			case reasons[file] != "":
+			case !isFollowed && checkout.Files().Kind(name) == fleet.Missing && (namesFolderOf(found, name) || readsChartOf(found, file)):
+				reasons[file] = "the chart of " + maker + " leads to " + found.Name + ", which may have read it and is not followed"
+			case found.HidesApps || isUnfetched(found) && namesFolderOf(found, name):
+				reasons[file] = "an app in the chart of " + found.Name + " may apply it, and that chart is not rendered"
+				if isUnfetched(found) {
+					reasons[file] += "; " + fleet.SwitchOnFetch
+				}
+			}
+		}
+	}
+	return reasons, nil
+}
+
+func isUnfetched(app fleet.App) bool {
+	return slices.ContainsFunc(app.Gaps, func(gap fleet.Gap) bool { return gap.Fix == fleet.SwitchOnFetch })
+}
+
+func readsChartOf(app fleet.App, file string) bool {
+	return slices.ContainsFunc(app.Charts, func(chart fleet.Chart) bool {
+		return chart.Remote == nil && strings.HasPrefix(file, chart.Folder.Shown+"/")
+	})
+}
+
+// writtenPath finds the relative path under a key such as path or appsDir, also in YAML within a text.
+var writtenPath = lazyregexp.New(`(?i)(?:path|dir|directory|folder)["']?: *["']?([\w.][\w./-]*)`)
+
+// namesFolderOf reports whether an app's definition or its values name a folder that holds a file.
+func namesFolderOf(app fleet.App, name string) bool {
+	return slices.ContainsFunc(append([]manifest.Object{app.Owner}, app.Inputs...), func(object manifest.Object) bool {
+		return slices.ContainsFunc(writtenPath.FindAllStringSubmatch(string(manifest.AppendYAML(nil, object.Tree)), -1), func(match []string) bool {
+			return strings.HasPrefix(name, fleet.Within(".", match[1])+"/")
+		})
+	})
+}
