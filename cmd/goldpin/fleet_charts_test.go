@@ -29,7 +29,7 @@ func TestAnEditForAnAppThatAChartMakesIsUnseen(t *testing.T) {
 	server.Add("flux", "1.0.0", chartfetchtest.Archive(t, "flux", "1.0.0", map[string]string{"templates/a.yaml": fluxObject("Kustomization", "inner", "path: web, "+ownSource)}))
 	server.Add("argo", "1.0.0", chartfetchtest.Archive(t, "argo", "1.0.0", map[string]string{"templates/a.yaml": argoApplication("inner", "http://mirror/fleet", "path: web")}))
 	release := fluxObject("HelmRepository", "charts", "url: '"+server.Repository+"'") +
-		fluxObject("HelmRelease", "outer", "values: {sync: {path: ./web}}, chart: {spec: {chart: flux, version: 1.0.0, sourceRef: {kind: HelmRepository, name: charts}}}")
+		fluxObject("HelmRelease", "outer", "values: {sync: {path: ./web, apiVersion: kustomize.toolkit.fluxcd.io/v1}}, chart: {spec: {chart: flux, version: 1.0.0, sourceRef: {kind: HelmRepository, name: charts}}}")
 	p := newInitProject(t, "-- goldpin.yaml --\nfetch: true\ntargets: {flux: {flux: flux}, argo: {argocd: [argo], self: ['http://mirror/fleet']}}\n-- flux/a.yaml --\n"+release+
 		"-- argo/a.yaml --\n"+argoApplication("outer", server.Repository, "chart: argo, targetRevision: 1.0.0")+
 		"-- web/kustomization.yaml --\nresources: [own.yaml, ../base]\n-- base/kustomization.yaml --\nresources: [map.yaml]\n"+
@@ -52,6 +52,9 @@ func TestAnEditForAnAppThatAChartMakesIsUnseen(t *testing.T) {
 		t.Fatal(err)
 	}
 	p.wantIn(plan(), "web/own.yaml (unseen): the chart of HelmRelease flux-system/outer leads to Kustomization flux-system/inner, which may have read it")
+	chartfetchtest.Isolate(t)
+	t.Setenv("GOLDPIN_CHART_MIRRORS", server.Repository+"="+server.Repository+"/gone")
+	p.wantIn(plan(), "1 unseen", "web/own.yaml (unseen): an app in the chart of HelmRelease flux-system/outer may apply it")
 	p.replace("goldpin.yaml", "fetch: true", "")
 	p.wantIn(plan(), "1 unseen", "web/own.yaml (unseen): an app in the chart of HelmRelease flux-system/outer may apply it, and that chart is not rendered; add `fetch: true`")
 }

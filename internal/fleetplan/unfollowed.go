@@ -87,6 +87,7 @@ func whyUnfollowed(ctx context.Context, side Side, files []string) (map[string]s
 			}
 			found = examined.App
 		}
+		lacksChart := isUnfetched(found) || slices.ContainsFunc(found.Charts, func(chart fleet.Chart) bool { return !checkout.Has(ctx, chart) })
 		for _, file := range files {
 			name := checkout.FromTop(file)
 			switch maker := makers[found.Key()]; {
@@ -95,7 +96,7 @@ func whyUnfollowed(ctx context.Context, side Side, files []string) (map[string]s
 			case reasons[file] != "":
 			case !isFollowed && checkout.Files().Kind(name) == fleet.Missing && (namesFolderOf(found, name) || readsChartOf(found, file)):
 				reasons[file] = "the chart of " + maker + " leads to " + found.Name + ", which may have read it and is not followed"
-			case found.HidesApps || isUnfetched(found) && namesFolderOf(found, name):
+			case found.HidesApps || lacksChart && namesFolderOf(found, name):
 				reasons[file] = "an app in the chart of " + found.Name + " may apply it, and that chart is not rendered"
 				if isUnfetched(found) {
 					reasons[file] += "; " + fleet.SwitchOnFetch

@@ -150,6 +150,12 @@ func (c *Checkout) Upgrade(ctx context.Context, app App, cluster source.Cluster)
 	return output, err
 }
 
+// Has reports whether a chart is in the repository, or can be fetched.
+func (c *Checkout) Has(ctx context.Context, chart Chart) bool {
+	_, _, _, err := c.locate(ctx, chart)
+	return err == nil
+}
+
 // Mentions reports whether a file of a chart has all the words of one of the lists. A chart that cannot be had has none.
 func (c *Checkout) Mentions(ctx context.Context, chart Chart, lists [][]string) bool {
 	if len(lists) == 0 {

@@ -37,7 +37,10 @@ func withAppsOfCharts(ctx context.Context, checkout *fleet.Checkout, apps []flee
 
 func mayDefineApps(ctx context.Context, checkout *fleet.Checkout, chart fleet.Chart) bool {
 	const groups = ".toolkit.fluxcd.io"
-	return fleet.HasText(chart.Values, groups) || fleet.HasText(chart.Defaults, groups) || checkout.Mentions(ctx, chart, [][]string{{groups}})
+	if fleet.HasText(chart.Values, groups) || fleet.HasText(chart.Defaults, groups) {
+		return checkout.Has(ctx, chart)
+	}
+	return checkout.Mentions(ctx, chart, [][]string{{groups}})
 }
 
 // stepsOfReleases files the objects of the rendered releases, and returns their Kustomizations.
