@@ -52,7 +52,7 @@ func (s *search) argoUses(ctx context.Context, old, now applied) (uses []Use) {
 	}
 	for _, source := range movedSources(asApplication(old.Object), asApplication(now.Object)) {
 		use := s.newUse(now)
-		use.Old, use.New, use.VersionFile = fmt.Sprint(manifest.Get(source.old, "targetRevision")), fmt.Sprint(manifest.Get(source.now, "targetRevision")), now.Source.File
+		use.Old, use.New, use.VersionIn = fmt.Sprint(manifest.Get(source.old, "targetRevision")), fmt.Sprint(manifest.Get(source.now, "targetRevision")), now.Source
 		chart, folder, address := manifest.Text(source.now, "chart"), manifest.Text(source.now, "path"), manifest.Text(source.now, "repoURL")
 		use.Takes, use.IsChart = folder, chart != "" || manifest.Get(source.now, "helm") != nil
 		if chart != "" {
@@ -109,7 +109,7 @@ func (s *search) applicationSettings(ctx context.Context, object applied, index 
 	if given.Policy.KeepsRemoved != "" {
 		app.Keeps = "it does not prune"
 	}
-	return &Settings{release, Options{given.Chart, app}}
+	return &Settings{release, Options{Chart: given.Chart, App: app}}
 }
 
 func literal(text string) string {

@@ -5,6 +5,7 @@
 package deployed
 
 import (
+	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render/fleet"
@@ -33,10 +34,11 @@ type Found struct {
 // Use is a HelmRelease, a Kustomization or a source of an Application that the edit moves to another version.
 type Use struct {
 	Kind, Namespace, Name string
-	// File declares it, and Overlay is the folder that is built, if that is another than the file's.
+	// File declares it, and Overlay is another folder, if there is one, that builds on the file or patches it.
 	File, Overlay string
-	// Old and New are its version as written, in an object of VersionFile.
-	Old, New, VersionFile string
+	// Old and New are its version as written, in the object that starts at VersionIn.
+	Old, New  string
+	VersionIn diag.Position
 	// Takes is the chart's name, or the folder of the source. Without IsChart, only that folder can tell what it holds.
 	Takes   string
 	IsChart bool
@@ -61,6 +63,8 @@ type Settings struct {
 type Options struct {
 	Chart fleet.Chart
 	App   impact.App
+	// ReplacesCRDs is set if Flux applies what has changed in the chart's crds/.
+	ReplacesCRDs bool
 }
 
 // Unread is a source of values that cannot be read, such as "valuesFrom Secret/db". Why is a clause such as "is encrypted", or "".

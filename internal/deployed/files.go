@@ -74,6 +74,9 @@ func (f *side) List(folder string) (entries []fleet.Entry) {
 	return entries
 }
 
+// unread stands for data that seems to be of no use. If a release does take it after all, its values count as encrypted.
+const unread = "ENC[AES256_GCM,unread]"
+
 // ReadFile gives a file that has not been read as empty, so that a build goes on to name all that it wants.
 func (f *side) ReadFile(name string) ([]byte, error) {
 	if data, isEdited := f.edited[name]; isEdited {
@@ -82,7 +85,9 @@ func (f *side) ReadFile(name string) ([]byte, error) {
 		return nil, fs.ErrNotExist
 	}
 	data, isRead := f.survey.Files[name]
-	if !isRead && !f.survey.isUnusedData(name) {
+	if !isRead && f.survey.isUnusedData(name) {
+		return []byte(unread), nil
+	} else if !isRead {
 		f.wanted[name] = true
 	}
 	return append([]byte{}, data...), nil

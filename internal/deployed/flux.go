@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/pin"
@@ -68,8 +69,9 @@ func sharedFolders(a, b string) (shared int) {
 
 // choice is the chart, or the source, that an object chooses.
 type choice struct {
-	version, file string
-	chart         string
+	version, chart string
+	// in is where the object with the version starts.
+	in diag.Position
 	// spec is that of the HelmChart, if there is one. inSource is set if its chart is a folder of a source.
 	spec     map[string]any
 	inSource bool
@@ -100,15 +102,15 @@ func (s *search) chartOf(release applied) (chosen choice) {
 	if chosen.spec = manifest.Map(spec, "chart", "spec"); chosen.spec == nil {
 		holder.Object, chosen.isAmbiguous = s.referredBy(release, spec["chartRef"])
 		if holder.ID().Kind != "HelmChart" {
-			chosen.version, chosen.file, chosen.chart = versionOf(holder.Object), holder.Source.File, path.Base(manifest.Text(holder.Tree, "spec", "url"))
+			chosen.version, chosen.in, chosen.chart = versionOf(holder.Object), holder.Source, path.Base(manifest.Text(holder.Tree, "spec", "url"))
 			return chosen
 		}
 		chosen.spec = manifest.Map(holder.Tree, "spec")
 	}
-	chosen.chart, chosen.version, chosen.file = manifest.Text(chosen.spec, "chart"), fmt.Sprint(chosen.spec["version"]), holder.Source.File
+	chosen.chart, chosen.version, chosen.in = manifest.Text(chosen.spec, "chart"), fmt.Sprint(chosen.spec["version"]), holder.Source
 	if kind := manifest.Text(chosen.spec, "sourceRef", "kind"); kind == "GitRepository" || kind == "Bucket" || kind == "OCIRepository" {
 		source, isAmbiguous := s.referredBy(holder, chosen.spec["sourceRef"])
-		chosen.version, chosen.file, chosen.inSource, chosen.isAmbiguous = versionOf(source), source.Source.File, true, chosen.isAmbiguous || isAmbiguous
+		chosen.version, chosen.in, chosen.inSource, chosen.isAmbiguous = versionOf(source), source.Source, true, chosen.isAmbiguous || isAmbiguous
 	} else {
 		chosen.chart = path.Base(chosen.chart)
 	}
@@ -121,8 +123,11 @@ func (s *search) helmReleaseUses(old, now applied) []Use {
 		return nil
 	}
 	use := s.newUse(now)
-	use.Old, use.New, use.VersionFile, use.Takes, use.IsChart = was.version, chosen.version, chosen.file, chosen.chart, true
-	if chosen.isAmbiguous {
+	use.Old, use.New, use.VersionIn, use.Takes, use.IsChart = was.version, chosen.version, chosen.in, chosen.chart, true
+	if manifest.Get(now.Tree, "spec", "upgrade", "preserveValues") == true {
+		use.cannotRead("the values that it preserves", "are in the cluster")
+	}
+	if was.isAmbiguous || chosen.isAmbiguous {
 		use.cannotRead("its source", "is defined in several ways")
 	}
 	use.Before, use.After = s.helmReleaseSettings(old, was, new(Use)), s.helmReleaseSettings(now, chosen, &use)
@@ -166,13 +171,19 @@ func (s *search) helmReleaseSettings(object applied, chosen choice, use *Use) *S
 		}
 		chart.DefaultsFrom = append(chart.DefaultsFrom, inChart)
 	}
+	if chosen.inSource && chosen.spec["reconcileStrategy"] == "Revision" {
+		chart.Build = "the commit"
+	}
 	release := flux.ReleaseOf(object.Object)
 	if object.ID().Namespace == "" && manifest.Text(object.Tree, "spec", "targetNamespace") == "" {
 		release.Namespace = ""
 	}
 	return &Settings{
-		Release: pin.Release{Kind: "HelmRelease", Name: release.Name, Namespace: release.Namespace, Values: valuesText(values.All), UpgradesCRDs: release.ReplacesCRDs},
-		Options: Options{chart, impact.App{Deployer: impact.Flux, IsRelease: true, CreatesCRDs: release.CreatesCRDs, TakesOwnership: release.TakesOwnership}},
+		Release: pin.Release{Kind: "HelmRelease", Name: release.Name, Namespace: release.Namespace, Values: valuesText(values.All)},
+		Options: Options{
+			Chart: chart, ReplacesCRDs: release.ReplacesCRDs,
+			App: impact.App{Deployer: impact.Flux, IsRelease: true, CreatesCRDs: release.CreatesCRDs, TakesOwnership: release.TakesOwnership},
+		},
 	}
 }
 
@@ -220,7 +231,7 @@ func (s *search) sourceUses(old, now applied) (uses []Use) {
 		was, _ := s.referredBy(old, before[i])
 		if source, _ := s.referredBy(now, after[i]); versionOf(was) != versionOf(source) {
 			use := s.newUse(now)
-			use.Old, use.New, use.VersionFile, use.Takes = versionOf(was), versionOf(source), source.Source.File, manifest.Text(now.Tree, "spec", "path")
+			use.Old, use.New, use.VersionIn, use.Takes = versionOf(was), versionOf(source), source.Source, manifest.Text(now.Tree, "spec", "path")
 			uses = append(uses, use)
 		}
 	}

@@ -1,6 +1,8 @@
 package deployed
 
 import (
+	"bytes"
+	"iter"
 	"maps"
 	"path"
 	"regexp"
@@ -67,12 +69,12 @@ func (s *Survey) Inputs() []string {
 	if delete(inputs, ""); isInline {
 		return nil
 	}
-	for _, file := range slices.Sorted(maps.Keys(inputs)) {
-		for _, named := range slices.Concat(s.dataNamedIn(file), s.valuesFilesNamedIn(file)) {
-			inputs[named] = true
-		}
+	files := s.dataNamedIn(s.textOfReaders(maps.Keys(inputs)))
+	for file := range inputs {
+		files = append(append(files, file), s.valuesFilesNamedIn(file)...)
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(inputs)), s.isUnusedData)
+	slices.Sort(files)
+	return slices.DeleteFunc(slices.Compact(files), s.isUnusedData)
 }
 
 // gathers reports whether a kustomization names a file as a resource.
@@ -87,39 +89,50 @@ func (s *Survey) gathers(kustomization, named string) bool {
 // readsData holds the keys that lead to a ConfigMap or a Secret whose content matters.
 var readsData = []string{"valuesFrom", "substituteFrom", "replacements", "vars:"}
 
-// dataNamedIn returns the files that make a ConfigMap or a Secret which a file may read.
-func (s *Survey) dataNamedIn(file string) (files []string) {
-	if !s.mentions(file, readsData...) {
-		return nil
-	}
-	for other := range s.texts {
-		if s.mentions(other, "ConfigMap", "Secret") && !IsKustomization(other) && s.mentions(other, "data") && slices.ContainsFunc(s.objects(other), func(object manifest.Object) bool {
-			return isData(object) && s.mentions(file, object.ID().Name)
-		}) {
-			files = append(files, other)
+// textOfReaders joins those of some files that may read data.
+func (s *Survey) textOfReaders(files iter.Seq[string]) (text []byte) {
+	for file := range files {
+		if s.mentions(file, readsData...) {
+			text = append(append(text, s.texts[file]...), '\n')
 		}
 	}
-	for other, generated := range s.generators {
-		if slices.ContainsFunc(generated, func(name string) bool { return name != "" && s.mentions(file, name) }) {
-			files = append(append(files, other), s.namedBy[other]...)
-		}
-	}
-	return append(files, slices.DeleteFunc(s.mentioning("literals"), func(other string) bool {
-		return !IsKustomization(other) || !slices.ContainsFunc(slices.Concat(manifest.List(s.settingsOf(other), "configMapGenerator"), manifest.List(s.settingsOf(other), "secretGenerator")),
-			func(generator any) bool { return s.mentions(file, manifest.Text(generator, "name")) })
-	})...)
+	return text
 }
 
-// isUnusedData holds for a file, such as a dashboard, that only goes into a ConfigMap which no deployer reads.
+// dataNamedIn returns the files that make a ConfigMap or a Secret whose name is in a text.
+func (s *Survey) dataNamedIn(text []byte) (files []string) {
+	if text == nil {
+		return nil
+	}
+	isNamed := func(name string) bool { return name != "" && bytes.Contains(text, []byte(name)) }
+	for file := range s.texts {
+		settings := map[string]any(nil)
+		if IsKustomization(file) {
+			settings = s.settingsOf(file)
+		}
+		generators := slices.Concat(manifest.List(settings, "configMapGenerator"), manifest.List(settings, "secretGenerator"))
+		if slices.ContainsFunc(generators, func(generator any) bool { return isNamed(manifest.Text(generator, "name")) }) ||
+			s.mentions(file, "ConfigMap", "Secret") && slices.ContainsFunc(s.objects(file), func(object manifest.Object) bool { return isData(object) && isNamed(object.ID().Name) }) {
+			files = append(files, file)
+		}
+	}
+	for file, generated := range s.generators {
+		if slices.ContainsFunc(generated, isNamed) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// isUnusedData holds for a file, such as a dashboard, that only goes whole into a ConfigMap which no deployer seems to read.
 func (s *Survey) isUnusedData(file string) bool {
 	generated := s.generators[file]
-	return generated != nil && !slices.ContainsFunc(generated, func(name string) bool { return name == "" || s.isRead(name) }) &&
-		s.mentioning(path.Base(file), argoGroup) == nil
+	return generated != nil && !IsSurveyed(file) && !s.holdsVariables[file] && !slices.ContainsFunc(generated, s.isRead)
 }
 
 // isRead reports whether a deployer or Kustomize may read a ConfigMap or a Secret of some name.
 func (s *Survey) isRead(name string) bool {
-	return slices.ContainsFunc(s.mentioning(name), func(file string) bool { return s.mentions(file, readsData...) })
+	return name == "" || bytes.Contains(s.readers(), []byte(name))
 }
 
 var (

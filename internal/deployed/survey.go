@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/argocd"
@@ -32,8 +33,12 @@ type Survey struct {
 	names, namedBy map[string][]string
 	// appliedBy holds, by folder, the files with a deployer's object that applies it. One in mayBeAppliedBy applies something below it.
 	appliedBy, mayBeAppliedBy map[string][]string
-	// generators holds the names of the ConfigMaps and Secrets that each file is put into.
+	// generators holds the names of the ConfigMaps and Secrets that each file is put into, and "" for any other use.
 	generators map[string][]string
+	// holdsVariables is set for the files of a generator that takes some apart into keys.
+	holdsVariables map[string]bool
+	// readers is the text of all files that may read a ConfigMap or a Secret.
+	readers func() []byte
 
 	// seeds hold what the edit changes, or an object that refers to that. leading has them, and all that lead to them.
 	seeds, leading map[string]bool
@@ -48,11 +53,12 @@ func NewSurvey(repository Repository) *Survey {
 	s := &Survey{
 		Repository: repository, texts: map[string][]byte{}, parsed: map[string][]manifest.Object{}, broken: map[string]bool{},
 		names: map[string][]string{}, namedBy: map[string][]string{}, appliedBy: map[string][]string{}, mayBeAppliedBy: map[string][]string{},
-		generators: map[string][]string{}, seeds: map[string]bool{}, leading: map[string]bool{}, leadingFolders: map[string]bool{},
+		generators: map[string][]string{}, holdsVariables: map[string]bool{}, seeds: map[string]bool{}, leading: map[string]bool{}, leadingFolders: map[string]bool{},
 	}
 	for name, data := range s.Files {
 		s.texts[name] = manifest.Decode(data)
 	}
+	s.readers = sync.OnceValue(func() []byte { return s.textOfReaders(maps.Keys(s.texts)) })
 	s.findSeeds()
 	for _, name := range slices.Sorted(maps.Keys(s.texts)) {
 		if IsKustomization(name) {
@@ -102,25 +108,28 @@ func isData(object manifest.Object) bool {
 	return is(object, "", "ConfigMap") || is(object, "", "Secret")
 }
 
-// MayChooseChart reports whether a line of a file is in one of a deployer's objects, or in data that Flux may substitute into one.
-func MayChooseChart(file string, data []byte, line int) bool {
+// ChooserAt returns the first line of the object that a line is in, if that is a deployer's or data that Flux may substitute into one.
+func ChooserAt(file string, data []byte, line int) (start int, found bool) {
 	if !IsSurveyed(file) && path.Ext(file) != ".json" {
-		return false
+		return 0, false
 	}
 	objects, _ := manifest.Parse(file, data) // what does not parse is no deployer's
 	for _, object := range slices.Backward(objects) {
 		if object.Source.Line <= line {
-			return strings.HasSuffix(object.ID().Group, ".fluxcd.io") || argocd.DefinesApp(object) || isData(object)
+			return object.Source.Line, strings.HasSuffix(object.ID().Group, ".fluxcd.io") || argocd.DefinesApp(object) || isData(object)
 		}
 	}
-	return false
+	return 0, false
 }
 
 func (s *Survey) findSeeds() {
 	after, referred := &side{survey: s, edited: s.Edited}, map[manifest.ID]bool{}
 	for _, file := range s.Pinned {
-		s.seeds[file] = true
 		before, now := s.objects(file), after.objects(file)
+		// Data matters only to those who use it.
+		if len(before) == 0 || slices.ContainsFunc(before, func(object manifest.Object) bool { return !isData(object) }) {
+			s.seeds[file] = true
+		}
 		for i, object := range before[:min(len(before), len(now))] {
 			if manifest.Equal(object.Tree, now[i].Tree) {
 				continue
@@ -200,25 +209,30 @@ func (s *Survey) noteKustomization(file string) {
 			}
 		})
 		for _, item := range append(manifest.List(settings[key]), manifest.Map(settings[key])) {
-			generated := ""
-			if strings.HasSuffix(key, "Generator") {
-				generated = manifest.Text(item, "name")
-			}
 			for _, written := range pathsIn(item) {
-				name := path.Join(folder, written[strings.Index(written, "=")+1:])
-				if !s.exists(name) {
-					name = s.kustomizationOf(name)
-				}
-				if name == "" || name == file {
-					continue
-				}
-				s.names[file], s.namedBy[name] = append(s.names[file], name), append(s.namedBy[name], file)
-				if s.generators[name] = append(s.generators[name], generated); generated == "" && s.mentions(name, "path") && patchesPath.Match(s.texts[name]) && key != "resources" && !IsKustomization(name) {
-					s.mayBeAppliedBy["."] = append(s.mayBeAppliedBy["."], file)
-				}
+				s.noteNamed(file, key, item, path.Join(folder, written[strings.Index(written, "=")+1:]))
 			}
 		}
 	}
+}
+
+// noteNamed records a file or a folder that an item under some key of a kustomization names.
+func (s *Survey) noteNamed(kustomization, key string, item any, name string) {
+	if !s.exists(name) {
+		name = s.kustomizationOf(name)
+	}
+	if name == "" || name == kustomization {
+		return
+	}
+	s.names[kustomization], s.namedBy[name] = append(s.names[kustomization], name), append(s.namedBy[name], kustomization)
+	generated := ""
+	if strings.HasSuffix(key, "Generator") {
+		generated = manifest.Text(item, "name")
+		s.holdsVariables[name] = s.holdsVariables[name] || manifest.Get(item, "envs") != nil || manifest.Get(item, "env") != nil
+	} else if key != "resources" && !IsKustomization(name) && patchesPath.Match(s.texts[name]) {
+		s.mayBeAppliedBy["."] = append(s.mayBeAppliedBy["."], kustomization)
+	}
+	s.generators[name] = append(s.generators[name], generated)
 }
 
 var namesNoFile = []string{"apiVersion", "kind", "metadata", "labels", "commonLabels", "commonAnnotations", "images", "replicas"}
@@ -367,14 +381,21 @@ func (s *Survey) descend(file string, marked map[string]bool) {
 	}
 }
 
+var readsFiles = regexp.MustCompile(`(?i)"(?:valuesFrom|valueFiles|fileParameters)":`)
+
+// mostPlainObjects keeps the work that no limit on time holds small.
+const mostPlainObjects = 200
+
 // IsPlain reports whether Find has nothing to build and no template to run: no file includes a seed, and all values are inline.
 func (s *Survey) IsPlain() bool {
+	count := 0
 	for file := range s.leading {
-		if IsKustomization(file) || slices.ContainsFunc(s.objects(file), func(object manifest.Object) bool {
-			return is(object, argoGroup, "ApplicationSet") || s.leadsOn(object) || is(object, kustomizeGroup, "Kustomization") && s.foldersOf(object) != nil
-		}) || !s.seeds[file] || s.mentions(file, "valuesFrom", "valueFiles", "fileParameters", `\`) {
+		count += len(s.objects(file))
+		if !s.seeds[file] || IsKustomization(file) || slices.ContainsFunc(s.objects(file), func(object manifest.Object) bool {
+			return object.ID().Kind == "ApplicationSet" || s.foldersOf(object) != nil || readsFiles.MatchString(fleet.JSONText(object.Tree))
+		}) {
 			return false
 		}
 	}
-	return true
+	return count <= mostPlainObjects
 }

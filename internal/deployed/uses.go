@@ -84,8 +84,11 @@ func (s *search) newUse(object applied) Use {
 			}
 		}
 	}
-	if isBelow(use.File, use.Overlay) && !strings.Contains(strings.TrimPrefix(use.File, use.Overlay+"/"), "/") {
+	if use.Overlay == path.Dir(use.File) {
 		use.Overlay = ""
+		if owner := object.app.Owner; editsWhatItApplies(owner) && !isBelow(use.File, path.Dir(owner.Source.File)) {
+			use.Overlay = path.Dir(owner.Source.File)
+		}
 	}
 	for _, app := range object.ancestors() {
 		use.SetIn = append(use.SetIn, Place{app.Owner.Source.File, app.Owner.ID().Kind, app.Owner.ID().Name})

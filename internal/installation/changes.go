@@ -7,6 +7,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/impact/kubernetes/kube"
+	"github.com/goldpin/goldpin/internal/impact/platforms"
 )
 
 // Worst returns the worst that a plan does to someone who was not asked. Unlike for a version, a replace or a delete
@@ -32,9 +33,12 @@ func isSkippedHook(change impact.Change) bool {
 	return slices.Contains(change.Warnings, impact.HookIsSkipped)
 }
 
-// IsUncertain reports whether a change may be worse than it says: it is not checked, or depends on live state.
+// IsUncertain reports whether a change may be worse than it says: it is not checked, depends on live state, or tells
+// a deployer to apply something else, which was not followed.
 func IsUncertain(change impact.Change) bool {
-	return !isSkippedHook(change) && (change.NotChecked ||
+	leadsOn := platforms.IsDeployers(change.ID()) && change.App == "" &&
+		(change.Action == impact.Create || slices.ContainsFunc(change.Fields, func(field impact.Field) bool { return strings.HasPrefix(field.Path, "spec") }))
+	return !isSkippedHook(change) && (change.NotChecked || leadsOn ||
 		slices.ContainsFunc(change.Warnings, func(warning string) bool { return strings.HasPrefix(warning, "Depends on live state") }))
 }
 
@@ -58,7 +62,7 @@ func anonymous(plan impact.Plan, chart string) (result Result) {
 		result.Plan.Findings = append(result.Plan.Findings, impact.Finding{Code: finding.Code, Level: finding.Level, Subject: kinds[kind]})
 	}
 	for _, unseen := range plan.Unseen {
-		if !slices.Contains([]string{looksUpOthers, dependsOnAPIs}, unseen.Why) {
+		if !slices.Contains([]string{looksUpOthers, dependsOnAPIs, sourceOverrides}, unseen.Why) {
 			unseen.Why = dependsOnCluster
 		}
 		result.Plan.Unseen = append(result.Plan.Unseen, impact.Unseen{File: chart, Why: unseen.Why})

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"log"
+	"net"
+	"net/http"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -74,6 +76,8 @@ func (j job) do() (result any, err error) {
 }
 
 func restrain() error {
+	// Kustomize downloads a URL in a transformer's own config. It finds no git to clone with, as there is no PATH.
+	http.DefaultTransport = &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return nil, net.ErrClosed }}
 	runtime.GOMAXPROCS(2) // one renders, one watches
 	debug.SetMemoryLimit(memoryLimit * 3 / 4)
 	debug.SetMaxStack(memoryLimit / 4)

@@ -3,6 +3,8 @@ package installation
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/goldpin/goldpin/internal/deployed"
 	"github.com/goldpin/goldpin/internal/diag"
@@ -21,6 +23,7 @@ import (
 const (
 	dependsOnCluster = "what the upgrade does depends on the cluster"
 	looksUpOthers    = "the chart looks up objects in the cluster that are not its own"
+	sourceOverrides  = "the chart's folder overrides the Application's settings"
 	dependsOnAPIs    = "the upgrade does more in a cluster that has the custom APIs which the chart tests for"
 )
 
@@ -35,6 +38,9 @@ func compare(request Request) (Result, error) {
 	after := deployed.Settings{Release: request.Release, Options: request.Options}
 	c, settings := comparison{rules: request.Rules}, [2]deployed.Settings{*cmp.Or(request.Before, &after), after}
 	for i, chart := range []Chart{request.Old, request.New} {
+		if settings[i].Options.Chart.Build != "" { // Flux adds the commit to the version
+			chart.Version = strings.Split(chart.Version, "+")[0] + "+" + strings.Repeat(strconv.Itoa(i), 12)
+		}
 		var err error
 		if c.sides[i], err = newSide(chart, settings[i]); err == nil {
 			c.installed[i], err = c.sides[i].render(source.Cluster{Revision: 1})
@@ -52,6 +58,9 @@ func compare(request Request) (Result, error) {
 	}
 	if c.mayDoMoreWithCustomAPIs(plan) {
 		plan.Unseen = append(plan.Unseen, impact.Unseen{Why: dependsOnAPIs})
+	}
+	if c.sides[0].hasSourceOverrides() || c.sides[1].hasSourceOverrides() {
+		plan.Unseen = append(plan.Unseen, impact.Unseen{Why: sourceOverrides})
 	}
 	return anonymous(plan, request.New.Folder), nil
 }
@@ -117,7 +126,7 @@ func (c comparison) asHelmUpgrade() (impact.Input, impact.Plan, error) {
 	}
 	name, namespace := helm.ReleaseOf(c.sides[1].target)
 	upgrade, err := helmupgrade.Model(helmupgrade.Request{
-		Name: name, Namespace: namespace, Old: chart(0), New: chart(1), AppliesCRDs: c.sides[1].Release.UpgradesCRDs, Rules: c.rules,
+		Name: name, Namespace: namespace, Old: chart(0), New: chart(1), AppliesCRDs: c.sides[1].Options.ReplacesCRDs, Rules: c.rules,
 	})
 	for i := range upgrade.Found.Unseen {
 		upgrade.Found.Unseen[i].Why = dependsOnCluster

@@ -11,6 +11,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
@@ -103,6 +104,12 @@ func (s side) render(cluster source.Cluster) (source.Output, error) {
 		output.Objects, err = fleet.Finish(context.Background(), s.Options.Chart, output.Objects)
 	}
 	return output, err
+}
+
+// hasSourceOverrides reports whether Argo CD would find further settings beside the chart.
+func (s side) hasSourceOverrides() bool {
+	entries, _ := s.tree.ReadDir(s.target.Helm) // an archive has none
+	return s.Release.Kind == "Application" && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), ".argocd-source") })
 }
 
 var quotedAPI = regexp.MustCompile(`"((?:[a-z0-9-]+\.)+[a-z0-9-]+/v\d\w*(?:/\w+)?)"`)

@@ -8,7 +8,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Release is how a consumer installs the chart that a pin chooses.
+// Release is how a consumer installs the chart that a pin chooses, as far as its own file tells.
+// The marker of a follow-up holds a digest of its JSON, so a further field would rewrite every open one.
 type Release struct {
 	// File declares it. Releases that differ in nothing else encode alike.
 	File string `json:"-"`
@@ -22,8 +23,6 @@ type Release struct {
 	Values []byte
 	// Parameters apply after Values, in order.
 	Parameters []Parameter
-	// UpgradesCRDs is set if Flux is told to apply the chart's crds/ at an upgrade.
-	UpgradesCRDs bool `json:",omitempty"`
 	// Unreadable names each source of values that is not inline, such as "valuesFrom Secret/db".
 	Unreadable []string
 }
@@ -47,7 +46,6 @@ func fluxRelease(object value, file string) *Release {
 		Name:      literal(cmp.Or(spec.get("releaseName").text(), name)),
 		Namespace: literal(cmp.Or(target, object.get("metadata", "namespace").text())),
 	}
-	release.UpgradesCRDs = strings.HasPrefix(spec.get("upgrade", "crds").text(), "Create")
 	release.setValues(spec.get("values"), "${", "values that Flux substitutes")
 	for _, from := range spec.get("valuesFrom").items() {
 		release.cannotRead("valuesFrom " + from.get("kind").text() + "/" + from.get("name").text())

@@ -50,7 +50,9 @@ type unrendered struct {
 type group struct {
 	upgrade upgrade
 	uses    []deployed.Use
-	pins    []pin.Pin
+	// mover is a pin that gives them their version, and pins are all that they account for.
+	mover pin.Pin
+	pins  []pin.Pin
 }
 
 func (d *Describer) assess(ctx context.Context, to Release, consumer Consumer) (a assessment) {
@@ -65,7 +67,7 @@ func (d *Describer) assess(ctx context.Context, to Release, consumer Consumer) (
 		}
 	}
 	a.doubts = append(a.doubts, found.Doubts...)
-	groups := d.groupUses(ctx, to, mayChoose, found.Uses, &a)
+	groups := d.groupUses(ctx, to, consumer, mayChoose, found.Uses, &a)
 	timeouts := 0
 	for _, g := range groups {
 		if g.uses[0].IsChart && (len(a.installations) >= maxInstallations || timeouts >= maxTimeouts) {
@@ -73,10 +75,8 @@ func (d *Describer) assess(ctx context.Context, to Release, consumer Consumer) (
 			continue
 		}
 		one, err := d.install(ctx, g, r.repository.Files)
-		if !g.uses[0].IsChart && (errors.Is(err, errNoChart) || g.uses[0].After == nil) {
-			for _, p := range g.pins {
-				a.unrendered = append(a.unrendered, unrendered{p, path.Clean(g.uses[0].Takes)})
-			}
+		if !g.uses[0].IsChart && (errors.Is(err, errNoChart) || errors.Is(err, errUnread)) {
+			a.unrendered = append(a.unrendered, unrendered{g.mover, path.Clean(g.uses[0].Takes)})
 			continue
 		}
 		if err != nil {
@@ -105,11 +105,15 @@ func ruleOf(unit *schema.Config, p pin.Pin) schema.Pin {
 
 // mayChooseChart holds for a pin in one of a deployer's objects, or in what may be a variable for one.
 func mayChooseChart(unit *schema.Config, consumer Consumer, p pin.Pin) bool {
-	return p.Version != nil && (len(p.Releases) > 0 || ruleOf(unit, p).Image == "" && deployed.MayChooseChart(p.File, consumer.Edited[p.File], p.Line))
+	if p.Version == nil || len(p.Releases) > 0 || ruleOf(unit, p).Image != "" {
+		return p.Version != nil && len(p.Releases) > 0
+	}
+	_, found := deployed.ChooserAt(p.File, consumer.Edited[p.File], p.Line)
+	return found
 }
 
 // groupUses gives each use the pins that move it. Those with the same settings and versions share one render.
-func (d *Describer) groupUses(ctx context.Context, to Release, pins []pin.Pin, uses []deployed.Use, a *assessment) (groups []*group) {
+func (d *Describer) groupUses(ctx context.Context, to Release, consumer Consumer, pins []pin.Pin, uses []deployed.Use, a *assessment) (groups []*group) {
 	byKey := map[string]*group{}
 	for _, use := range uses {
 		movers := filtered(pins, func(p pin.Pin) bool { return isWrittenAs(p.Old, use.Old) && isWrittenAs(p.New, use.New) })
@@ -120,11 +124,17 @@ func (d *Describer) groupUses(ctx context.Context, to Release, pins []pin.Pin, u
 		u := d.upgradeFor(ctx, to, movers[0])
 		key := fingerprint(u.from.String(), use.Kind, use.Takes, use.IsChart, use.Before, use.After, use.Unread, use.Name)
 		if byKey[key] == nil {
-			byKey[key] = &group{upgrade: u}
+			byKey[key] = &group{upgrade: u, mover: movers[0]}
 			groups = append(groups, byKey[key])
 		}
 		byKey[key].uses = append(byKey[key].uses, use)
-		byKey[key].pins = append(byKey[key].pins, filtered(movers, func(p pin.Pin) bool { return len(p.Releases) > 0 || p.File == use.VersionFile || !use.IsChart })...)
+		byKey[key].pins = append(byKey[key].pins, filtered(movers, func(p pin.Pin) bool {
+			if len(p.Releases) > 0 || p.File != use.VersionIn.File {
+				return len(p.Releases) > 0 && use.IsChart
+			}
+			start, _ := deployed.ChooserAt(p.File, consumer.Edited[p.File], p.Line)
+			return start == use.VersionIn.Line
+		})...)
 	}
 	return groups
 }

@@ -115,7 +115,10 @@ func (d *Describer) find(ctx context.Context, r *reader) (deployed.Found, error)
 	if err == nil {
 		found, err = d.findInRounds(ctx, r)
 	}
-	if survey := deployed.NewSurvey(pinned); err != nil && survey.IsPlain() {
+	if err == nil {
+		return found, nil
+	}
+	if survey := deployed.NewSurvey(pinned); survey.IsPlain() {
 		found, _ = deployed.Find(ctx, survey) // it has nothing to build
 	}
 	return found, err

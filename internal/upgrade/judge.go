@@ -15,7 +15,7 @@ func (d *Describer) Judge(ctx context.Context, to Release, consumer Consumer, tr
 	a := d.assess(ctx, to, consumer)
 	var t tally
 	if len(a.doubts) > 0 {
-		t.unseen = append(t.unseen, "not all that may set its values could be followed")
+		t.unseen = append(t.unseen, "not all that decides its version and values could be followed")
 	}
 	if a.skipped > 0 {
 		t.unseen = append(t.unseen, "it has more installations than are rendered")

@@ -2,6 +2,8 @@ package argocd
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -70,12 +72,13 @@ func ChartOf(ctx context.Context, checkout *fleet.Checkout, application manifest
 		}
 	}
 	r.source.Helm.Parameters = nil
-	for _, written := range r.source.Helm.ValueFiles {
-		if strings.HasPrefix(written, "/") || strings.HasPrefix(written, "..") {
+	r.source.Helm.ValueFiles = slices.DeleteFunc(r.source.Helm.ValueFiles, func(written string) bool {
+		isOutside := !strings.HasPrefix(written, "$") && !strings.Contains(written, "://") && !filepath.IsLocal(written)
+		if isOutside {
 			given.Gaps = append(given.Gaps, withoutValues(written, origin{why: "is outside the chart", fix: noRemedy}))
-			r.source.Helm.IgnoreMissingValueFiles = true
 		}
-	}
+		return isOutside
+	})
 	found, err := r.chart(ctx, fleet.Chart{}, nil, ".")
 	if err != nil {
 		return given, err
