@@ -162,7 +162,7 @@ func (r *run) render(ctx context.Context, job Job) (source.Output, error) {
 	switch {
 	case err != nil:
 		return output, err
-	case len(output.Objects) == 0 && output.Incomplete == nil && !(IsFleet(job.Target) && fleet.LacksCharts(output)):
+	case len(output.Objects) == 0 && output.Incomplete == nil && (!IsFleet(job.Target) || !fleet.LacksCharts(output)):
 		return output, rendersNothing(job, output.Sources)
 	case len(output.Objects) > manifest.MaxObjects:
 		return output, manifest.TooManyObjects(job.Target.At(""))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -23,10 +24,17 @@ func ParseValues(name string, data []byte) (map[string]any, error) {
 		return nil, err
 	}
 	values, err := loader.LoadValues(bytes.NewReader(manifest.AsYAML(data)))
-	if err != nil {
-		return nil, diag.New(diag.Position{}, "syntax", "Helm cannot read the values in "+name, "write them as a YAML mapping")
+	if err == nil {
+		return values, nil
 	}
-	return values, nil
+	remedy := "write them as a YAML mapping"
+	_, syntax := manifest.ParseDocuments(name, data)
+	if faults, _ := errors.AsType[diag.List](syntax); len(faults) > 0 {
+		if remedy = faults[0].Remedy; faults[0].Line > 0 {
+			name += ", at line " + strconv.Itoa(faults[0].Line)
+		}
+	}
+	return nil, diag.New(diag.Position{}, "syntax", "Helm cannot read the values in "+name, remedy)
 }
 
 // MergeValues lays later values over earlier ones, as Helm does with files. It changes neither.
