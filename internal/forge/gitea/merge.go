@@ -20,7 +20,7 @@ type mergeRequest struct {
 
 // Merge implements forge.Merging. It waits for Gitea's search for conflicts only while neither branch moves.
 func (c *Client) Merge(ctx context.Context, repo forge.Repo, number int, head string, method forge.MergeMethod) (forge.Pull, error) {
-	op, err := rest.Merging(repo, number, head, method, needsRepository)
+	op, err := c.conn.Merging(repo, number, head, method, needsRepository)
 	if err != nil {
 		return forge.Pull{}, err
 	}

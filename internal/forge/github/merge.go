@@ -15,7 +15,7 @@ import (
 
 // Merge implements forge.Merging. No refusal is tried again: those that pass come of a push, after which the caller has to judge anew.
 func (c *Client) Merge(ctx context.Context, repo forge.Repo, number int, head string, method forge.MergeMethod) (forge.Pull, error) {
-	op, err := rest.Merging(repo, number, head, method, needsContents)
+	op, err := c.conn.Merging(repo, number, head, method, needsContents)
 	if err != nil {
 		return forge.Pull{}, err
 	}

@@ -188,6 +188,24 @@ func TestAMergeCountsThoughThePullRequestStillReadsAsOpen(t *testing.T) {
 	equal(t, merged.MergedAt.Sub(merged.CreatedAt), time.Hour)
 }
 
+func TestAMergeIsNotSentAfterALongWait(t *testing.T) {
+	for seconds, want := range map[string]forge.PullState{"30": forge.Merged, "120": forge.Open} {
+		clock := &githubtest.Clock{}
+		server, repo, _, pull := withPull(t, githubtest.Options{Clock: clock})
+		c := got(New(Options{URL: server.URL, Tokens: forge.StaticToken(githubtest.Token), Clock: clock}))
+		server.Intercept(func(r githubtest.Request) *githubtest.Fault {
+			if r.N > 1 {
+				return nil
+			}
+			return &githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {seconds}}}
+		})
+		if _, err := c.Merge(t.Context(), app, 1, pull.Head, forge.Squash); want == forge.Open {
+			wantError(t, err, forge.ErrNotMergeable, "over a minute")
+		}
+		equal(t, repo.Pull(1).State, want)
+	}
+}
+
 func TestAMergeOfAnotherHeadIsNotOurs(t *testing.T) {
 	server, repo, c, pull := withPull(t, githubtest.Options{})
 	server.Intercept(func(r githubtest.Request) *githubtest.Fault {

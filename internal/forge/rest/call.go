@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"time"
 
 	"github.com/goldpin/goldpin/internal/forge"
 )
@@ -22,7 +23,9 @@ type Operation struct {
 	Needs     string // the permission that a write needs; empty for a read
 	Workflows bool   // it changes .github/workflows
 	Tags      bool   // it may create a tag
-	Merges    bool   // it merges a pull request
+	// Judged, for a merge, is when the caller last looked at the pull request.
+	Judged time.Time
+	Merges bool // it merges a pull request
 	// Once is for a write that the forge would take twice, and may not show at once: it is read back, and never sent again.
 	Once bool
 	// Remedy, if set, is for a refusal of a token that the forge knows, in place of the usual one.
@@ -74,17 +77,20 @@ func sendWithinLimits[T any](ctx context.Context, c *Conn, op Operation, send Re
 		}
 		current := &exchange{account: account}
 		var result T
-		var tokenErr, sendErr error
+		var unsent, sendErr error
 		err = c.pacer.do(ctx, current, op.Needs != "", func() {
-			// The wait may have outlasted the token.
-			if current.token, tokenErr = c.token(ctx, op); tokenErr != nil {
+			// The wait may have outlasted the token, or the grounds for a merge.
+			if current.token, unsent = c.token(ctx, op); unsent != nil {
+				return
+			}
+			if unsent = c.checkStillJudged(op); unsent != nil {
 				return
 			}
 			ctx, cancel := context.WithTimeout(context.WithValue(ctx, exchangeKey{}, current), c.timeout)
 			defer cancel()
 			result, sendErr = send(ctx)
 		})
-		if err = cmp.Or(err, tokenErr); err != nil || sendErr == nil {
+		if err = cmp.Or(err, unsent); err != nil || sendErr == nil {
 			return result, err
 		}
 		refusal := refusalOf(sendErr, current)

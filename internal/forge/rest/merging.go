@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/goldpin/goldpin/internal/forge"
 )
@@ -71,12 +72,27 @@ func Methods(squash, mergeCommit, rebase bool) []forge.MergeMethod {
 }
 
 // Merging describes a merge. It refuses one with no head, which a forge would take for a merge of any head.
-func Merging(repo forge.Repo, number int, head string, method forge.MergeMethod, needs string) (Operation, error) {
-	op := Operation{Repo: repo, What: fmt.Sprintf("merge pull request #%d", number), Needs: needs, Merges: true}
+func (c *Conn) Merging(repo forge.Repo, number int, head string, method forge.MergeMethod, needs string) (Operation, error) {
+	op := Operation{Repo: repo, What: fmt.Sprintf("merge pull request #%d", number), Needs: needs, Merges: true, Judged: c.Now()}
 	if strings.TrimSpace(head) == "" || !slices.Contains(Methods(true, true, true), method) {
 		return op, &forge.Error{Kind: forge.ErrInvalid, Problem: fmt.Sprintf("%s: cannot %s at the head %q by the method %q", repo, op.What, head, method)}
 	}
 	return op, nil
+}
+
+// longestMergeWait is how long a merge may be held back. The forge guards only the head: a review or a push to the base
+// that came meanwhile would go unseen.
+const longestMergeWait = time.Minute
+
+func (c *Conn) checkStillJudged(op Operation) error {
+	if !op.Merges || c.Now().Sub(op.Judged) <= longestMergeWait {
+		return nil
+	}
+	return &forge.Error{
+		Kind:    forge.ErrNotMergeable,
+		Problem: fmt.Sprintf("%s: cannot %s: the request had to wait for over a minute, so what was read may no longer hold", op.Repo, op.What),
+		Remedy:  "run again",
+	}
 }
 
 // MergeOnce sends a merge, and reads it back after an indefinite answer. The first try may land even after that look,
