@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/goldpin/goldpin/internal/render/rendertest"
-	"github.com/goldpin/goldpin/internal/testtool"
 )
 
 func TestAWorkspaceOfAnotherUserIsTrustedAndNothingElse(t *testing.T) {
@@ -20,7 +19,7 @@ func TestAWorkspaceOfAnotherUserIsTrustedAndNothingElse(t *testing.T) {
 	}
 	config := rendertest.Read(t, workspace, ".git/config")
 	run := func(workspace, dir string) (string, error) {
-		command := exec.Command(testtool.Binary(t), "action")
+		command := exec.Command("goldpin", "action") // TestMain puts it on PATH
 		command.Dir, command.Env = workspace, []string{
 			"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1", "GIT_TEST_ASSUME_DIFFERENT_OWNER=1",
 			"GITHUB_ACTIONS=true", "GITHUB_WORKSPACE=" + workspace, "INPUT_COMMAND=release", "INPUT_WORKING_DIRECTORY=" + dir,

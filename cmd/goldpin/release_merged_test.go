@@ -6,10 +6,11 @@ import (
 
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/githubtest"
+	"github.com/goldpin/goldpin/internal/testtool"
 )
 
 func TestAPullRequestMergedWhileOutOfDateOwnsUpToWhatItLeftOut(t *testing.T) {
-	for _, method := range githubtest.MergeMethods {
+	for _, method := range testtool.Sample(githubtest.MergeMethods, 1) {
 		t.Run(string(method), func(t *testing.T) {
 			t.Parallel()
 			w, _ := newStory(t, "")

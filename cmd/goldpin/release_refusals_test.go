@@ -8,6 +8,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/githubtest"
+	"github.com/goldpin/goldpin/internal/testtool"
 )
 
 const taggedMarker = "<!-- goldpin-tagged v1 -->"
@@ -23,7 +24,7 @@ func (w *world) quiet() {
 func (w *world) useToken(grant githubtest.Grant) { w.env["GITHUB_TOKEN"] = w.server.NewToken(grant) }
 
 func TestAMergedPullRequestThatIsListedAsOpenIsLeftAlone(t *testing.T) {
-	for _, method := range githubtest.MergeMethods {
+	for _, method := range testtool.Sample(githubtest.MergeMethods, 1) {
 		for _, changelog := range []string{"CHANGELOG.md", "false"} {
 			t.Run(fmt.Sprint(method, "/", changelog), func(t *testing.T) {
 				t.Parallel()
@@ -47,7 +48,7 @@ func TestAMergedPullRequestThatIsListedAsOpenIsLeftAlone(t *testing.T) {
 }
 
 func TestAMergedPullRequestThatIsTaggedAndListedAsOpenIsLeftAlone(t *testing.T) {
-	for _, method := range githubtest.MergeMethods {
+	for _, method := range testtool.Sample(githubtest.MergeMethods, 1) {
 		t.Run(string(method), func(t *testing.T) {
 			t.Parallel()
 			w, _ := newStory(t, "")
@@ -241,7 +242,7 @@ func TestARefusedLabelOrTeamOnlyWarns(t *testing.T) {
 }
 
 func TestABranchThatMayNotBeDeletedOnlyWarns(t *testing.T) {
-	for _, method := range githubtest.MergeMethods {
+	for _, method := range testtool.Sample(githubtest.MergeMethods, 1) {
 		t.Run(string(method), func(t *testing.T) {
 			t.Parallel()
 			w, consumer := newStory(t, "")

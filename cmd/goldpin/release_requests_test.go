@@ -9,6 +9,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/githubtest"
+	"github.com/goldpin/goldpin/internal/testtool"
 )
 
 var idleCharts = flag.Int("charts", 20, "how many charts the requests of an idle run are counted for")
@@ -92,7 +93,7 @@ func TestBranchesThatMayNotBeDeletedCostNoRequestsOfTheirOwn(t *testing.T) {
 
 func TestALaterPushFinishesWhatACancelledRunLeft(t *testing.T) {
 	for _, stoppedAt := range []string{"/git/refs", "/releases"} {
-		for _, laterReleases := range []int{0, forge.MaxListedReleases} {
+		for _, laterReleases := range testtool.Sample([]int{0, forge.MaxListedReleases}, 1) {
 			t.Run(fmt.Sprint(stoppedAt, "/", laterReleases), func(t *testing.T) {
 				t.Parallel()
 				w := newCharts(t, 3, "")

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/goldpin/goldpin/internal/forge/githubtest"
+	"github.com/goldpin/goldpin/internal/testtool"
 )
 
 const (
@@ -126,7 +127,7 @@ func TestARunKilledAtAnyRequestIsFinishedByTheNext(t *testing.T) {
 		w.server.ResetLog()
 		w.release()
 		want, requests := endState(w, consumer), w.server.Requests()
-		for _, request := range requests {
+		for _, request := range testtool.Sample(requests, 3) {
 			for _, when := range []githubtest.When{githubtest.Before, githubtest.After} {
 				t.Run(fmt.Sprintf("%s/%d %s", name, request.N, when), func(t *testing.T) {
 					t.Parallel()
@@ -181,7 +182,7 @@ func TestTwoRunsAtOnceEndAsOneDoes(t *testing.T) {
 		reach(w)
 		w.release()
 		want := endState(w, consumer)
-		for round := range 4 {
+		for round := range testtool.Rounds(4) {
 			t.Run(fmt.Sprint(name, "/", round), func(t *testing.T) {
 				w, consumer := newStory(t, "")
 				reach(w)

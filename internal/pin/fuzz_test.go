@@ -12,6 +12,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/testtool"
 )
 
 var fuzzedRules = []struct{ rule, file string }{
@@ -111,7 +112,7 @@ func TestDamagedFiles(t *testing.T) {
 	check, inputs, random := anyBytesCheck(t), caseInputs(t), rand.New(rand.NewPCG(5, 6))
 	damage := []string{"'", `"`, "''", `\`, "\\\n", "\n", "\r", "\n    ", " ", "\t", " # ", "&a ", "*a", "! ", "!!str ", "|\n          ", "? ",
 		"\u0085", "\u00a0", "\ufeff", "é", "-", "+", ".", "_", "@", "v", "^", "0", "-rc", ".tgz", "-alpine", "{", "}", ",", ": "}
-	for range 1000 {
+	for range testtool.Rounds(1000) {
 		data := pick(random, inputs...)
 		for range 1 + random.IntN(2) {
 			at := random.IntN(len(data) + 1)

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/goldpin/goldpin/internal/testtool"
 )
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -99,7 +101,7 @@ func TestAReleaseNeverChangesWhatTheStandInGives(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, c := range append(loadCases(t), slices.Repeat([]pinCase{own}, 30)...) {
 		t.Run(c.name, func(t *testing.T) {
-			for range 10 {
+			for range testtool.Rounds(10) {
 				version := randomVersion(random)
 				if result := checkStandIn(t, asOwn(t, c.rules), c.in, version, c.goal.Tag); len(result.Problems) > 0 {
 					t.Fatalf("%s: %v", version, result.Problems)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/githubtest"
+	"github.com/goldpin/goldpin/internal/testtool"
 )
 
 // situations each set the scene for a run that has something to write.
@@ -69,7 +70,7 @@ func TestARunKilledAtAnyRequestIsFinishedByTheNext(t *testing.T) {
 			t.Parallel()
 			clean := scene(t, setUp)
 			want := clean.finish()
-			for _, request := range clean.server.Requests() {
+			for _, request := range testtool.Sample(clean.server.Requests(), 3) {
 				for _, when := range []githubtest.When{githubtest.Before, githubtest.After} {
 					w := scene(t, setUp)
 					before := w.describe()
@@ -98,7 +99,7 @@ func TestTwoRunsAtOnceEndAsOneDoes(t *testing.T) {
 			t.Parallel()
 			clean := scene(t, setUp)
 			want := clean.finish()
-			for _, request := range clean.server.Requests() {
+			for _, request := range testtool.Sample(clean.server.Requests(), 3) {
 				if name == "after a squash" && request.Method == http.MethodDelete {
 					continue // see TestARaceToReplaceASpentBranchLeavesOneOpenPull
 				}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/goldpin/goldpin/internal/forge/githubtest"
+	"github.com/goldpin/goldpin/internal/testtool"
 )
 
 // story is a random history in which the base and the people on the branch change different lines,
@@ -78,8 +79,8 @@ func (s *story) check() {
 }
 
 func TestMergingAlwaysGivesTheBaseThePinsAndPeoplesChanges(t *testing.T) {
-	for seed := range uint64(8) {
-		s := &story{world: newWorld(t), random: rand.New(rand.NewPCG(seed, 0)), minor: 1}
+	for seed := range testtool.Rounds(8) {
+		s := &story{world: newWorld(t), random: rand.New(rand.NewPCG(uint64(seed), 0)), minor: 1}
 		for n := range 15 {
 			s.act(n)
 			s.check()

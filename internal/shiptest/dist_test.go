@@ -68,6 +68,7 @@ func releaseForHost(t *testing.T, checkout string) assets {
 
 func TestARelease(t *testing.T) {
 	const version = "0.9.8"
+	testtool.Slow(t)
 	testtool.Need(t, "goreleaser")
 	checkout := copyCheckout(t)
 	j := newJob(t, checkout)

@@ -38,7 +38,7 @@ func Need(t testing.TB, programs ...string) {
 // Slow skips a test that takes long against a real program, unless CI or GOLDPIN_MEASURE is set.
 func Slow(t testing.TB) {
 	t.Helper()
-	if os.Getenv("CI") == "" && os.Getenv("GOLDPIN_MEASURE") == "" {
+	if !measuring() {
 		t.Skip("is slow; set GOLDPIN_MEASURE=1")
 	}
 }

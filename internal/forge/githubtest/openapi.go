@@ -29,8 +29,8 @@ type description struct {
 	Components map[string]map[string]json.RawMessage
 
 	mu         sync.Mutex
-	operations map[string]*operation // by method and path template
-	templates  map[string][]string   // each split at its slashes
+	operations map[string]*operation          // by method and path template
+	templates  map[string]map[string][]string // by section, and each split at its slashes
 }
 
 var loadDescription = sync.OnceValues(func() (*description, error) {
@@ -38,12 +38,17 @@ var loadDescription = sync.OnceValues(func() (*description, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &description{operations: map[string]*operation{}, templates: map[string][]string{}}
+	d := &description{operations: map[string]*operation{}, templates: map[string]map[string][]string{}}
 	err = json.Unmarshal(data, d)
 	for template := range d.Paths {
-		if !strings.Contains(template, "}...{") { // a second spelling of compare/{basehead}
-			d.templates[template] = strings.Split(template, "/")
+		if strings.Contains(template, "}...{") { // a second spelling of compare/{basehead}
+			continue
 		}
+		parts := strings.Split(template, "/")
+		if d.templates[sectionOf(parts)] == nil {
+			d.templates[sectionOf(parts)] = map[string][]string{}
+		}
+		d.templates[sectionOf(parts)][template] = parts
 	}
 	return d, err
 })
@@ -91,7 +96,7 @@ func (d *description) find(method string, segments []string) (best *operation, v
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	mostLiterals := 0
-	for template, parts := range d.templates {
+	for template, parts := range d.templates[sectionOf(segments)] {
 		raw, exists := d.Paths[template][strings.ToLower(method)]
 		if !exists || !matches(parts, segments) {
 			continue
@@ -114,6 +119,14 @@ func (d *description) find(method string, segments []string) (best *operation, v
 		return nil, nil, errors.New("there is no such operation")
 	}
 	return best, values, nil
+}
+
+// sectionOf is a path's first segment or, below a repository, the first after its name. It spares trying a thousand templates on each request.
+func sectionOf(segments []string) string {
+	if len(segments) > 4 && segments[1] == "repos" {
+		return "repos/" + segments[4]
+	}
+	return segments[min(1, len(segments)-1)]
 }
 
 // parameterIn names the parameter that a part of a template stands for, or returns "".

@@ -9,6 +9,7 @@ import (
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/impact/kubernetes/kube"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/testtool"
 )
 
 // A row that wins no measured case could drift from Kubernetes unseen.
@@ -88,7 +89,7 @@ func TestValuesOfTheWrongType(t *testing.T) {
 		return copies
 	}
 	for _, c := range measuredCases(t) {
-		for range 20 {
+		for range testtool.Rounds(20) {
 			old, next := spoilt(c.input.Old), spoilt(c.input.New)
 			plan := Compare([]impact.Input{{Old: old, New: next, NewAtOtherVersion: old}}, nil)
 			if _, err := json.Marshal(plan); err != nil || (plan.Reason() == "") != (plan.Bump() == impact.NoBump) {

@@ -84,6 +84,7 @@ func TestBadWorkloads(t *testing.T) {
 }
 
 func TestTheAPIServerAcceptsEveryKind(t *testing.T) {
+	testtool.Slow(t)
 	kubeconfig := testtool.ControlPlane(t)
 	data, err := os.ReadFile("../../../golden/testdata/format1/workloads.yaml")
 	if err != nil {

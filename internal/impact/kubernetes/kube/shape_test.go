@@ -83,6 +83,7 @@ func (s server) get(path string) (tree any) {
 }
 
 func TestShapesMatchTheServer(t *testing.T) {
+	testtool.Slow(t)
 	cluster, schemas := server{t, testtool.ControlPlane(t)}, fields{}
 	for api := range manifest.Map(cluster.get("/openapi/v3"), "paths") {
 		if api != "api/v1" && strings.Count(api, "/") != 2 || api == "apis/autoscaling/v1" {
