@@ -38,8 +38,16 @@ func isSkippedHook(change impact.Change) bool {
 func IsUncertain(change impact.Change) bool {
 	leadsOn := platforms.IsDeployers(change.ID()) && change.App == "" &&
 		(change.Action == impact.Create || slices.ContainsFunc(change.Fields, func(field impact.Field) bool { return strings.HasPrefix(field.Path, "spec") }))
-	return !isSkippedHook(change) && (change.NotChecked || leadsOn ||
+	return !isSkippedHook(change) && (change.NotChecked && !onlyRelabels(change) || leadsOn ||
 		slices.ContainsFunc(change.Warnings, func(warning string) bool { return strings.HasPrefix(warning, "Depends on live state") }))
+}
+
+var versionLabel = regexp.MustCompile(`^metadata\.labels\W+(?:helm\.sh/chart|app\.kubernetes\.io/version|chart)\W*$`)
+
+// onlyRelabels holds for an object of an unknown kind that gets nothing but the labels in which charts state their version.
+func onlyRelabels(change impact.Change) bool {
+	return change.Action == impact.Update && len(change.Fields) > 0 && slices.Equal(change.Warnings, []string{impact.UnknownKind}) &&
+		!slices.ContainsFunc(change.Fields, func(field impact.Field) bool { return !versionLabel.MatchString(field.Path) })
 }
 
 const customKind = "custom resource"

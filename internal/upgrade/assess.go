@@ -18,7 +18,7 @@ import (
 
 // These bound the time that one consumer can take.
 const (
-	maxInstallations = 20
+	maxInstallations = 50
 	maxTimeouts      = 3
 )
 
@@ -63,7 +63,10 @@ func (d *Describer) assess(ctx context.Context, to Release, consumer Consumer) (
 	if len(mayChoose) > 0 {
 		var err error
 		if found, err = d.find(ctx, r); err != nil {
-			a.doubts, a.gaps = []deployed.Doubt{{Why: "what else in this repository may change the values is not known, because " + err.Error()}}, 1
+			a.doubts = []deployed.Doubt{{Why: "what else in this repository may change the values is not known, because " + err.Error()}}
+			if !slices.Contains([]error{errRequests, errBytes, errRounds}, err) {
+				a.gaps++
+			}
 		}
 	}
 	a.doubts = append(a.doubts, found.Doubts...)
@@ -75,7 +78,7 @@ func (d *Describer) assess(ctx context.Context, to Release, consumer Consumer) (
 			continue
 		}
 		one, err := d.install(ctx, g, r.repository.Files)
-		if !g.uses[0].IsChart && (errors.Is(err, errNoChart) || errors.Is(err, errUnread)) {
+		if _, lacksHistory := errors.AsType[*unknown](err); !g.uses[0].IsChart && (lacksHistory || errors.Is(err, errNoChart) || errors.Is(err, errUnread)) {
 			a.unrendered = append(a.unrendered, unrendered{g.mover, path.Clean(g.uses[0].Takes)})
 			continue
 		}

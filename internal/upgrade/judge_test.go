@@ -47,6 +47,10 @@ spec:
 ---
 {apiVersion: batch/v1, kind: Job, metadata: {name: hook, annotations: {helm.sh/hook: pre-upgrade}}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: "a:NEW"}]}}}}
 {{- end }}
+{{- with .Values.route }}
+---
+{apiVersion: acme.test/v1, kind: Route, metadata: {name: web, labels: {helm.sh/chart: web-{{ $.Chart.Version }} }}, spec: {host: "{{ tpl . $ }}"}}
+{{- end }}
 {{- if .Values.looks }}{{ $_ := lookup "v1" "ConfigMap" "kube-system" "mode" }}{{ end }}
 {{- if and .Values.watched (.Capabilities.APIVersions.Has "watch.test/v1") (not NEW) }}
 ---
@@ -150,6 +154,8 @@ func TestJudge(t *testing.T) {
 		},
 		{name: "the way back", files: helmRelease("values: {kept: true}"), from: "1.1.0", to: "1.0.0", want: Verdict{"create", nil, "1 ConfigMap is new"}, says: "From `v1.1.0` to `v1.0.0`"},
 		{name: "live state", files: helmRelease("values: {salted: true, replicas: 0, count: 0}"), want: unseen("a change is not checked, or depends on live state")},
+		{name: "an unknown kind's version label", files: helmRelease("values: {route: a}"), want: Verdict{"update", nil, "1 custom resource is updated"}},
+		{name: "an unknown kind's spec", files: helmRelease(`values: {route: "{{ .Chart.Version }}"}`), want: unseen("a change is not checked, or depends on live state")},
 		{name: "lookup", files: helmRelease("values: {looks: true}"), want: unseen("the chart looks up objects in the cluster that are not its own")},
 		{name: "a test for an API", files: helmRelease("values: {watched: true}"), want: unseen("the upgrade does more in a cluster that has the custom APIs which the chart tests for")},
 		{name: "refused", files: helmRelease("values: {refused: true}"), want: Verdict{Breaking, []string{refused}, refused}},
