@@ -135,7 +135,7 @@ func (s *Survey) findSeeds() {
 				continue
 			}
 			if object.ID().Group == sourceGroup {
-				s.movedURLs, s.movedSources = append(s.movedURLs, manifest.Text(object.Tree, "spec", "url")), append(s.movedSources, object.ID().Name)
+				s.movedURLs, s.movedSources = append(s.movedURLs, manifest.Text(object.Tree, "spec", "url")), append(s.movedSources, object.ID().Kind+"/"+object.ID().Name)
 			}
 			for _, pair := range movedSources(asApplication(object), asApplication(now[i])) {
 				s.movedURLs = append(s.movedURLs, manifest.Text(pair.old, "repoURL"))
@@ -210,7 +210,10 @@ func (s *Survey) noteKustomization(file string) {
 		})
 		for _, item := range append(manifest.List(settings[key]), manifest.Map(settings[key])) {
 			for _, written := range pathsIn(item) {
-				s.noteNamed(file, key, item, path.Join(folder, written[strings.Index(written, "=")+1:]))
+				if strings.HasSuffix(key, "Generator") { // KEY=FILE
+					written = written[strings.Index(written, "=")+1:]
+				}
+				s.noteNamed(file, key, item, path.Join(folder, written))
 			}
 		}
 	}
@@ -284,7 +287,7 @@ func (s *Survey) foldersOf(object manifest.Object) (folders []folder) {
 				eachText(manifest.Get(source, "kustomize", "components"), func(component string) { folders = append(folders, folderAt(path.Join(written, component))) })
 			}
 		}
-	case !is(object, kustomizeGroup, "Kustomization"), slices.Contains(s.movedSources, manifest.Text(source, "name")):
+	case !is(object, kustomizeGroup, "Kustomization"), slices.Contains(s.movedSources, manifest.Text(source, "kind")+"/"+manifest.Text(source, "name")):
 	case source["kind"] == "ExternalArtifact":
 		return []folder{{".", true}}
 	case source != nil || spec["path"] != nil:

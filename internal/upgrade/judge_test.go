@@ -91,7 +91,7 @@ func newProducer(t *testing.T) producer {
 		t.Fatal(err)
 	}
 	p := producer{NewDescriber(Producer{Config: config, Checkout: checkout}), config}
-	t.Cleanup(func() { p.Close() })
+	t.Cleanup(func() { _ = p.Close() })
 	return p
 }
 
