@@ -27,7 +27,7 @@ const stdinName = "-"
 func readSides(ctx context.Context, old, next string) (sides [2][]manifest.Object, err error) {
 	var errs [2]error
 	var reading sync.WaitGroup
-	var pool manifest.Pool
+	pool := manifest.Pool{Unshared: 1 << 20}
 	for i, name := range []string{old, next} {
 		reading.Go(func() { sides[i], errs[i] = readSide(ctx, &pool, name) })
 	}

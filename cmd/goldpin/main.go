@@ -40,6 +40,7 @@ func init() {
 }
 
 func main() {
+	runtime.MemProfileRate = 0 // a library links the profiler, which then samples allocations for nobody
 	code := runSupervised(interruptible(), os.Args[1:])
 	runtime.KeepAlive(ballast.Block)
 	os.Exit(code)

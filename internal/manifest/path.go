@@ -107,7 +107,7 @@ func (p Path) String() string {
 		case segment.Kind == ByIndex:
 			fmt.Fprintf(&text, "[%d]", segment.Index)
 		case segment.Kind == ByField && isBare(segment.Value):
-			fmt.Fprintf(&text, "[%s=%s]", segment.Key, segment.Value)
+			text.WriteString("[" + segment.Key + "=" + segment.Value + "]")
 		case segment.Kind == ByField:
 			fmt.Fprintf(&text, "[%s=%q]", segment.Key, segment.Value)
 		case isBare(segment.Key):

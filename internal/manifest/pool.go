@@ -3,11 +3,16 @@ package manifest
 import (
 	"hash/maphash"
 	"sync"
+	"sync/atomic"
 )
 
 // Pool parses documents so that equal parts of them are held once. Two releases of the same manifests then take
 // little more memory than one. The zero value is ready, and safe to use from several goroutines.
 type Pool struct {
+	// Unshared is how many bytes of input may be parsed before sharing, which takes time, is worth it.
+	Unshared int64
+
+	read  atomic.Int64
 	mu    sync.Mutex
 	parts map[uint64]any
 }
@@ -16,6 +21,9 @@ var poolSeed = maphash.MakeSeed()
 
 // Parse is the package's Parse. No tree that it returns may be changed.
 func (p *Pool) Parse(file string, data []byte) ([]Object, error) {
+	if p.read.Add(int64(len(data))) <= p.Unshared {
+		return Parse(file, data)
+	}
 	return parse(file, data, p.document)
 }
 

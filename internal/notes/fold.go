@@ -50,6 +50,7 @@ func unfolded(plan impact.Plan) (items []Item) {
 // object gathers what happens to one object in each target.
 type object struct {
 	change       impact.Change
+	values       string // those of change, for keys
 	targets      Targets
 	ids          map[string]manifest.ID // by target
 	prefixVaries bool
@@ -80,15 +81,23 @@ func fold(changes []impact.Change) []Item {
 
 // acrossTargets gives each object once, under whatever names the targets have for it.
 func acrossTargets(changes []impact.Change) []*object {
-	return mergeSame(mergeAlike(mergeAlike(byObject(changes), false), true))
+	objects := byObject(changes)
+	if !slices.ContainsFunc(changes, func(change impact.Change) bool { return change.Target != changes[0].Target }) {
+		return objects
+	}
+	return mergeSame(mergeAlike(mergeAlike(objects, false), true))
 }
 
 func byObject(changes []impact.Change) (objects []*object) {
 	known := map[string]*object{}
 	for _, change := range changes {
-		key := fmt.Sprint(ChangeHeading(change), change.Group, change.Values)
+		values := ""
+		if len(change.Values) > 0 {
+			values = fmt.Sprint(change.Values)
+		}
+		key := ChangeHeading(change) + change.Group + values
 		if known[key] == nil || slices.Contains(known[key].targets, change.Target) {
-			known[key] = &object{change: change, ids: map[string]manifest.ID{}, places: map[string]int{}}
+			known[key] = &object{change: change, values: values, ids: map[string]manifest.ID{}, places: map[string]int{}}
 			objects = append(objects, known[key])
 		}
 		o, targets := known[key], Targets{change.Target}

@@ -1,7 +1,6 @@
 package notes
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -58,7 +57,7 @@ func mergeBy(objects []*object, keyOf func(*object) string, joinDetails func(int
 }
 
 func (o *object) verdictKey() string {
-	return fmt.Sprintf("%q %q %q %v", o.change.Group, o.change.Kind, verdict(o.change), o.change.Values)
+	return strings.Join([]string{o.change.Group, o.change.Kind, verdict(o.change), o.values}, "\x01")
 }
 
 // template is the chart's template that makes the object, or "". Objects of different templates are never one.

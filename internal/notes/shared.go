@@ -18,7 +18,7 @@ type holder struct {
 // targets make one item.
 func hoistShared(objects []*object) (shared []Item, rest []*object) {
 	const many = 3
-	keyOf := func(o *object, d detail) string { return fmt.Sprint(d.key, o.change.Values) }
+	keyOf := func(o *object, d detail) string { return d.key + o.values }
 	holders := map[string][]holder{}
 	for i, o := range objects {
 		for _, d := range o.details {
@@ -44,7 +44,7 @@ func hoistShared(objects []*object) (shared []Item, rest []*object) {
 			}
 			if bySet[set] == nil {
 				// How a field is shown may depend on the kind.
-				bySet[set] = &object{change: impact.Change{Group: o.change.Group, Kind: o.change.Kind, Values: o.change.Values}, places: map[string]int{}}
+				bySet[set] = &object{change: impact.Change{Group: o.change.Group, Kind: o.change.Kind, Values: o.change.Values}, values: o.values, places: map[string]int{}}
 				groups = append(groups, bySet[set])
 			}
 			group := bySet[set]

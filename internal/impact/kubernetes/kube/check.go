@@ -87,7 +87,7 @@ func (c *checker) visit(s *shape, value any) {
 		c.apply(checksByType()[s.name], value)
 		for key, field := range value {
 			// The server passes a metric's selector on unread.
-			if key != "metadata" && key != "status" && s.name != "autoscaling.MetricIdentifier" {
+			if !isScalar(field) && key != "metadata" && key != "status" && s.name != "autoscaling.MetricIdentifier" {
 				c.enter(key)
 				c.visit(s.of(key), field)
 				c.leave()

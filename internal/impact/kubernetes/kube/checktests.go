@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/memo"
 )
 
 // These are the tests and conditions that rows of several tables use. A test passes a value that is absent, unless it
@@ -60,11 +61,20 @@ func spelled(validate func(string) []string) test {
 	}
 }
 
+// remembering is for texts that most objects share.
+func remembering(validate func(string) []string) func(string) []string {
+	problems := memo.New[string, []string](64 << 10)
+	return func(text string) []string {
+		found, _ := problems.Get(text, len(text), func() ([]string, error) { return validate(text), nil })
+		return found
+	}
+}
+
 var (
 	dnsLabel     = spelled(content.IsDNS1123Label)
 	dnsSubdomain = spelled(content.IsDNS1123Subdomain)
-	labelKey     = spelled(content.IsLabelKey)
-	labelValue   = spelled(content.IsLabelValue)
+	labelKey     = spelled(remembering(content.IsLabelKey))
+	labelValue   = spelled(remembering(content.IsLabelValue))
 	configKey    = spelled(validation.IsConfigMapKey)
 	segmentName  = spelled(content.IsPathSegmentName)
 	portName     = spelled(validation.IsValidPortName)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/memo"
 )
 
 // decoder copies a tree into the form that survives a trip through the server's types.
@@ -116,13 +117,21 @@ var oddQuantity = lazyregexp.New(`^[-+]?[0-9]*\.?[0-9]*([numkMGTPE]|[KMGTPE]i|[e
 
 // Quantity reads a value such as 500m or 1Gi.
 func Quantity(value any) (amount resource.Quantity, ok bool) {
-	text := fmt.Sprint(value)
-	if !plainQuantity.MatchString(text) {
-		return amount, false
+	text, isText := value.(string)
+	if !isText {
+		text = fmt.Sprint(value)
 	}
-	amount, err := resource.ParseQuantity(text)
-	return amount, err == nil
+	amount, err := quantities.Get(text, len(text), func() (resource.Quantity, error) {
+		if !plainQuantity.MatchString(text) {
+			return resource.Quantity{}, resource.ErrFormatWrong
+		}
+		return resource.ParseQuantity(text)
+	})
+	return amount.DeepCopy(), err == nil
 }
+
+// Each amount is read a dozen times, and few differ.
+var quantities = memo.New[string, resource.Quantity](64 << 10)
 
 func roundedUp(value any) any {
 	amount, ok := Quantity(value)
@@ -173,7 +182,17 @@ func fillDefaults(s *shape, value any) {
 			s.defaulter(value)
 		}
 		for key, field := range value {
-			fillDefaults(s.of(key), field)
+			if !isScalar(field) {
+				fillDefaults(s.of(key), field)
+			}
 		}
 	}
+}
+
+func isScalar(value any) bool {
+	switch value.(type) {
+	case fields, []any:
+		return false
+	}
+	return true
 }

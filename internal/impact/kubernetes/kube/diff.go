@@ -45,9 +45,12 @@ func (d *differ) under(segment manifest.Segment, visit func()) {
 }
 
 func (d *differ) values(s *shape, old, next any) {
-	if manifest.Equal(old, next) {
-		return
+	if !manifest.Equal(old, next) {
+		d.unequal(s, old, next)
 	}
+}
+
+func (d *differ) unequal(s *shape, old, next any) {
 	oldFields, wasMap := old.(fields)
 	newFields, isMap := next.(fields)
 	oldItems, wasList := old.([]any)
@@ -63,17 +66,20 @@ func (d *differ) values(s *shape, old, next any) {
 }
 
 func (d *differ) fields(s *shape, old, next fields) {
-	keys := append(manifest.Keys(old), manifest.Keys(next)...)
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
-		was, wasSet := old[key]
-		now, isSet := next[key]
-		d.under(manifest.Segment{Key: key}, func() {
-			if was == nil && now == nil && wasSet != isSet {
-				d.add(nil, nil, false)
-			}
-			d.values(s.of(key), was, now)
-		})
+	var changed []string
+	for key, was := range old {
+		if now, isSet := next[key]; !isSet || !manifest.Equal(was, now) {
+			changed = append(changed, key)
+		}
+	}
+	for key := range next {
+		if _, wasSet := old[key]; !wasSet {
+			changed = append(changed, key)
+		}
+	}
+	slices.Sort(changed)
+	for _, key := range changed {
+		d.under(manifest.Segment{Key: key}, func() { d.unequal(s.of(key), old[key], next[key]) })
 	}
 }
 

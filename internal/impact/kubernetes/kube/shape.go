@@ -145,10 +145,11 @@ var structShapes = struct {
 	known map[reflect.Type]*shape
 }{known: map[reflect.Type]*shape{}}
 
+// builtinShape takes a struct's type, and returns a shape that is shared.
 func builtinShape(t reflect.Type) *shape {
 	structShapes.Lock()
 	defer structShapes.Unlock()
-	return shapeOf(t)
+	return structShape(t)
 }
 
 func metadataShape() *shape { return builtinShape(reflect.TypeFor[metav1.ObjectMeta]()) }
@@ -175,7 +176,7 @@ func formOf(t reflect.Type) *shape {
 	case strings.HasPrefix(t.Name(), "JSONSchemaPropsOr") && t.Name() != "JSONSchemaPropsOrStringArray":
 		schema, _ := t.FieldByName("Schema")
 		return shapeOf(schema.Type)
-	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
+	case structShapes.known[t] == nil && t.PkgPath() != "" && decodesItself(t):
 		return &shape{literal: true}
 	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		return &shape{form: binary, zero: ""}
@@ -192,11 +193,17 @@ func formOf(t reflect.Type) *shape {
 	return &shape{}
 }
 
+// decodesItself is slow, as these types have many methods.
+func decodesItself(t reflect.Type) bool {
+	_, is := reflect.Zero(reflect.PointerTo(t)).Interface().(json.Unmarshaler)
+	return is
+}
+
 func structShape(t reflect.Type) *shape {
 	if s, ok := structShapes.known[t]; ok {
 		return s
 	}
-	s := &shape{form: object, name: typeName(t), fields: map[string]*shape{}, zero: fields{}}
+	s := &shape{form: object, goType: t, name: typeName(t), fields: map[string]*shape{}, zero: fields{}}
 	s.atomic = slices.Contains(atomicShapes, s.name)
 	structShapes.known[t] = s // before its fields, since a schema holds schemas
 	s.addFields(t)
