@@ -28,7 +28,7 @@ func ForNotes(plan Plan, losesData func(Change) bool) Plan {
 
 func withChanges(plan Plan, keep func(Change) (Change, bool)) Plan {
 	all := plan.Changes
-	plan.Changes = nil
+	plan.Changes = make([]Change, 0, len(all))
 	for _, change := range all {
 		if change, kept := keep(change); kept {
 			plan.Changes = append(plan.Changes, change)

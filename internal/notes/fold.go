@@ -136,7 +136,7 @@ func isChecksum(path, value string) bool {
 // short is the field with only the start of such a checksum, since nobody reads more.
 func fieldKey(field impact.Field) (key string, short impact.Field) {
 	const shown = 8
-	key = fmt.Sprint(field.Path, "\x00", field.Action, field.Why, "\x00", field.Permissions)
+	key = field.Path + "\x00" + field.Action.String() + field.Why + "\x00" + field.Permissions
 	old, _ := field.Old.(string)
 	next, _ := field.New.(string)
 	if isChecksum(field.Path, old) && isChecksum(field.Path, next) && old[:shown] != next[:shown] {
@@ -160,7 +160,8 @@ func (o *object) item() Item {
 			continue
 		}
 		at := 0
-		if key := fmt.Sprintf("%q", d.targets); len(d.targets) < len(o.targets) {
+		if len(d.targets) < len(o.targets) {
+			key := fmt.Sprintf("%q", d.targets)
 			if places[key] == 0 {
 				places[key], item.Parts = len(item.Parts), append(item.Parts, Part{Targets: d.targets})
 			}

@@ -75,7 +75,8 @@ func (o *object) otherNames(targets Targets) (names []string) {
 			names = append(names, qualifiedName(id))
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func qualifiedName(id manifest.ID) string { return strings.TrimPrefix(id.Namespace+"/"+id.Name, "/") }

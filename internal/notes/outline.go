@@ -39,7 +39,7 @@ func NewOutline(plan impact.Plan, verbose bool) Outline {
 		outline.Items = withApps(unfolded(plan), plan.Changes)
 		return outline
 	}
-	var own []impact.Change
+	own := make([]impact.Change, 0, len(plan.Changes))
 	var unknown []string
 	routine := map[impact.Action][]manifest.ID{}
 	for _, change := range ShownChanges(plan) {

@@ -2,6 +2,7 @@ package notes
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -11,13 +12,7 @@ import (
 
 // ShownChanges returns the changes that a plan lists: a rename's create is shown with its delete.
 func ShownChanges(plan impact.Plan) []impact.Change {
-	var shown []impact.Change
-	for _, change := range plan.Changes {
-		if change.RenamedFrom == "" || len(change.Warnings) > 0 {
-			shown = append(shown, change)
-		}
-	}
-	return shown
+	return slices.DeleteFunc(slices.Clone(plan.Changes), func(change impact.Change) bool { return change.RenamedFrom != "" && len(change.Warnings) == 0 })
 }
 
 var signs = [...]string{impact.None: "!", impact.Update: "~", impact.Restart: "~>", impact.Create: "+", impact.Replace: "+/-", impact.Delete: "-"}
@@ -27,7 +22,7 @@ func ChangeHeading(change impact.Change) string {
 	if change.RenamedTo != "" {
 		return Printable(fmt.Sprintf("-/+ %s (renamed to %s: %s, then create)", change.ID(), change.RenamedTo, verdict(change)))
 	}
-	return Printable(fmt.Sprintf("%s %s (%s)", signs[change.Action], change.ID(), verdict(change)))
+	return Printable(signs[change.Action] + " " + change.ID().String() + " (" + verdict(change) + ")")
 }
 
 func verdict(change impact.Change) string {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
 )
@@ -68,7 +69,7 @@ func hoistShared(objects []*object) (shared []Item, rest []*object) {
 func sharedItem(item Item, holders []holder, objects []*object) Item {
 	places := map[string]int{}
 	for _, h := range holders {
-		o, key := objects[h.index], fmt.Sprintf("%q", slices.Sorted(slices.Values(h.targets)))
+		o, key := objects[h.index], strings.Join(slices.Sorted(slices.Values(h.targets)), "\x00")
 		if _, seen := places[key]; !seen {
 			places[key], item.Holders = len(item.Holders), append(item.Holders, Holders{Targets: h.targets})
 		}

@@ -30,20 +30,25 @@ type audit struct {
 	doubts []doubt
 }
 
-// findings returns what the two sets of manifests alone show to be broken, and marks the changes that it cannot judge.
-func (c *comparison) findings(inputs []impact.Input, matched matching, changes map[*entry]*impact.Change) []impact.Finding {
+// broken returns what the two sets of manifests alone show to be broken.
+func (c *comparison) broken(inputs []impact.Input, matched matching) audit {
 	found := c.audit(inputs, matched, c.clusterAfter(inputs, matched))
 	if slices.ContainsFunc(inputs, func(input impact.Input) bool { return input.NewAsRendered != nil }) {
 		found.harms = c.confirmed(inputs, found.harms)
 	}
 	found.harms = append(found.harms, c.harmsAtInstall(inputs)...)
-	for _, doubt := range found.doubts {
+	return found
+}
+
+// findings also marks the changes that cannot be judged.
+func (a audit) findings(changes map[*entry]*impact.Change) []impact.Finding {
+	for _, doubt := range a.doubts {
 		if change := changes[doubt.object]; change != nil {
 			change.NotChecked = true
 			impact.Warn(change, "Not checked: %s.", doubt.why)
 		}
 	}
-	return summarise(found.harms)
+	return summarise(a.harms)
 }
 
 // audit judges the new objects. Their references are looked up in cluster.

@@ -20,6 +20,7 @@ func Compare(inputs []impact.Input, rules []schema.ImpactRule) impact.Plan {
 	matched := match(c.before, c.after)
 	past, future := c.repetitions(inputs)
 	matched.pairRenamedEachTime(past, future)
+	broken := meanwhile(len(c.after.entries), func() audit { return c.broken(inputs, matched) })
 	changes := map[*entry]*impact.Change{}
 	for i, change := range inParallel(matched.pairs, c.judgeAsDeployed) {
 		if change.Action != impact.None || len(change.Warnings) > 0 {
@@ -40,7 +41,7 @@ func Compare(inputs []impact.Input, rules []schema.ImpactRule) impact.Plan {
 	markRenames(renames, changes)
 	c.markAllRecurring(changes, matched, past)
 	findings := slices.Concat(introduced(past, future), c.addVersionChanges(inputs, matched, changes))
-	findings = append(findings, c.withoutOldFaults(inputs, append(c.refusedUpgrades(inputs), c.findings(inputs, matched, changes)...))...)
+	findings = append(findings, c.withoutOldFaults(inputs, append(c.refusedUpgrades(inputs), broken().findings(changes)...))...)
 	for _, pair := range matched.pairs {
 		c.warnOfStaleReaders(pair, changes)
 	}

@@ -140,6 +140,9 @@ func definedKind(crd *entry) string {
 }
 
 func (inv *inventory) crd(of *entry) *entry {
+	if len(inv.filed(crdsByKind)) == 0 {
+		return nil
+	}
 	return inv.first(crdsByKind, of.target, of.id.Kind+"."+of.id.Group)
 }
 

@@ -50,7 +50,7 @@ func (m *matching) pairByName() {
 func (m *matching) pairBy(identify func(*entry) (identity, bool)) { m.pairSides(identify, identify) }
 
 func (m *matching) pairSides(identifyOld, identifyNew func(*entry) (identity, bool)) {
-	waiting, paired := map[identity][]*entry{}, map[*entry]bool{}
+	waiting, paired := make(map[identity][]*entry, len(m.deleted)), make(map[*entry]bool, len(m.deleted)+len(m.created))
 	for _, was := range m.deleted {
 		if key, ok := identifyOld(was); ok {
 			waiting[key] = append(waiting[key], was)

@@ -30,7 +30,7 @@ func (c *comparison) withoutOldFaults(inputs []impact.Input, findings []impact.F
 	}
 	faultOf := func(f impact.Finding) fault { return fault{f.Code, f.Target, f.Subject, f.Why} }
 	known := map[fault]bool{}
-	for _, f := range append(again.refusedUpgrades(repeats), again.findings(repeats, match(again.before, again.after), nil)...) {
+	for _, f := range append(again.refusedUpgrades(repeats), again.broken(repeats, match(again.before, again.after)).findings(nil)...) {
 		known[faultOf(f)] = true
 	}
 	return slices.DeleteFunc(findings, func(f impact.Finding) bool { return known[faultOf(f)] })

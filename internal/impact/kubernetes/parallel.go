@@ -6,9 +6,20 @@ import (
 	"sync/atomic"
 )
 
-// inParallel returns the result for each item, in order. Few items are not worth another goroutine.
+// itemsForEachWorker is how many are worth another goroutine.
+const itemsForEachWorker = 32
+
+// meanwhile starts work on so many items, and returns a function that waits for its result.
+func meanwhile[Result any](items int, work func() Result) func() Result {
+	result := sync.OnceValue(work)
+	if items >= itemsForEachWorker {
+		go result()
+	}
+	return result
+}
+
+// inParallel returns the result for each item, in order.
 func inParallel[Item, Result any](items []Item, resultOf func(Item) Result) []Result {
-	const itemsForEachWorker = 32
 	results := make([]Result, len(items))
 	var taken atomic.Int64
 	work := func() {

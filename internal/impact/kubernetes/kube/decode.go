@@ -57,7 +57,7 @@ func (d *decoder) decodeItem(s *shape, value any) any {
 }
 
 func (d *decoder) decodeFields(s *shape, written fields) fields {
-	decoded := make(fields, len(written))
+	decoded := make(fields, len(written)+len(s.defaults))
 	for key, value := range written {
 		field, declared := s.fields[key]
 		switch {
@@ -161,7 +161,7 @@ func changedGates(before, after []gatedField) []Gated {
 
 // fillDefaults works from the top down on a decoded tree, so a default can itself get defaults.
 func fillDefaults(s *shape, value any) {
-	if s == nil {
+	if s == nil || s.isBuiltinMapOfScalars() {
 		return
 	}
 	switch value := value.(type) {

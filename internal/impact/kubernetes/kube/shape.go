@@ -63,6 +63,11 @@ func (s *shape) of(key string) *shape {
 	return s.item
 }
 
+// isBuiltinMapOfScalars holds for such as labels, under which there is neither a default nor a type with checks.
+func (s *shape) isBuiltinMapOfScalars() bool {
+	return s.goType != nil && s.form == mapping && s.item.form < object
+}
+
 // Go's struct tags give most merge rules. These tables hold the rest, and a test compares the result with a real server's.
 var (
 	atomicShapes = []string{

@@ -64,7 +64,11 @@ func Upgrade(was, now Manifest, given Given) Outcome {
 		oldConfig = manifest.Map(stillOwned(was.Type.shape, now.Type.shape, oldConfig))
 	}
 	merged, _ := apply(now.Type.shape, outcome.Live, oldConfig, newConfig)
-	outcome.Next = now.Type.stored(&decoder{}, merged)
+	if now.Type.storesAsItIs() && manifest.Equal(merged, outcome.Fresh) {
+		outcome.Next = outcome.Fresh
+	} else {
+		outcome.Next = now.Type.stored(&decoder{}, merged)
+	}
 	if now.Type.update != nil {
 		now.Type.update(outcome.Next, outcome.Live)
 	}
@@ -76,6 +80,9 @@ func Upgrade(was, now Manifest, given Given) Outcome {
 	outcome.Gated = changedGates(before.gated, after.gated)
 	return outcome
 }
+
+// storesAsItIs reports whether an object that was created would be stored again with no change.
+func (t *Type) storesAsItIs() bool { return t.definition == nil && t.create == nil && t.update == nil }
 
 // unmanaged is the metadata that identifies an object or that only the server writes.
 var unmanaged = []string{

@@ -45,7 +45,9 @@ func (s Server) validateBuiltin(written fields) Verdict {
 
 // checked returns a manifest as the rows of checks see it: stored, but with its name.
 func (t *Type) checked(written fields) fields {
-	stored := t.stored(&decoder{}, t.config(written))
+	config := t.config(written)
+	delete(config, "metadata")
+	stored := t.stored(&decoder{}, config)
 	stored["metadata"] = written["metadata"]
 	return stored
 }
