@@ -38,11 +38,16 @@ func (t task) policy() mergePolicy { return policyOf(t.Unit.FollowUps, t.entry) 
 
 func waveOf(entry schema.Consumer) int { return max(int(entry.Wave), 1) }
 
+// NeedsSchedule reports whether a unit has waves or automerge, which only further runs move along.
+func NeedsSchedule(unit *schema.Config) bool {
+	return policyOf(unit.FollowUps, schema.Consumer{}).limit != "" ||
+		slices.ContainsFunc(unit.Downstream, func(entry schema.Consumer) bool {
+			return waveOf(entry) > 1 || policyOf(unit.FollowUps, entry).limit != ""
+		})
+}
+
 // rollsOut reports whether a unit has environments, waves, automerge or a retraction. Only then do markers record the edit,
 // and does every run work out the impact and read the checks.
 func rollsOut(unit *schema.Config) bool {
-	return len(unit.Release.Retract) > 0 || policyOf(unit.FollowUps, schema.Consumer{}).limit != "" ||
-		slices.ContainsFunc(unit.Downstream, func(entry schema.Consumer) bool {
-			return entry.Env != "" || waveOf(entry) > 1 || policyOf(unit.FollowUps, entry).limit != ""
-		})
+	return NeedsSchedule(unit) || len(unit.Release.Retract) > 0 || slices.ContainsFunc(unit.Downstream, func(entry schema.Consumer) bool { return entry.Env != "" })
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/schema"
@@ -26,6 +27,7 @@ type workflow struct {
 	Forge                                 string
 	Releases, Components, Siblings, Cache bool
 	Nomad, OnlyReviews                    bool
+	Schedules, Downstream                 bool
 	Fetch                                 []string // commands that fetch the dependencies a checkout lacks
 }
 
@@ -55,6 +57,7 @@ func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *finding
 		Releases: p.Config.Release.By != schema.ByExternal, Fetch: fetchCommands(repo, found.charts, p.Config),
 		Cache: p.Config.Fetch, Components: len(p.Config.Components) > 0, Siblings: hasSiblingDependency(found.charts, p.Config),
 		Nomad: needsNomad(p.Config), OnlyReviews: ReleasesNothing(p.Config),
+		Schedules: slices.ContainsFunc(p.Config.Units(), followup.NeedsSchedule), Downstream: slices.ContainsFunc(p.Config.Units(), hasConsumersOnForge),
 	}
 	var text strings.Builder
 	// The workflow has ${{ }} of its own.
@@ -64,6 +67,10 @@ func (p *Plan) addWorkflow(ctx context.Context, repo *repository, found *finding
 	}
 	p.Files = append(p.Files, File{Name: name, Text: text.String()})
 	return nil
+}
+
+func hasConsumersOnForge(unit *schema.Config) bool {
+	return slices.ContainsFunc(unit.Downstream, func(entry schema.Consumer) bool { return entry.Dir == "" })
 }
 
 const forgejoFolder, giteaFolder = ".forgejo", ".gitea"
