@@ -100,7 +100,7 @@ func (at *contents) asConsumer(ctx context.Context, result pin.Result) upgrade.C
 	}}
 	if at.base != nil {
 		consumer.AtHand = func(path string) bool { return at.base.Cached(path) != nil }
-		if consumer.Branches = []string{cmp.Or(at.branch, at.repository.DefaultBranch)}; consumer.Branches[0] == at.repository.DefaultBranch {
+		if consumer.Branches = []string{at.baseBranch()}; consumer.Branches[0] == at.repository.DefaultBranch {
 			consumer.Branches = append(consumer.Branches, "HEAD")
 		}
 	}

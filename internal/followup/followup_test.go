@@ -40,6 +40,9 @@ func newFleet(tb testing.TB, options githubtest.Options, config string) *fleet {
 	f := &fleet{TB: tb, server: githubtest.New(tb, options), dir: tb.TempDir()}
 	f.client = github.Options{URL: f.server.URL, Tokens: forge.StaticToken(githubtest.Token), Clock: options.Clock}
 	f.request.Producer = forge.Repo{Owner: "acme", Name: "platform"}
+	if options.Clock != nil {
+		f.options.Now = options.Clock.Now
+	}
 	f.write(schema.ConfigFile, config)
 	return f
 }
@@ -80,7 +83,7 @@ func (f *fleet) expect(version string, want ...string) Result {
 	result := f.bump(version)
 	var got []string
 	for _, c := range result.Consumers {
-		got = append(got, strings.TrimSpace(fmt.Sprint(c.Outcome, " ", c.Name, " ", c.Component)))
+		got = append(got, strings.TrimSpace(fmt.Sprint(c.Outcome, " ", withEnv(c.Name, c.Env), " ", c.Component)))
 	}
 	f.equal(got, want)
 	return result

@@ -2,14 +2,25 @@ package followup
 
 import (
 	"fmt"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/githubtest"
+	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/installation"
 	"github.com/goldpin/goldpin/internal/proposal"
+	"github.com/goldpin/goldpin/internal/render/rendertest"
+	"github.com/goldpin/goldpin/schema"
 )
+
+func TestMain(m *testing.M) {
+	installation.Serve()
+	m.Run()
+}
 
 const workflowsEach = 5
 
@@ -68,16 +79,9 @@ func TestRequestsPerConsumer(t *testing.T) {
 func TestARunOutOfBudgetIsContinuedByTheNext(t *testing.T) {
 	clock := &githubtest.Clock{}
 	f := newLargeFleet(t, 130, githubtest.Options{Clock: clock, Limits: githubtest.DocumentedLimits})
-	tally := func() map[proposal.Outcome]int {
-		counts := map[proposal.Outcome]int{}
-		for _, c := range f.bump("1.1.0").Consumers {
-			counts[c.Outcome]++
-		}
-		return counts
-	}
-	f.equal(tally(), map[proposal.Outcome]int{proposal.Created: 125, Left: 5})
+	f.equal(tally(f.bump("1.1.0")), map[proposal.Outcome]int{proposal.Created: 125, Left: 5})
 	f.equal(clock.SleepUntil(t.Context(), clock.Now().Add(time.Hour)), nil)
-	f.equal(tally(), map[proposal.Outcome]int{proposal.Created: 5, proposal.Unchanged: 125})
+	f.equal(tally(f.bump("1.1.0")), map[proposal.Outcome]int{proposal.Created: 5, proposal.Unchanged: 125})
 	f.equal(f.server.Limited(), 0)
 }
 
@@ -105,4 +109,102 @@ func BenchmarkFollowUps(b *testing.B) {
 		b.ReportMetric(float64(memory.Sys)/(1<<20), "peak-MiB")
 		b.StartTimer()
 	}
+}
+
+// BenchmarkRollout takes a chart to 1,000 consumers with ten sets of values, under GitHub's documented limits on a fake clock.
+// A tenth decline, goldpin merges the others, and then a scheduled run finds nothing to do.
+func BenchmarkRollout(b *testing.B) {
+	const consumers = 1000
+	for b.Loop() {
+		f := newChartFleet(b, consumers, githubtest.Options{Clock: &githubtest.Clock{}, Limits: githubtest.DocumentedLimits})
+		f.client.MaxWait = 2 * time.Hour
+		run := func(name string, want map[proposal.Outcome]int) {
+			f.pass(time.Hour)
+			f.equal(tally(f.bump("1.0.1")), want)
+			f.equal(f.server.Limited(), 0)
+			b.ReportMetric(float64(len(f.server.Requests()))/consumers, name+"-requests/consumer")
+		}
+		run("opening", map[proposal.Outcome]int{proposal.Created: consumers})
+		for i := range consumers {
+			if repo := f.server.Repo(fmt.Sprint("acme/r", i)); i%10 == 0 {
+				repo.ClosePull(1)
+			} else {
+				repo.AddStatus(bumpBranch, "ci", "success")
+			}
+		}
+		run("merging", map[proposal.Outcome]int{Automerged: consumers * 9 / 10, proposal.Declined: consumers / 10})
+		run("scheduled", map[proposal.Outcome]int{proposal.UpToDate: consumers * 9 / 10, proposal.Declined: consumers / 10})
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+		b.ReportMetric(float64(memory.Sys)/(1<<20), "peak-MiB")
+	}
+}
+
+func tally(result Result) map[proposal.Outcome]int {
+	counts := map[proposal.Outcome]int{}
+	for _, c := range result.Consumers {
+		counts[c.Outcome]++
+	}
+	return counts
+}
+
+// newChartFleet has a producer whose 1.0.1 restarts its chart's pods, and consumers that consent to merges.
+func newChartFleet(tb testing.TB, consumers int, options githubtest.Options) *fleet {
+	config := "targets: {web: {helm: chart}}\npins: [{chart: web}]\nfollowUps: {automerge: restart}\ndownstream:\n"
+	f := newFleet(tb, options, "")
+	for i := range consumers {
+		config += fmt.Sprintf("  - acme/r%d\n", i)
+		f.server.AddRepo(fmt.Sprint("acme/r", i), githubtest.Files{"README.md": fmt.Sprint(i), "web.yaml": fmt.Sprintf(
+			"apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: web, namespace: apps}\n"+
+				"spec:\n  chart: {spec: {chart: web, version: 1.0.0}}\n  values: {replicas: %d}\n", i%10+1)}).Topics(forge.AutomergeTopic)
+	}
+	producer := f.server.AddRepo("acme/platform", githubtest.Files{schema.ConfigFile: config})
+	for _, version := range []string{"1.0.0", "1.0.1"} {
+		commit := producer.Commit("main", "Release", githubtest.Files{"chart/Chart.yaml": "{apiVersion: v2, name: web, version: " + version + "}", "chart/templates/web.yaml": `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: {{ .Values.replicas | default 1 }}
+  selector: {matchLabels: {app: web}}
+  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: "web:{{ .Chart.Version }}"}]}}
+`})
+		producer.AddRelease(forge.NewRelease{Tag: "v" + version, Commit: commit, Body: "Notes"})
+	}
+	f.dir = tb.TempDir()
+	rendertest.Run(tb, f.dir, "git", "clone", "-q", "--template=", producer.Mirror(), ".")
+	var err error
+	if f.request.Checkout, err = git.Open(tb.Context(), f.dir); err != nil {
+		tb.Fatal(err)
+	}
+	return f
+}
+
+func TestAnEndedFollowUpCostsThreeRequestsAndAHeadSettlesFirst(t *testing.T) {
+	t.Parallel()
+	f := newChartFleet(t, 2, githubtest.Options{Clock: &githubtest.Clock{}})
+	merged, declined := f.server.Repo("acme/r0"), f.server.Repo("acme/r1")
+	f.expect("1.0.1", "created acme/r0", "created acme/r1")
+	merged.AddStatus(bumpBranch, "ci", "success")
+	declined.ClosePull(1)
+	f.pass(4 * time.Minute)
+	f.expect("1.0.1", "unchanged acme/r0", "declined acme/r1")
+	f.pass(time.Minute)
+	f.expect("1.0.1", "automerged acme/r0", "declined acme/r1")
+	for _, repo := range []*githubtest.Repo{merged, declined} {
+		repo.Commit("main", "Unrelated", githubtest.Files{"other.yaml": "a: 1\n"})
+	}
+	f.expect("1.0.1", "up-to-date acme/r0", "declined acme/r1")
+	f.equal(len(f.server.Requests()), 2*3)
+}
+
+func TestAScheduledRunOfAPlainConfigSkipsWhatHasEndedAndKeepsItsMarkers(t *testing.T) {
+	t.Parallel()
+	f := newLargeFleet(t, 1, githubtest.Options{})
+	f.options.Scheduled = true
+	f.expect("1.1.0", "created acme/r0")
+	f.equal(regexp.MustCompile(`version=1.1.0 text=\w+( gaps=\d)? -->$`).MatchString(f.server.Repo("acme/r0").Pull(1).Body), true)
+	f.server.Repo("acme/r0").MergePull(1, githubtest.Squash)
+	f.expect("1.1.0", "merged acme/r0")
+	f.equal(len(f.server.Requests()), 2)
 }
