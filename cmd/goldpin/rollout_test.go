@@ -99,12 +99,12 @@ func TestARetractedReleaseSaysSoAndItsNumberIsSpent(t *testing.T) {
 	w.merge()
 	w.release()
 	app.MergePull(1, githubtest.Squash)
-	notes := w.producer.Releases()[0].Body
+	notes := w.producer.Releases()[1].Body
 
 	w.retract("1.0.1")
 	w.holds(w.rests("--dry-run"), "would mark as retracted the release v1.0.1", "would move the floating tag v1", "would create acme/app")
 	w.holds(w.release(), "marked as retracted the release v1.0.1", "marked as the latest the release v1.0.0", "1.0.1 -> 1.0.0")
-	wantSame(t, w.producer.Releases()[0].Body, "<!-- goldpin-retracted v1 -->\n> [!WARNING]\n> **1.0.1 is retracted:** it leaks\n\n"+notes)
+	wantSame(t, w.producer.Releases()[1].Body, "<!-- goldpin-retracted v1 -->\n> [!WARNING]\n> **1.0.1 is retracted:** it leaks\n\n"+notes)
 	wantSame(t, []string{w.producer.Latest(), w.producer.Head("v1")}, []string{"v1.0.0", w.producer.Head("v1.0.0")})
 	w.rests()
 	dir := w.checkout("main")
@@ -130,6 +130,7 @@ func TestAVersionRetractedBeforeItsTagIsNeverPublished(t *testing.T) {
 	w.release()
 	w.merge()
 	w.retract("1.0.1")
+	w.release()
 	w.rests()
 	wantSame(t, w.producer.Tags(), []string{"v1.0.0"})
 }
@@ -214,5 +215,15 @@ func TestARolloutKilledAtAnyRequestIsFinishedByTheNext(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestInitSchedulesARolloutAndNothingElse(t *testing.T) {
+	for config, scheduled := range map[string]bool{"": false, twoEnvironments: true} {
+		p := newInitProject(t, strings.Replace(rolloutFiles, "pins:", config+"pins:", 1))
+		p.goldpin(exitDone, "init")
+		workflow := p.files()[initWorkflow]
+		wantSame(t, []bool{strings.Contains(workflow, "\n  schedule:\n"), strings.Contains(workflow, "downstream-token:")}, []bool{scheduled, scheduled})
+		p.wantIn(workflow, "cron: ")
 	}
 }

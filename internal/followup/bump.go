@@ -83,6 +83,9 @@ func (b *bumper) bumpRepository(ctx context.Context, at *contents, t task, c Con
 	if m, c, err = b.proposeMove(ctx, at, m, c); err != nil {
 		return c, err
 	}
+	if c.Pull.State == forge.Open {
+		c.progress.state = hasOpen(c.Pull)
+	}
 	if len(m.Edited) > 0 && (t.rollsOut || c.Outcome.Writes()) {
 		verdict := b.judge(ctx, at, m)
 		if c = c.withVerdict(verdict); t.rollsOut {

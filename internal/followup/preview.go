@@ -99,11 +99,18 @@ func (b *bumper) preview(ctx context.Context, at *contents, t task, c Consumer) 
 		c.Outcome = proposal.Created
 	}
 	// A range or a short pin takes the release with no pull request, which is not being left alone.
-	m.Pins = slices.Clone(m.Pins)
-	for i, p := range m.Pins {
-		if p.Floats && (p.Reason == pin.Admitted || p.Reason == pin.Current || p.Reason == pin.FluxRange && pin.Admits(p, t.Version)) {
-			m.Pins[i].New, m.Pins[i].Reason = p.Old, ""
-			c.Reason = "a range or a short pin takes it with no pull request"
+	takes := func(p pin.Pin) bool {
+		return p.Floats && (p.Reason == pin.Admitted || p.Reason == pin.Current || p.Reason == pin.FluxRange && pin.Admits(p, t.Version))
+	}
+	if slices.ContainsFunc(m.Pins, takes) {
+		c.Reason, m.goal.RaisesRanges = "a range or a short pin takes it with no pull request", true
+		if m, err = b.moveTo(ctx, at, t, m.goal); err != nil {
+			return c, err
+		}
+		for i, p := range m.Pins {
+			if takes(p) { // it has no other way to be written
+				m.Pins[i].New, m.Pins[i].Reason = p.Old, ""
+			}
 		}
 	}
 	if slices.ContainsFunc(m.Pins, pin.Pin.Moved) {

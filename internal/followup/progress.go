@@ -89,7 +89,7 @@ func progressOf(behind lacking, past proposal.Past, from evidence) progress {
 	case len(behind) > 0 && behind[0].Version == nil:
 		p.state = "has a file that cannot be read"
 	case past.Open() != nil:
-		p.state = fmt.Sprintf("has #%d open", past.Open().Number)
+		p.state = hasOpen(past.Open().Pull)
 	case len(past) == 0:
 	case past[0].Refused:
 		p.state = fmt.Sprintf("declined %s in #%d", past[0].Version, past[0].Number)
@@ -98,6 +98,8 @@ func progressOf(behind lacking, past proposal.Past, from evidence) progress {
 	}
 	return p
 }
+
+func hasOpen(pull forge.Pull) string { return fmt.Sprintf("has #%d open", pull.Number) }
 
 // progressIn returns what a result tells of a consumer's progress. One that could not be read lacks every version.
 func progressIn(c Consumer) progress {

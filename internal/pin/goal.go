@@ -68,6 +68,8 @@ type Goal struct {
 	KeepWorkflowImages bool
 	// Covers, if set, picks the files whose pins count. The others are still read for what those refer to.
 	Covers func(file string) bool
+	// RaisesRanges also moves a range that admits the version, to show what its consumer is about to get.
+	RaisesRanges bool
 	// Retracted, if set, tells the versions from which a pin also moves down.
 	Retracted func(*semver.Version) bool
 }
@@ -126,7 +128,7 @@ func (g Goal) versionStays(s *site) Reason {
 	switch {
 	case g.Version.Prerelease() != "" && old.least.Prerelease() == "":
 		return Stable
-	case old.admits(g.Version):
+	case old.admits(g.Version) && !g.RaisesRanges:
 		return Admitted
 	case order < 0 && (old.floats() || g.Retracted == nil || !g.Retracted(old.least)):
 		return Newer

@@ -32,7 +32,6 @@ type mergeCase struct {
 
 func mergeCases(w *world) map[string]mergeCase {
 	const web = "web.yaml"
-	workflow := files{web: "", ".github/workflows/ci.yml": "jobs: {ci: {steps: [{uses: " + w.owner + "/platform@v1.0.0}]}}\n"}
 	return map[string]mergeCase{
 		"plain":        {},
 		"off":          {entry: "automerge: off", stops: "-"},
@@ -41,8 +40,6 @@ func mergeCases(w *world) map[string]mergeCase {
 		"replace":      {entry: "automerge: create", files: files{web: installing("1.0.0", "values: {database: true}")}, stops: "its impact is replace"},
 		"finding":      {files: files{web: installing("1.0.0", "values: {note: hello}")}, stops: "its impact is breaking"},
 		"unseen":       {files: files{web: installing("1.0.0", "valuesFrom: [{kind: Secret, name: elsewhere}]")}, stops: "its impact is unseen"},
-		"untrusted":    {files: workflow, stops: "its impact is unseen"},
-		"trusted":      {files: workflow, entry: "trustRelease: true"},
 		"pin-left":     {files: files{"other.yaml": strings.Replace(installing(`">=0.1.0 <1.0.1"`, ""), "name: web", "name: other", 1)}, stops: "a pin in other.yaml is left behind"},
 		"possible-pin": {files: files{"other.yaml": "install: helm install web oci://example.test/charts/web --version 1.0.0\n"}, stops: "a possible pin in other.yaml"},
 		"major":        {files: files{web: installing("0.9.0", "")}, stops: "0.9.0 to 1.0.1 is a major step"},
@@ -126,12 +123,31 @@ func TestEachConditionAloneStopsAMerge(t *testing.T) {
 	})
 }
 
+func TestAPinWithNothingToRenderMergesOnlyOnTrust(t *testing.T) {
+	onEach(t, func(w *world) {
+		r, workflow := w.newRollout(), files{".github/workflows/ci.yml": "jobs: {ci: {steps: [{uses: " + w.owner + "/platform@v1.0.0}]}}\n"}
+		trusting, first := w.add("trusting", workflow)
+		_, second := w.add("wary", workflow)
+		first.setTopics(forge.AutomergeTopic)
+		second.setTopics(forge.AutomergeTopic)
+		r.configure(mergingConfig + "downstream: [{repo: OWNER/trusting, trustRelease: true, requireChecks: false}, {repo: OWNER/wary, requireChecks: false}]\n")
+		for i := range 2 {
+			r.publish(fmt.Sprint("1.0.", i), fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {level: l%d}}\n", i))
+		}
+		checkout := w.checkOut(r.maintainer)
+		checkout.rows("bump")
+		w.awaitMergeable(trusting, 1)
+		rows := checkout.rows("bump")
+		w.equal([]string{rows["trusting"].Outcome, rows["trusting"].Impact, rows["wary"].Outcome, rows["wary"].Impact}, []string{"automerged", "update", "unchanged", "unseen"})
+	})
+}
+
 // newMergeable opens a pull request that the next run would merge.
-func (w *world) newMergeable(more string) (r rollout, app person, branch string) {
+func (w *world) newMergeable() (r rollout, app person, branch string) {
 	r = w.newRollout()
 	repo, app := w.add("app", files{"web.yaml": installing("1.0.0", "")})
 	app.setTopics(forge.AutomergeTopic)
-	r.configure(mergingConfig + "downstream: [OWNER/app]\n" + more)
+	r.configure(mergingConfig + "downstream: [OWNER/app]\n")
 	r.publish("1.0.0", webTemplate("1"))
 	r.publish("1.0.1", webTemplate("2"))
 	w.equal(w.checkOut(r.maintainer).outcomes("bump")["app"], "created")
@@ -143,7 +159,7 @@ func (w *world) newMergeable(more string) (r rollout, app person, branch string)
 
 func TestOnlyTheCurrentConfigMergesAndOnlyAPublishedRelease(t *testing.T) {
 	onEach(t, func(w *world) {
-		r, app, branch := w.newMergeable("")
+		r, app, branch := w.newMergeable()
 		const stale = "not merged: this run's goldpin.yaml is not the current one on main"
 		edited, old := w.checkOut(r.maintainer), w.checkOut(r.maintainer)
 		config := filepath.Join(edited.dir, "goldpin.yaml")
@@ -172,7 +188,7 @@ func TestAPushBetweenTheVerdictAndTheMergeStopsIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEach(t, func(w *world) {
-				r, app, branch := w.newMergeable("")
+				r, app, branch := w.newMergeable()
 				var once sync.Once
 				w.mu.Lock()
 				w.intercept = func(out http.ResponseWriter, request *http.Request, next http.Handler) {
@@ -192,7 +208,7 @@ func TestAPushBetweenTheVerdictAndTheMergeStopsIt(t *testing.T) {
 
 func TestLeavingARetractedVersionSkipsAWaveButDoesNotMerge(t *testing.T) {
 	onEach(t, func(w *world) {
-		r, app, branch := w.newMergeable("")
+		r, app, branch := w.newMergeable()
 		w.add("canary", files{"web.yaml": installing("1.0.0", "")})
 		r.configure(mergingConfig + "downstream: [OWNER/canary, {repo: OWNER/app, wave: 2}]\nrelease: {retract: [{version: 1.0.0, why: it leaks}]}\n")
 		checkout := w.checkOut(r.maintainer)
