@@ -68,7 +68,7 @@ func (s side) defaults() ([]byte, error) {
 		}
 		values, parseErr := fleet.ParseValues(name, data)
 		if err != nil || parseErr != nil {
-			return nil, diag.New(diag.Position{}, "values-file", "the chart lacks a values file", "name another")
+			return nil, diag.New(diag.Position{}, "missing-file", "the chart lacks a values file", "name another")
 		}
 		merged = fleet.MergeValues(merged, values)
 	}

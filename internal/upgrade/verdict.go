@@ -34,7 +34,7 @@ type Verdict struct {
 	Impact Impact
 	// Obstacles are clauses. Each rules out an unasked merge, whatever the impact.
 	Obstacles []string
-	// Summary is a clause such as "1 Deployment restarts, nothing is replaced".
+	// Summary is a clause such as "1 Deployment restarts".
 	Summary string
 }
 
