@@ -85,7 +85,7 @@ func acrossTargets(changes []impact.Change) []*object {
 	if !slices.ContainsFunc(changes, func(change impact.Change) bool { return change.Target != changes[0].Target }) {
 		return objects
 	}
-	return mergeSame(mergeAlike(mergeAlike(objects, false), true))
+	return mergePrefixed(mergeSame(mergeAlike(mergeAlike(objects, false), true)))
 }
 
 func byObject(changes []impact.Change) (objects []*object) {

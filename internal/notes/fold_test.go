@@ -67,6 +67,9 @@ func TestFoldingClaimsNothingUntrue(t *testing.T) {
 		"a value with each target's prefix": {
 			[]impact.Change{changeOf("dev", "dev-web", "db", "x", "dev-db"), changeOf("prod", "prod-web", "db", "x", "prod-db")},
 			`~ ConfigMap dev-web (update) in dev, prod, also named prod-web (each with its own prefix below) | db: "x" -> "dev-db"`},
+		"one object under two prefixes, with a further field under one": {
+			[]impact.Change{label("dev", "dev-web"), withField(label("prod", "prod-web"), "w")},
+			`~ ConfigMap dev-web (update) in dev, prod, also named prod-web | v: "1" -> "2" | in prod: | w: "1" -> "2"`},
 		"one gains the prefix and one loses it": {
 			[]impact.Change{changeOf("dev", "dev-web", "db", "db", "dev-db"), changeOf("prod", "prod-web", "db", "prod-db", "db")},
 			`~ ConfigMap dev-web (update) in dev | db: "db" -> "dev-db" | ~ ConfigMap prod-web (update) in prod | db: "prod-db" -> "db"`},

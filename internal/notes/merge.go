@@ -11,7 +11,7 @@ import (
 // mergeAlike joins objects of different targets that change alike, and whose names differ only in a prefix.
 // With inDetails, that prefix may be in their fields and warnings too.
 func mergeAlike(objects []*object, inDetails bool) []*object {
-	return mergeBy(objects, func(o *object) string { return o.keyWithoutPrefix(inDetails) }, func(into, o *object) {
+	return mergeBy(objects, func(o *object) string { return o.keyWithoutPrefix(inDetails) }, anyTwo, func(into, o *object) {
 		for i, d := range o.details {
 			into.prefixVaries = into.prefixVaries || d.field != nil && d.key != into.details[i].key
 			into.details[i].targets = into.details[i].targets.with(d.targets)
@@ -29,21 +29,40 @@ func mergeSame(objects []*object) []*object {
 		}
 		return strings.Join([]string{o.verdictKey(), o.template(), name, o.change.RenamedTo}, "\x01")
 	}
-	return mergeBy(objects, key, func(into, o *object) {
-		for _, d := range o.details {
-			into.add(d)
-		}
-	})
+	return mergeBy(objects, key, anyTwo, (*object).addAll)
 }
 
-// mergeBy joins objects that have the same key, and no target in common.
-func mergeBy(objects []*object, keyOf func(*object) string, joinDetails func(into, o *object)) (merged []*object) {
+// mergePrefixed joins objects whose names differ only in a prefix, as in overlays, whatever else changes in each.
+// A name alone is a weak sign, so some field must change alike in both.
+func mergePrefixed(objects []*object) []*object {
+	key := func(o *object) string {
+		return strings.Join([]string{o.verdictKey(), o.template(), lastPart(o.change.Name), o.change.RenamedTo}, "\x01")
+	}
+	shareAField := func(a, b *object) bool {
+		return slices.ContainsFunc(b.details, func(d detail) bool {
+			_, isShared := a.places[d.key]
+			return isShared && d.field != nil
+		})
+	}
+	return mergeBy(objects, key, shareAField, (*object).addAll)
+}
+
+func (o *object) addAll(from *object) {
+	for _, d := range from.details {
+		o.add(d)
+	}
+}
+
+func anyTwo(_, _ *object) bool { return true }
+
+// mergeBy joins objects that fit together, and have the same key and no target in common.
+func mergeBy(objects []*object, keyOf func(*object) string, fit func(a, b *object) bool, joinDetails func(into, o *object)) (merged []*object) {
 	const mostTried = 100 // keeps the time linear where one target has many that are alike
 	candidates := map[string][]*object{}
 	for _, o := range objects {
 		key := keyOf(o)
 		tried := candidates[key][max(0, len(candidates[key])-mostTried):]
-		at := slices.IndexFunc(tried, func(other *object) bool { return !other.targets.overlaps(o.targets) })
+		at := slices.IndexFunc(tried, func(other *object) bool { return !other.targets.overlaps(o.targets) && fit(other, o) })
 		if at < 0 {
 			candidates[key], merged = append(candidates[key], o), append(merged, o)
 			continue
