@@ -12,7 +12,7 @@ import (
 	"github.com/goldpin/goldpin/internal/testtool"
 )
 
-var idleCharts = flag.Int("charts", 20, "how many charts the requests of an idle run are counted for")
+var idleCharts = flag.Int("charts", max(testtool.Rounds(20), 4), "how many charts the requests of an idle run are counted for")
 
 // newCharts is a monorepo whose charts c0, c1 and so on have no release yet.
 func newCharts(t *testing.T, count int, config string) *world {

@@ -44,6 +44,7 @@ func buildOutsider(t *testing.T) string {
 }
 
 func TestAnotherModuleChecksPlansAndReleases(t *testing.T) {
+	testtool.Slow(t)
 	t.Parallel()
 	program := buildOutsider(t)
 	if err := os.Link(program, program+"-serving"); err != nil {

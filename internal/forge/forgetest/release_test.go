@@ -8,6 +8,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/githubtest"
+	"github.com/goldpin/goldpin/internal/testtool"
 )
 
 const workloadFile = "deploy/job.yaml"
@@ -36,6 +37,7 @@ func (w *world) checkOut(repo person) producer {
 }
 
 func TestFromAChangeToTheFollowUps(t *testing.T) {
+	testtool.Slow(t)
 	onEach(t, func(w *world) {
 		ctx, app := w.Context(), w.newConsumer("app", "")
 		config := "targets: {job: {workload: " + workloadFile + "}}\nrelease: {floatingTags: [major]}\n" + pinsConfig(app.repo.String())
@@ -65,6 +67,7 @@ func TestFromAChangeToTheFollowUps(t *testing.T) {
 }
 
 func TestAReleasePullRequestFollowsItsBase(t *testing.T) {
+	testtool.Slow(t)
 	onEach(t, func(w *world) {
 		const changelog, ttl = "CHANGELOG.md", "    ttlSecondsAfterFinished: 7200\n"
 		config := "targets: {job: {workload: " + workloadFile + "}}\n"

@@ -13,6 +13,7 @@ import (
 type mirror struct {
 	dir     string
 	written map[string]bool
+	packer  *zlib.Writer // one for all objects, as each takes a megabyte
 }
 
 // Mirror keeps a bare copy of the repository on disk, updated on each change of a ref, and returns
@@ -20,7 +21,8 @@ type mirror struct {
 func (r *Repo) Mirror() string {
 	defer r.server.locked()()
 	if r.mirror == nil {
-		r.mirror = &mirror{dir: filepath.Join(r.server.tb.TempDir(), r.name.Owner, r.name.Name+".git"), written: map[string]bool{}}
+		packer, _ := zlib.NewWriterLevel(nil, zlib.NoCompression) // the level is valid
+		r.mirror = &mirror{dir: filepath.Join(r.server.tb.TempDir(), r.name.Owner, r.name.Name+".git"), written: map[string]bool{}, packer: packer}
 		err := errors.Join(
 			r.mirror.write("HEAD", []byte("ref: "+heads+r.defaultBranch+"\n")),
 			r.mirror.write("config", []byte("[core]\n\tbare = true\n[uploadpack]\n\tallowAnySHA1InWant = true\n\tallowFilter = true\n")),
@@ -60,9 +62,9 @@ func (m *mirror) writeObject(id string, o *gitObject) error {
 	}
 	m.written[id] = true
 	var packed bytes.Buffer
-	packer := zlib.NewWriter(&packed)
-	_, err := packer.Write(o.encode())
-	return errors.Join(err, packer.Close(), m.write("objects/"+id[:2]+"/"+id[2:], packed.Bytes()))
+	m.packer.Reset(&packed)
+	_, err := m.packer.Write(o.encode())
+	return errors.Join(err, m.packer.Close(), m.write("objects/"+id[:2]+"/"+id[2:], packed.Bytes()))
 }
 
 // write renames into place, as git may be reading meanwhile.
