@@ -225,5 +225,6 @@ func TestInitSchedulesARolloutAndNothingElse(t *testing.T) {
 		workflow := p.files()[initWorkflow]
 		wantSame(t, []bool{strings.Contains(workflow, "\n  schedule:\n"), strings.Contains(workflow, "downstream-token:")}, []bool{scheduled, scheduled})
 		p.wantIn(workflow, "cron: ")
+		p.wantIn(workflow, "concurrency: goldpin-${{ github.event_name }}")
 	}
 }

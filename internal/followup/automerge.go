@@ -66,6 +66,10 @@ func (b *bumper) merge(ctx context.Context, at *contents, next candidate, c Cons
 	var ready forge.Readiness
 	why, err = firstUnmet(
 		func() (string, error) { return b.config.obstacle(ctx, next.task.Unit) },
+		func() (string, error) {
+			now, err := at.forge.Repository(ctx, repo)
+			return consentObstacle(now), err
+		},
 		func() (_ string, err error) {
 			ready, err = at.forge.Readiness(ctx, repo, c.Pull.Number)
 			return forgeObstacle(ready, c.Pull, policy.method), err
@@ -81,7 +85,7 @@ func (b *bumper) merge(ctx context.Context, at *contents, next candidate, c Cons
 	}
 	if b.dryRun {
 		c.Outcome = Automerged
-		return c, "", nil
+		return b.foresee(c, next.move), "", nil
 	}
 	if policy.method == "" {
 		policy.method = ready.Methods[0]
@@ -99,10 +103,7 @@ func (b *bumper) merge(ctx context.Context, at *contents, next candidate, c Cons
 		return c, "", err
 	}
 	c.Outcome, c.Pull = Automerged, merged
-	c.progress = progress{evidence: fromMarker, arrivals: append(c.progress.arrivals, arrival{merged.MergedAt, c.progress.lacking})}
-	if next.task.gate != nil && next.task.offer != next.task.gate.latest {
-		c.progress = progress{} // it still lacks the latest
-	}
+	c.progress = c.progress.after(next.move, merged.MergedAt, fromMarker)
 	return c, "", nil
 }
 

@@ -90,3 +90,27 @@ func TestWhichStepsMayMerge(t *testing.T) {
 		}
 	}
 }
+
+// reconfigure replaces each old text with the new one after it, in the checkout and on the producer's default branch.
+func (f *fleet) reconfigure(oldNew ...string) {
+	producer := f.server.Repo("acme/platform")
+	config := strings.NewReplacer(oldNew...).Replace(producer.Files("main")["goldpin.yaml"])
+	producer.Commit("main", "Configure", githubtest.Files{"goldpin.yaml": config})
+	f.write("goldpin.yaml", config)
+}
+
+func TestConsentThatIsWithdrawnAfterTheVerdictStopsTheMerge(t *testing.T) {
+	t.Parallel()
+	f := newChartFleet(t, 1, githubtest.Options{Clock: &githubtest.Clock{}})
+	repo := f.server.Repo("acme/r0")
+	f.bump("1.0.1")
+	repo.AddStatus(bumpBranch, "ci", "success")
+	f.pass(time.Hour)
+	f.server.Intercept(func(r githubtest.Request) *githubtest.Fault {
+		if strings.Contains(r.Path, "/compare/") {
+			repo.Topics()
+		}
+		return nil
+	})
+	f.expectReason("1.0.1", "lacks the topic", "unchanged acme/r0")
+}

@@ -22,8 +22,11 @@ type bumper struct {
 	audience Audience
 	options  Options
 	dryRun   bool
-	// brief is for a dry run whose texts nobody sees, so that it writes no notes. readsAll has it read even the consumers whose follow-up has ended.
-	brief, readsAll bool
+	// brief is for a dry run whose texts nobody sees, so that it writes no notes.
+	brief bool
+	// forStatus is for a dry run that tells how things stand. It reads even the consumers whose follow-up has ended, and
+	// takes no merge or edit that it foresees as made.
+	forStatus bool
 
 	describer *upgrade.Describer
 	releases  *releases

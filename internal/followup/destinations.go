@@ -85,8 +85,12 @@ type destinationList struct {
 func findDestinations(ctx context.Context, a Audience, offers []*offer, prune []string) (*destinationList, error) {
 	l := &destinationList{audience: a, byKey: map[string]*destination{}, found: map[[2]string]discovery{}}
 	for _, o := range offers {
-		entries := a.entries(o.Unit)
-		// What is listed by name comes first, so that its settings win over its organisation's.
+		entries := slices.Clone(a.entries(o.Unit))
+		// The first entry to find a repository gives it its settings. So a name comes before an organisation and, where
+		// waves and merges depend on it, a topic comes before the whole organisation.
+		if NeedsSchedule(o.Unit) {
+			slices.SortStableFunc(entries, func(a, b schema.Consumer) int { return cmp.Compare(breadth(a), breadth(b)) })
+		}
 		for _, entry := range entries {
 			if entry.Org == "" {
 				l.add(l.named(entry), task{offer: o, entry: entry})
@@ -108,6 +112,14 @@ func findDestinations(ctx context.Context, a Audience, offers []*offer, prune []
 		problems = append(problems, l.addPruned(name, offers, listed)...)
 	}
 	return l, problems.Err()
+}
+
+// breadth is lower for an entry that is narrowed to names or to a topic.
+func breadth(entry schema.Consumer) int {
+	if entry.Org != "" && entry.Topic == "" {
+		return 1
+	}
+	return 0
 }
 
 // checkFolders refuses a consumer's folder that a link puts outside the repository in which that link lies.
@@ -140,6 +152,12 @@ func (l *destinationList) add(d *destination, t task) {
 	if d.key = string(d.folder); d.key == "" {
 		d.branch = cmp.Or(t.entry.Base, t.Unit.FollowUps.Base)
 		d.key = repositoryKey(d.name, d.branch)
+	}
+	// An entry may name the default branch or leave it out. Only discovery tells that both are one.
+	if usual := d.repository.DefaultBranch; d.discovered && cmp.Or(d.branch, usual) == usual && l.byKey[d.key] == nil {
+		if same := cmp.Or(l.byKey[repositoryKey(d.name, "")], l.byKey[repositoryKey(d.name, usual)]); same != nil {
+			d = same
+		}
 	}
 	if l.byKey[d.key] == nil {
 		l.byKey[d.key], l.destinations = d, append(l.destinations, d)

@@ -14,7 +14,7 @@ import (
 // asEnded gives the outcome of a consumer whose follow-up for this version was merged or refused, without reading its files.
 // No run would write to it, unless it may be on a retracted version.
 func (b *bumper) asEnded(ctx context.Context, at *contents, t task, past proposal.Past, c Consumer) (_ Consumer, hasEnded bool) {
-	if b.readsAll || len(past) == 0 || past.Open() != nil {
+	if b.forStatus || len(past) == 0 || past.Open() != nil {
 		return c, false
 	}
 	last := past[0]
@@ -23,9 +23,12 @@ func (b *bumper) asEnded(ctx context.Context, at *contents, t task, past proposa
 	}
 	landing := at.landingOf(ctx, last)
 	mayBeOn := func(retraction versiontag.Retraction) bool {
+		if landing == proposal.Landed { // a follow-up leaves higher pins alone, unless it is a way back
+			return retraction.Version.GreaterThan(last.Version) && retraction.Version.String() != last.Leaves
+		}
 		return last.From == nil || !retraction.Version.LessThan(last.From)
 	}
-	if landing != proposal.Landed && slices.ContainsFunc(t.retractions, mayBeOn) {
+	if slices.ContainsFunc(t.retractions, mayBeOn) {
 		return c, false
 	}
 	c.Pull, c.applied = last.Pull, !b.dryRun

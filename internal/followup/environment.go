@@ -67,7 +67,7 @@ func checkEnvs(ctx context.Context, at *contents, t task) (warnings diag.List, _
 	for _, p := range all.Pins {
 		switch owners := slices.DeleteFunc(slices.Clone(t.envs), func(env schema.Consumer) bool { return !covers(env, p.File) }); {
 		case p.Reason == pin.InComment || p.Reason == pin.Ignored:
-		case len(owners) == 0:
+		case len(owners) == 0 && p.Version != nil: // one that names no version, as a base's often does, would not move in any
 			warnings.Add(p.Position, EnvironmentCode, "this pin is in no environment, so it never moves", "add its file to the files of one, or mark its line `# goldpin: ignore`")
 		case len(owners) > 1:
 			return nil, diag.New(owners[1].At("files"), EnvironmentCode, fmt.Sprintf("%s is in both %s and %s", p.File, owners[0].Env, owners[1].Env),

@@ -50,3 +50,13 @@ func TestAPinInTwoEnvironmentsStopsThemAll(t *testing.T) {
 	}
 	f.equal([]int{len(result.Consumers), len(repo.Pulls())}, []int{2, 0})
 }
+
+func TestABaseThatNamesNoVersionNeedsNoEnvironment(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, githubtest.Options{}, "pins: [{chart: web}]\n"+stagingAndProd)
+	release := func(version string) string {
+		return "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: web}\nspec: {chart: {spec: {chart: web" + version + "}}}\n"
+	}
+	f.server.AddRepo("acme/fleet", githubtest.Files{"base/web.yaml": release(""), "staging/web.yaml": release(", version: 1.1.0")})
+	f.equal(len(f.expect("1.1.0", "up-to-date acme/fleet#staging", "no-pins acme/fleet#prod").Consumers[0].Problems), 0)
+}

@@ -105,6 +105,8 @@ func (b *bumper) bumpFolder(ctx context.Context, at *contents, t task, c Consume
 			return c, err
 		}
 		c.applied, c.progress = true, progress{}
+	} else if len(change.Files) > 0 {
+		c = b.foresee(c, m)
 	}
 	maps.Copy(at.files, result.Edited) // for the next component
 	if c.Outcome = Edited; len(change.Files) == 0 {

@@ -69,6 +69,7 @@ func (b *bumper) moveTo(ctx context.Context, at *contents, t task, goal pin.Goal
 		return m, err
 	}
 	m, err = b.withWayBack(ctx, at, m)
+	m.Warnings = append(m.Warnings, m.movesOntoRetracted()...)
 	m.remarks = append(m.remarks, m.staysOnRetracted()...)
 	return m, err
 }

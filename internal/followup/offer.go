@@ -19,7 +19,7 @@ type offer struct {
 	rules       *pin.Rules
 	scanner     *pin.Scanner
 	retractions versiontag.Retractions
-	rollsOut    bool // see the function
+	rollsOut    bool // the unit has environments, waves, automerge or a retraction
 
 	shortOnce sync.Once
 	shortRefs []string

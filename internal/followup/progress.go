@@ -78,8 +78,27 @@ func (p progress) since(version *semver.Version) (last time.Time) {
 	return last
 }
 
+// after is the progress once a move has reached the base.
+func (p progress) after(m move, at time.Time, from evidence) progress {
+	stayed := lackingIn(pin.Result{Pins: slices.DeleteFunc(slices.Clone(m.Pins), pin.Pin.Moved)})
+	return progress{
+		evidence: from, lacking: append(stayed, pin.Pin{Version: m.task.Version}), state: notYet,
+		arrivals: append(p.arrivals, arrival{at, p.lacking}),
+	}
+}
+
+// foresee lets a dry run's later waves go by a merge or an edit that it has not made. No read could tell them more.
+func (b *bumper) foresee(c Consumer, m move) Consumer {
+	if !b.forStatus {
+		c.progress = c.progress.after(m, b.options.Now(), fromHistory)
+	}
+	return c
+}
+
+const notYet = "does not have it yet"
+
 func progressOf(behind lacking, past proposal.Past, from evidence) progress {
-	p := progress{evidence: from, lacking: behind, state: "does not have it yet"}
+	p := progress{evidence: from, lacking: behind, state: notYet}
 	for _, pull := range past {
 		if pull.State == forge.Merged {
 			p.arrivals = append(p.arrivals, arrival{pull.MergedAt, lacking{{Version: pull.From}}})

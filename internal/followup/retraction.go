@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/proposal"
@@ -20,7 +22,10 @@ func (b *bumper) withWayBack(ctx context.Context, at *contents, m move) (move, e
 		return m, nil
 	}
 	offered, err := b.releases.offered(t.Unit)
-	if err != nil || slices.ContainsFunc(offered, t.Version.LessThan) {
+	isNewer := func(other *semver.Version) bool { // a prerelease moves no stable pin
+		return other.GreaterThan(t.Version) && (versiontag.IsStable(other) || !versiontag.IsStable(t.Version))
+	}
+	if err != nil || slices.ContainsFunc(offered, isNewer) {
 		return m, err
 	}
 	m.goal.Retracted = t.retractions.Has
@@ -59,6 +64,23 @@ func (m move) staysOnRetracted() (warnings diag.List) {
 			} else if pin.Admits(p, retraction.Version) && !hasNewer {
 				warnings.Add(p.Position, "retracted", fmt.Sprintf("%s admits %s, which is retracted: %s", p.Old, retraction.Version, retraction.Why),
 					"release a newer version that it admits, or have the consumer pin a good one")
+			}
+		}
+	}
+	return warnings
+}
+
+// movesOntoRetracted warns of each range that moves so as to admit a higher, retracted version, which is what it would resolve to.
+func (m move) movesOntoRetracted() (warnings diag.List) {
+	t := m.task
+	for _, p := range m.Pins {
+		if p.Old = p.New; !p.Moved() || !p.Floats || isFloatingTag(t, p) {
+			continue
+		}
+		for _, retraction := range t.retractions {
+			if retraction.Version.GreaterThan(t.Version) && pin.Admits(p, retraction.Version) {
+				warnings.Add(p.Position, "retracted", fmt.Sprintf("%s admits %s, which is retracted: %s", p.New, retraction.Version, retraction.Why),
+					"pin "+t.Version.String()+" exactly, or wait for a newer release")
 			}
 		}
 	}

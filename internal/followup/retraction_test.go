@@ -1,11 +1,15 @@
 package followup
 
 import (
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/githubtest"
+	"github.com/goldpin/goldpin/schema"
 )
 
 const (
@@ -91,4 +95,48 @@ func TestARangeIsReportedUntilItAdmitsANewerGoodVersion(t *testing.T) {
 	problems := f.expect("1.1.0", "up-to-date acme/fleet").Consumers[0].Problems
 	f.equal([]any{len(problems), problems[0].File, problems[0].Code}, []any{1, staging, "retracted"})
 	f.equal(len(f.bump("1.3.0").Consumers[0].Problems), 0)
+}
+
+func TestARetractedPinIsFoundBesideAFollowUpThatHasLanded(t *testing.T) {
+	f, repo, _ := newWaves(t, onlyFirst+"followUps: {automerge: update}\n", "1.1.0", "1.2.0")
+	f.bump("1.1.0")
+	repo.MergePull(1, githubtest.Squash)
+	repo.Commit("main", "Another pin", githubtest.Files{".github/workflows/new.yml": using("v1.2.0")[consumerWorkflow]})
+	f.write("goldpin.yaml", onlyFirst+retracting)
+	f.expect("1.1.0", "created acme/first")
+	repo.MergePull(2, githubtest.Squash)
+	f.expectReason("1.1.0", "as #2 left them", "up-to-date acme/first")
+}
+
+func TestAPrereleaseDoesNotBarTheWayBack(t *testing.T) {
+	f, repo, _ := newWaves(t, onlyFirst+strings.Replace(retracting, "{", "{prerelease: rc, ", 1), "1.1.0", "1.2.0", "2.0.0-rc.1")
+	repo.Commit("main", "By hand", using("v1.2.0"))
+	f.expect("1.1.0", "created acme/first")
+}
+
+func TestALockOnARetractedVersionIsFlagged(t *testing.T) {
+	for locked, want := range map[string]bool{"1.1.0": false, "1.2.0": true} {
+		t.Run(locked, func(t *testing.T) {
+			t.Parallel()
+			f := newFleet(t, githubtest.Options{}, "pins: [{chart: web}]\ndownstream: [{dir: app}]\n"+retracting)
+			f.write("app/Chart.yaml", "apiVersion: v2\nname: app\nversion: 0.1.0\ndependencies: [{name: web, version: ^1.0.0}]\n")
+			f.write("app/Chart.lock", "dependencies: [{name: web, version: "+locked+"}]\n")
+			config, err := schema.Load(filepath.Join(f.dir, schema.ConfigFile))
+			f.equal(err, nil)
+			standings, err := Status(t.Context(), Audience{Config: config}, config.Units(), []string{"v1.1.0", "v1.2.0", "v1.3.0"}, nil)
+			s := standings.Consumers[0]
+			warned := slices.ContainsFunc(s.Problems, func(problem diag.Diagnostic) bool { return problem.Code == "retracted" })
+			f.equal([]any{err, s.Retracted, warned}, []any{nil, want, want})
+		})
+	}
+}
+
+func TestAPullRequestSaysThatItsRangeAdmitsARetractedVersion(t *testing.T) {
+	f, repo := newEnvs(t, "downstream: [acme/fleet]\n"+retracting)
+	for i, operator := range []string{"~", "^"} {
+		repo.Commit("main", "A range", githubtest.Files{staging: "platform: " + operator + "0.9.0\n"})
+		f.bump("1.1.0")
+		f.equal(strings.Count(repo.Pull(1).Body, "admits 1.2.0, which is retracted"), i)
+	}
+	f.equal(strings.Contains(repo.Pull(1).Body, "@acme"), false)
 }

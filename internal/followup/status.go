@@ -61,7 +61,7 @@ func Status(ctx context.Context, audience Audience, units []*schema.Config, tags
 		return Standings{}, err
 	}
 	b := newBumper(ctx, Request{Audience: audience, DryRun: true, Checkout: checkout}, Options{})
-	b.brief, b.readsAll, b.releases.readTags = true, true, func() ([]string, error) { return tags, nil }
+	b.brief, b.forStatus, b.releases.readTags = true, true, func() ([]string, error) { return tags, nil }
 	defer b.describer.Close() // its warnings are about notes, and the impact says what is unseen
 	for _, o := range offers {
 		if o.rollsOut && o.Version != nil && audience.NeedsForge(units) {
@@ -71,6 +71,9 @@ func Status(ctx context.Context, audience Audience, units []*schema.Config, tags
 		}
 	}
 	inspect := func(ctx context.Context, at *contents, t task, c Consumer) (Consumer, error) {
+		if t.beforeEnv {
+			return c, nil
+		}
 		return b.inspect(ctx, at, t, c, tags)
 	}
 	result := Standings{Warnings: found.warnings}

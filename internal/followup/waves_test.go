@@ -156,3 +156,45 @@ func TestFoldersComeInWavesToo(t *testing.T) {
 	f.write("goldpin.yaml", config)
 	f.expect("1.1.0", "up-to-date a", "edited b")
 }
+
+func TestTheNarrowestEntryGivesAConsumerItsWave(t *testing.T) {
+	for _, config := range []string{
+		"downstream: [{org: acme, topic: all}, {repo: acme/second, base: main, wave: 2}]",
+		"downstream: [{org: acme, topic: all, base: main}, {repo: acme/second, wave: 2}]",
+		"downstream: [{org: acme, except: [acme/platform]}, {org: acme, topic: critical, wave: 2}]",
+		"downstream: [{org: acme, except: [acme/platform], wave: 2}, {org: acme, topic: canary}]",
+	} {
+		t.Run(config, func(t *testing.T) {
+			f, first, second := newWaves(t, usesRule+config, "1.1.0")
+			first.Topics("all", "canary")
+			second.Topics("all", "critical")
+			f.expect("1.1.0", "created acme/first", "waiting acme/second")
+		})
+	}
+}
+
+func TestADryRunForeseesTheWaveThatItsMergesOpen(t *testing.T) {
+	for soak, want := range map[string]string{"0s": "created", "1h": "waiting"} {
+		t.Run(soak, func(t *testing.T) {
+			t.Parallel()
+			f := newChartFleet(t, 2, githubtest.Options{Clock: &githubtest.Clock{}})
+			f.reconfigure("- acme/r1", "- {repo: acme/r1, wave: 2}", "automerge: restart", "automerge: restart, requireChecks: false, soak: "+soak)
+			f.bump("1.0.1")
+			f.pass(2 * time.Hour)
+			for _, f.request.DryRun = range []bool{true, false} {
+				f.expect("1.0.1", "automerged acme/r0", want+" acme/r1")
+			}
+		})
+	}
+}
+
+func TestADryRunForeseesTheWaveThatItsEditsOpen(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, githubtest.Options{}, usesRule+"downstream: [{dir: a}, {dir: b, wave: 2}, {dir: c, wave: 3}]\n")
+	for folder, ref := range map[string]string{"a/": "v1.0.0", "b/": "v1.0.0\n      - uses: acme/platform@" + strings.Repeat("a", 40) + " # v1.0.0", "c/": "v1.0.0"} {
+		f.write(folder+consumerWorkflow, using(ref)[consumerWorkflow])
+	}
+	for _, f.request.DryRun = range []bool{true, false} {
+		f.expect("1.1.0", "edited a", "edited b", "waiting c")
+	}
+}

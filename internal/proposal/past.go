@@ -16,6 +16,8 @@ type OwnPull struct {
 	Version *semver.Version
 	// From is Request.From, if the marker has it.
 	From *semver.Version
+	// Leaves is Request.Leaves.
+	Leaves string
 	// Refused tells that a person closed it, and Withdrawn that goldpin did.
 	Refused, Withdrawn bool
 
@@ -36,7 +38,7 @@ func ReadPast(ctx context.Context, f Forge, repo forge.Repo, id ID, overview *Ov
 	for i, pull := range pulls {
 		if own := (ownPull{pull, id.find(pullMarker, pull.Body)}); own.ours() {
 			from, _ := semver.StrictNewVersion(own.was) // nil if it is absent
-			past = append(past, OwnPull{pull, own.version, from, own.isRefused(), own.withdrawn, own.isOpen(i == 0), own.files})
+			past = append(past, OwnPull{pull, own.version, from, own.leaves, own.isRefused(), own.withdrawn, own.isOpen(i == 0), own.files})
 		}
 	}
 	return past, err
