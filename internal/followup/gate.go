@@ -121,8 +121,8 @@ func (g *gate) holdUp(version *semver.Version) string {
 	for _, d := range g.earlier {
 		for _, t := range d.tasks {
 			p := g.progress[d.keyOf(t)]
-			if p.lacking.has(version) {
-				last = slices.MaxFunc([]time.Time{last, p.since(version)}, time.Time.Compare)
+			if p.lacking.vouchesFor(version, g.latest.retractions) {
+				last = slices.MaxFunc([]time.Time{last, p.since(version, g.latest.retractions)}, time.Time.Compare)
 			} else if lacking++; first == "" || waveOf(t.entry) < firstWave {
 				first, firstWave = withEnv(d.name, t.entry.Env)+" "+p.state, waveOf(t.entry)
 			}

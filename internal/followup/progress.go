@@ -68,10 +68,15 @@ func (l lacking) has(version *semver.Version) bool {
 	})
 }
 
+// vouchesFor is has, for the sake of a later wave. A retracted version vouches for none, as its fault may be in an earlier one too.
+func (l lacking) vouchesFor(version *semver.Version, retractions versiontag.Retractions) bool {
+	return l.has(version) && !slices.ContainsFunc(l, func(p pin.Pin) bool { return !p.Floats && retractions.Has(p.Version) })
+}
+
 // since is when the consumer got a version that it has. It is zero if that is long ago, or if no pin had to move.
-func (p progress) since(version *semver.Version) (last time.Time) {
+func (p progress) since(version *semver.Version, retractions versiontag.Retractions) (last time.Time) {
 	for _, a := range p.arrivals {
-		if !a.before.has(version) && a.at.After(last) {
+		if !a.before.vouchesFor(version, retractions) && a.at.After(last) {
 			last = a.at
 		}
 	}

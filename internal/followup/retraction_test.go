@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
@@ -139,4 +140,18 @@ func TestAPullRequestSaysThatItsRangeAdmitsARetractedVersion(t *testing.T) {
 		f.equal(strings.Count(repo.Pull(1).Body, "admits 1.2.0, which is retracted"), i)
 	}
 	f.equal(strings.Contains(repo.Pull(1).Body, "@acme"), false)
+}
+
+func TestARetractedVersionOpensNoWaveForTheOneThatItSkipped(t *testing.T) {
+	const config = twoWaves + "followUps: {soak: 24h}\n"
+	f, first, _ := newWaves(t, config, "1.1.0", "1.2.0")
+	f.bump("1.2.0")
+	first.MergePull(1, githubtest.Squash)
+	f.pass(25 * time.Hour)
+	f.write("goldpin.yaml", config+retracting)
+	f.expectReason("1.1.0", "acme/first has #2 open", "created acme/first", "waiting acme/second")
+	first.MergePull(2, githubtest.Squash)
+	f.expectReason("1.1.0", "the soak of 1.1.0", "up-to-date acme/first", "waiting acme/second")
+	f.pass(25 * time.Hour)
+	f.expect("1.1.0", "up-to-date acme/first", "created acme/second")
 }
