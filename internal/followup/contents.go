@@ -53,13 +53,13 @@ func open(ctx context.Context, d *destination) (at *contents, err error) {
 	if d.folder != "" {
 		return readFolder(ctx, d)
 	}
-	if listed := d.repository.Repo; !d.discovered {
-		if at.repository, err = d.forge.Repository(ctx, listed); err != nil {
+	if !d.isRead() {
+		if at.repository, err = d.forge.Repository(ctx, d.repository.Repo); err != nil {
 			return at, err
 		}
-		if !at.repository.Repo.Is(listed) {
-			at.former, at.name = d.name, at.repository.Repo.String()
-		}
+	}
+	if name := at.repository.Repo.String(); !strings.EqualFold(name, d.name) {
+		at.former, at.name = d.name, name
 	}
 	if at.repository.Archived {
 		return at, forge.ErrArchived

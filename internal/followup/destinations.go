@@ -21,12 +21,14 @@ type destination struct {
 	key        string // tells it from every other
 	name       string
 	folder     local.Folder
-	repository forge.Repository // only its name, unless discovered
+	repository forge.Repository // only its name, until it is read
 	discovered bool
 	forge      forge.Forge
 	branch     string
 	tasks      []task
 }
+
+func (d *destination) isRead() bool { return d.discovered || d.repository.URL != "" }
 
 // task is what there is to do at a destination for one unit.
 type task struct {
@@ -59,12 +61,6 @@ func withTasks(destinations []*destination, keep func(*destination, task) bool) 
 		}
 	}
 	return kept
-}
-
-// discovery is what an org entry finds.
-type discovery struct {
-	repositories []forge.Repository
-	failed       bool
 }
 
 // destinationList is the consumers that a run covers.
@@ -173,35 +169,7 @@ func displaces(earlier, later task) bool {
 	return strings.EqualFold(a.Env, b.Env) || !later.prune && (a.Env == "" || b.Env == "" || a.Org == "" && b.Org != "")
 }
 
-func (l *destinationList) addDiscovered(ctx context.Context, t task) {
-	found := l.discover(ctx, t.entry)
-	if found.failed {
-		l.unlisted = append(l.unlisted, t)
-	}
-	for _, repository := range found.repositories {
-		name := repository.Repo.String()
-		if !slices.ContainsFunc(t.entry.Except, func(excepted string) bool { return strings.EqualFold(excepted, name) }) {
-			l.add(&destination{name: name, repository: repository, discovered: true, forge: l.audience.Downstream}, t)
-		}
-	}
-}
-
 func repositoryKey(name, branch string) string { return strings.ToLower(name) + "@" + branch }
-
-func (l *destinationList) discover(ctx context.Context, entry schema.Consumer) discovery {
-	key := [2]string{strings.ToLower(entry.Org), entry.Topic}
-	if found, done := l.found[key]; done {
-		return found
-	}
-	found, err := l.audience.Downstream.Discover(ctx, entry.Org, entry.Topic)
-	if err != nil {
-		l.failures = append(l.failures, Consumer{Name: entry.Org + "/*", Wave: waveOf(entry), private: true}.withError(err))
-	} else if len(found) == 0 {
-		l.warnings.Add(entry.At("org"), "no-consumers", "this entry finds no repository", "check the topic, and that the token can see the repositories")
-	}
-	l.found[key] = discovery{found, err != nil}
-	return l.found[key]
-}
 
 func (l *destinationList) checkOnly() (problems diag.List) {
 	var known []string

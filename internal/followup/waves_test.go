@@ -198,3 +198,18 @@ func TestADryRunForeseesTheWaveThatItsEditsOpen(t *testing.T) {
 		f.expect("1.1.0", "edited a", "edited b", "waiting c")
 	}
 }
+
+func TestARenamedRepositoryKeepsItsWaveAndItsException(t *testing.T) {
+	f, _, second := newWaves(t, usesRule+"downstream: [{org: acme, except: [acme/platform, acme/sandbox, acme/gone]}, {repo: acme/second, wave: 2}]", "1.1.0")
+	second.Rename("acme/production")
+	f.server.AddRepo("acme/sandbox", using("v1.0.0")).Rename("acme/playground")
+	f.equal(f.expect("1.1.0", "created acme/first", "waiting acme/production").Consumers[1].Former, "acme/second")
+
+	f.server.Intercept(func(r githubtest.Request) *githubtest.Fault {
+		if r.Path == "/repos/acme/sandbox" {
+			return &githubtest.Fault{}
+		}
+		return nil
+	})
+	f.expect("1.1.0", "failed acme/*", "waiting acme/production")
+}
