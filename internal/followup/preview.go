@@ -70,7 +70,7 @@ func MakePreview(ctx context.Context, request Request, options Options, public b
 	request.DryRun = true
 	b := newBumper(ctx, request, options)
 	b.brief = true
-	defer b.describer.Close() // its warnings are about notes, and the impact says what is unseen
+	defer func() { _ = b.describer.Close() }() // its warnings are about notes, and the impact says what is unseen
 	preview := Preview{Private: map[string]int{}}
 	for _, c := range append(found.failures, processAll(ctx, found.destinations, b.preview, request.Progress)...) {
 		if public && c.private {

@@ -62,7 +62,7 @@ func Status(ctx context.Context, audience Audience, units []*schema.Config, tags
 	}
 	b := newBumper(ctx, Request{Audience: audience, DryRun: true, Checkout: checkout}, Options{})
 	b.brief, b.forStatus, b.releases.readTags = true, true, func() ([]string, error) { return tags, nil }
-	defer b.describer.Close() // its warnings are about notes, and the impact says what is unseen
+	defer func() { _ = b.describer.Close() }() // its warnings are about notes, and the impact says what is unseen
 	for _, o := range offers {
 		if o.rollsOut && o.Version != nil && audience.NeedsForge(units) {
 			if o.SHA, err = b.releases.commitOf(ctx, o.Tag()); err != nil {
