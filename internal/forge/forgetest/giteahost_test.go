@@ -262,7 +262,7 @@ func (p *giteaPerson) setTopics(topics ...string) {
 func (p *giteaPerson) makePrivate() { api("PATCH", p.path(""), object{"private": true}) }
 
 func (p *giteaPerson) AddStatus(at, context, state string) {
-	if len(at) < 40 {
+	if len(at) < 40 || strings.Contains(at, "/") { // a branch
 		at = p.Head(at)
 	}
 	api("POST", p.path("/statuses/"+at), object{"context": context, "state": state})
