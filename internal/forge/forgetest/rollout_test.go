@@ -126,13 +126,13 @@ func (w *world) awaitMergeable(repo forge.Repo, number int) {
 
 func TestARolloutFromThePreviewToTheWayBack(t *testing.T) {
 	onEach(t, func(w *world) {
-		const staging, prod = "clusters/staging/web.yaml", "clusters/prod/web.yaml"
+		const staging, prod = "staging.yaml", "prod.yaml"
 		const config = `impact: {probe: false}
 followUps: {preview: true, automerge: restart, settle: 0s, soak: %s}
 downstream:
-  - {repo: OWNER/fleet, env: staging, files: ["clusters/staging/**"]}
+  - {repo: OWNER/fleet, env: staging, files: [staging.yaml]}
   - OWNER/shop
-  - {repo: OWNER/fleet, env: prod, files: ["clusters/prod/**"], wave: 2}
+  - {repo: OWNER/fleet, env: prod, files: [prod.yaml], wave: 2}
 release: {floatingTags: [major], retract: [%s]}
 `
 		ctx, r := w.Context(), w.newRollout()
