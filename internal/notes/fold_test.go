@@ -40,6 +40,11 @@ func foldedText(changes ...impact.Change) string {
 
 func TestFoldingClaimsNothingUntrue(t *testing.T) {
 	label := func(target, name string) impact.Change { return changeOf(target, name, "v", "1", "2") }
+	templated := func(target, name, path string) impact.Change {
+		change := changeOf(target, name, path, "1", "2")
+		change.Source.File = "templates/env.yaml"
+		return change
+	}
 	a, b, c := strings.Repeat("a", 40), strings.Repeat("b", 40), strings.Repeat("c", 40)
 	annotated := func(key string) []impact.Change {
 		return []impact.Change{changeOf("x", "m", "metadata.annotations."+key, a, b), changeOf("y", "m", "metadata.annotations."+key, a, c)}
@@ -70,6 +75,14 @@ func TestFoldingClaimsNothingUntrue(t *testing.T) {
 		"one object under two prefixes, with a further field under one": {
 			[]impact.Change{label("dev", "dev-web"), withField(label("prod", "prod-web"), "w")},
 			`~ ConfigMap dev-web (update) in dev, prod, also named prod-web | v: "1" -> "2" | in prod: | w: "1" -> "2"`},
+		"an object is joined with the one whose name ends most alike": {
+			[]impact.Change{withField(label("dev", "dev-web-env"), "u"), withField(label("prod", "prod-db-env"), "password"), withField(label("prod", "prod-web-env"), "w")},
+			`~ ConfigMap dev-web-env (update) in dev, prod, also named prod-web-env | v: "1" -> "2" | in dev: | u: "1" -> "2" | in prod: | w: "1" -> "2" | ` +
+				`~ ConfigMap prod-db-env (update) in prod | v: "1" -> "2" | password: "1" -> "2"`},
+		"and so it is among those of one template": {
+			[]impact.Change{templated("x", "x-web-env", "u"), templated("y", "y-db-env", "password"), templated("y", "y-web-env", "w")},
+			`~ ConfigMap x-web-env (update) in x, y, also named y-web-env | in x: | u: "1" -> "2" | in y: | w: "1" -> "2" | ` +
+				`~ ConfigMap y-db-env (update) in y | password: "1" -> "2"`},
 		"one gains the prefix and one loses it": {
 			[]impact.Change{changeOf("dev", "dev-web", "db", "db", "dev-db"), changeOf("prod", "prod-web", "db", "prod-db", "db")},
 			`~ ConfigMap dev-web (update) in dev | db: "db" -> "dev-db" | ~ ConfigMap prod-web (update) in prod | db: "prod-db" -> "db"`},

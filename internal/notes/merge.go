@@ -22,29 +22,30 @@ func mergeAlike(objects []*object, inDetails bool) []*object {
 // mergeSame joins what is one object in several targets, whatever else changes in each: it has one name in several
 // namespaces, or comes from one template.
 func mergeSame(objects []*object) []*object {
-	key := func(o *object) string {
-		name := o.change.Name
-		if o.template() != "" {
-			name = lastPart(name)
-		}
-		return strings.Join([]string{o.verdictKey(), o.template(), name, o.change.RenamedTo}, "\x01")
-	}
-	return mergeBy(objects, key, anyTwo, (*object).addAll)
+	return mergeByEnding(objects, func(a, b *object) bool { return a.template() != "" || a.change.Name == b.change.Name })
 }
 
 // mergePrefixed joins objects whose names differ only in a prefix, as in overlays, whatever else changes in each.
 // A name alone is a weak sign, so some field must change alike in both.
 func mergePrefixed(objects []*object) []*object {
-	key := func(o *object) string {
-		return strings.Join([]string{o.verdictKey(), o.template(), lastPart(o.change.Name), o.change.RenamedTo}, "\x01")
-	}
-	shareAField := func(a, b *object) bool {
+	return mergeByEnding(objects, func(a, b *object) bool {
 		return slices.ContainsFunc(b.details, func(d detail) bool {
 			_, isShared := a.places[d.key]
 			return isShared && d.field != nil
 		})
+	})
+}
+
+// mergeByEnding joins objects that fit together and whose names end alike. Longer endings go first, so that
+// dev-web-env is joined with prod-web-env and not with prod-db-env.
+func mergeByEnding(objects []*object, fit func(a, b *object) bool) []*object {
+	const mostParts = 5
+	for parts := mostParts; parts > 0; parts-- {
+		objects = mergeBy(objects, func(o *object) string {
+			return strings.Join([]string{o.verdictKey(), o.template(), lastParts(o.change.Name, parts), o.change.RenamedTo}, "\x01")
+		}, fit, (*object).addAll)
 	}
-	return mergeBy(objects, key, shareAField, (*object).addAll)
+	return objects
 }
 
 func (o *object) addAll(from *object) {
@@ -113,7 +114,7 @@ func (o *object) keyWithoutPrefix(inDetails bool) string {
 	if prefixes != nil {
 		unprefixed = strings.NewReplacer(prefixes...).Replace
 	}
-	keys := []string{o.verdictKey(), o.template(), lastPart(name), unprefixed(o.change.RenamedTo)}
+	keys := []string{o.verdictKey(), o.template(), lastParts(name, 1), unprefixed(o.change.RenamedTo)}
 	for _, d := range o.details {
 		key := d.key
 		if inDetails && d.field == nil { // a warning names objects with their namespace
@@ -124,4 +125,11 @@ func (o *object) keyWithoutPrefix(inDetails bool) string {
 	return strings.Join(keys, "\x01")
 }
 
-func lastPart(name string) string { return name[strings.LastIndexByte(name, '-')+1:] }
+// lastParts returns so many of the parts between a name's dashes, or all of them.
+func lastParts(name string, parts int) string {
+	start := len(name)
+	for ; parts > 0 && start >= 0; parts-- {
+		start = strings.LastIndexByte(name[:start], '-')
+	}
+	return name[start+1:]
+}
