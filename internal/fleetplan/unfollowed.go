@@ -2,7 +2,9 @@ package fleetplan
 
 import (
 	"context"
+	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/fleet"
+	"github.com/goldpin/goldpin/internal/sources"
 )
 
 // editsOfUnfollowedApps lists the edited files that no app reads, and that one which a chart makes may. It takes every
@@ -87,14 +90,18 @@ func whyUnfollowed(ctx context.Context, side Side, files []string) (map[string]s
 			}
 			found = examined.App
 		}
+		var read []string
+		if !isFollowed {
+			read = readAmong(checkout, found, files)
+		}
 		lacksChart := isUnfetched(found) || slices.ContainsFunc(found.Charts, func(chart fleet.Chart) bool { return !checkout.Has(ctx, chart) })
 		for _, file := range files {
 			name := checkout.FromTop(file)
 			switch maker := makers[found.Key()]; {
-			case !isFollowed && found.Read[file] != fleet.Digest{}:
+			case slices.Contains(read, file):
 				reasons[file] = "the chart of " + maker + " leads to " + found.Name + ", which reads it and is not followed"
 			case reasons[file] != "":
-			case !isFollowed && checkout.Files().Kind(name) == fleet.Missing && (namesFolderOf(found, name) || readsChartOf(found, file)):
+			case !isFollowed && checkout.Files().Kind(name) == fleet.Missing && mayHaveRead(found, file, name):
 				reasons[file] = "the chart of " + maker + " leads to " + found.Name + ", which may have read it and is not followed"
 			case found.HidesApps || lacksChart && namesFolderOf(found, name):
 				reasons[file] = "an app in the chart of " + found.Name + " may apply it, and that chart is not rendered"
@@ -105,6 +112,27 @@ func whyUnfollowed(ctx context.Context, side Side, files []string) (map[string]s
 		}
 	}
 	return reasons, nil
+}
+
+// readAmong returns those of the files that an app reads, under their own names or through a link.
+func readAmong(checkout *fleet.Checkout, app fleet.App, files []string) []string {
+	var read []fs.FileInfo
+	for name := range app.Read {
+		if info, err := checkout.Tree().Stat(name); err == nil {
+			read = append(read, info)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		info, err := checkout.Tree().Stat(file)
+		return err != nil || !slices.ContainsFunc(read, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
+	})
+}
+
+// mayHaveRead takes a deleted file, from the config's folder and from the top. An app that does not build may lack just that.
+func mayHaveRead(app fleet.App, file, fromTop string) bool {
+	isKustomization := app.Owner.ID().Kind == "Kustomization" && len(app.Gaps) == 0 // with a gap, its source may be elsewhere
+	return len(app.Faults) > 0 || namesFolderOf(app, fromTop) || readsChartOf(app, file) ||
+		isKustomization && sources.Within(fleet.Within(".", manifest.Text(app.Owner.Tree, "spec", "path")), fromTop)
 }
 
 func isUnfetched(app fleet.App) bool {
