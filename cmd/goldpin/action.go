@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,8 +12,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/report"
 	"github.com/goldpin/goldpin/internal/runner"
+	"github.com/goldpin/goldpin/schema"
 )
 
 // credentialInputs are the action's inputs that stand for environment variables.
@@ -51,17 +54,22 @@ func (a *app) action(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if worst = max(worst, a.execute(ctx, args)); worst >= exitBadInput && !a.hasComponents(ctx) {
+		if worst = max(worst, a.execute(ctx, args)); worst >= exitBadInput && !a.mayFailInPart(ctx) {
 			break
 		}
 	}
 	return exitStatus(worst)
 }
 
-// hasComponents tells whether a command that failed on one component leaves the next one work to do.
-func (a *app) hasComponents(ctx context.Context) bool {
+// mayFailInPart tells whether a command that failed on one component, or one app of a fleet, leaves the next one work to do.
+func (a *app) mayFailInPart(ctx context.Context) bool {
 	config, err := a.loadConfig(ctx)
-	return err == nil && len(config.Units()) > 1
+	if err != nil {
+		return false
+	}
+	return len(config.Units()) > 1 || slices.ContainsFunc(config.Units(), func(unit *schema.Config) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Values(unit.Targets)), render.IsFleet)
+	})
 }
 
 // connectToStep takes the credentials from the inputs and gives each output its resting value.

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/goldpin/goldpin/internal/chartfetch/chartfetchtest"
+	"github.com/goldpin/goldpin/internal/forge/githubtest"
 	"github.com/goldpin/goldpin/internal/render/rendertest"
 )
 
@@ -57,6 +59,53 @@ func TestAnEditForAnAppThatAChartMakesIsUnseen(t *testing.T) {
 	p.wantIn(plan(), "1 unseen", "web/own.yaml (unseen): an app in the chart of HelmRelease flux-system/outer may apply it")
 	p.replace("goldpin.yaml", "fetch: true", "")
 	p.wantIn(plan(), "1 unseen", "web/own.yaml (unseen): an app in the chart of HelmRelease flux-system/outer may apply it, and that chart is not rendered; add `fetch: true`")
+}
+
+func TestAChartsAppIsFoundThroughALinkAndAfterADeletion(t *testing.T) {
+	p := newInitProject(t, "-- goldpin.yaml --\ntargets: {flux: {flux: flux}}\n-- flux/a.yaml --\n"+
+		fluxObject("HelmRelease", "outer", "chart: {spec: {chart: chart, "+ownSource+"}}")+
+		"-- chart/Chart.yaml --\n{apiVersion: v2, name: chart, version: 1.0.0}\n-- chart/templates/a.yaml --\n"+
+		fluxObject("Kustomization", "web", "path: web, "+ownSource)+fluxObject("Kustomization", "plain", "path: /plain, "+ownSource)+
+		"-- web/kustomization.yaml --\nresources: [../base]\n-- base/kustomization.yaml --\nresources: [map.yaml]\n"+
+		configMapIn("base/map.yaml", "old")+configMapIn("plain/own.yaml", "own")+configMapIn("shared/map.yaml", "old")+configMapIn("off/map.yaml", "old"))
+	if err := os.Symlink("../shared/map.yaml", filepath.Join(p.dir, "plain/link.yaml")); err != nil {
+		t.Fatal(err)
+	}
+	p.commit()
+	plan := func() string { return p.goldpin(exitDone, "plan", "--base", "HEAD") }
+	planWithout := func(name string) string {
+		if err := os.Remove(filepath.Join(p.dir, name)); err != nil {
+			t.Fatal(err)
+		}
+		defer p.commit()
+		return plan()
+	}
+	const leadsTo = " (unseen): the chart of HelmRelease flux-system/outer leads to Kustomization flux-system/"
+
+	wantSame(t, planWithout("off/map.yaml"), "Plan: no changes.\n")
+	p.replace("shared/map.yaml", "old", "new")
+	p.wantIn(planWithout("plain/own.yaml"), "shared/map.yaml"+leadsTo+"plain, which reads it", "plain/own.yaml"+leadsTo+"plain, which may have read it")
+	p.wantIn(planWithout("base/map.yaml"), "base/map.yaml"+leadsTo+"web, which may have read it")
+}
+
+func TestThePlanOfAFleetThatRendersInPartReachesThePullRequest(t *testing.T) {
+	charts := fluxObject("HelmRepository", "charts", "url: '"+serveDatabase(t).Repository+"/gone'")
+	w, _ := newStory(t, "")
+	w.producer.SetBranch("topic", "main")
+	w.producer.Commit("topic", "Make it a fleet", githubtest.Files{"goldpin.yaml": "fetch: true\ntargets: {prod: {flux: flux}}\n"})
+	number := w.producer.OpenPull("topic", "A fleet", "")
+	onPullWith := func(app string, wantExit int) (log, comments string) {
+		w.producer.Commit("topic", "Add an app", githubtest.Files{"flux/a.yaml": charts + app})
+		return w.action(w.checkout("topic"), wantExit, "pull_request", w.pullRequestEvent(number)).log, fmt.Sprint(w.producer.Comments(number))
+	}
+
+	_, comments := onPullWith(fluxObject("Kustomization", "web", "path: gone, "+ownSource), exitBadInput)
+	w.holds(comments, "its source has no folder gone", "HelmRepository")
+
+	log, comments := onPullWith(fluxObject("HelmRelease", "db", "chart: {spec: {chart: db, version: 1.0.0, sourceRef: {kind: HelmRepository, name: charts}}}"), exitFailure)
+	w.holds(comments, "a chart could not be fetched", "HelmRepository")
+	const checkAndPlan = 2
+	wantSame(t, strings.Count(log, "goldpin: flux/a.yaml"), checkAndPlan)
 }
 
 func TestAPlanHasTheDigestThatFluxAddsToAChartsVersion(t *testing.T) {

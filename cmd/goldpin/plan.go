@@ -114,8 +114,8 @@ func (a *app) showPlans(ctx context.Context, request release.PlanRequest, f plan
 		return err
 	}
 	cautions := slices.Clone(understated)
-	if err := cautions.Collect(unplanned); err != nil {
-		return err
+	if failedFetch := cautions.Collect(unplanned); failedFetch != nil {
+		cautions.Add(request.Config.At(""), "fetch", "a chart could not be fetched, so the plan lacks its app; the job's log has the cause", "")
 	}
 	if err := a.commentOnPull(ctx, request, f, a.out.PlansMarkdown(plans, unplanned != nil)+report.PreviewMarkdown(preview), cautions); err != nil {
 		return err
