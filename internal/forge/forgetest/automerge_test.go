@@ -107,7 +107,7 @@ func TestEachConditionAloneStopsAMerge(t *testing.T) {
 				people[name].AddStatus(branch, "ci", cmp.Or(one.check, "success"))
 			}
 			if one.stops == "" {
-				w.awaitMergeable(forge.Repo{Owner: w.owner, Name: name}, 1)
+				w.awaitMergeable(forge.Repo{Owner: w.owner, Name: name})
 			}
 		}
 		checkout.rows("bump") // it rewrites what the changes to the bases have outdated, and may merge the rest
@@ -136,7 +136,7 @@ func TestAPinWithNothingToRenderMergesOnlyOnTrust(t *testing.T) {
 		}
 		checkout := w.checkOut(r.maintainer)
 		checkout.rows("bump")
-		w.awaitMergeable(trusting, 1)
+		w.awaitMergeable(trusting)
 		rows := checkout.rows("bump")
 		w.equal([]string{rows["trusting"].Outcome, rows["trusting"].Impact, rows["wary"].Outcome, rows["wary"].Impact}, []string{"automerged", "update", "unchanged", "unseen"})
 	})
@@ -153,7 +153,7 @@ func (w *world) newMergeable() (r rollout, app person, branch string) {
 	w.equal(w.checkOut(r.maintainer).outcomes("bump")["app"], "created")
 	branch = "goldpin/bump/" + r.repo.String()
 	app.AddStatus(branch, "ci", "success")
-	w.awaitMergeable(repo, 1)
+	w.awaitMergeable(repo)
 	return r, app, branch
 }
 
@@ -175,7 +175,7 @@ func TestOnlyTheCurrentConfigMergesAndOnlyAPublishedRelease(t *testing.T) {
 		w.equal(checkout.rows("bump", "--to", "1.0.2")["app"].Reason, "not merged: v1.0.2 is not a published release")
 		got(w.client.CreateRelease(w.Context(), r.repo, forge.NewRelease{Tag: "v1.0.2", Commit: commit, Body: "Notes"}))
 		w.equal(checkout.outcomes("bump")["app"], "updated") // with the notes
-		w.awaitMergeable(forge.Repo{Owner: w.owner, Name: "app"}, 1)
+		w.awaitMergeable(forge.Repo{Owner: w.owner, Name: "app"})
 		w.equal(checkout.outcomes("bump")["app"], "automerged")
 	})
 }

@@ -114,11 +114,11 @@ func (p producer) outcomes(args ...string) map[string]string {
 	return outcomes
 }
 
-// awaitMergeable waits for the forge to have looked for conflicts, which Gitea does in the background.
-func (w *world) awaitMergeable(repo forge.Repo, number int) {
+// awaitMergeable waits for the forge to have looked for conflicts in the first pull request, which Gitea does in the background.
+func (w *world) awaitMergeable(repo forge.Repo) {
 	eventually(func() error {
-		if ready := got(w.client.Readiness(w.Context(), repo, number)); ready.Obstacle != "" {
-			return fmt.Errorf("%s#%d: %s", repo, number, ready.Obstacle)
+		if ready := got(w.client.Readiness(w.Context(), repo, 1)); ready.Obstacle != "" {
+			return fmt.Errorf("%s#1: %s", repo, ready.Obstacle)
 		}
 		return nil
 	})
@@ -161,7 +161,7 @@ release: {floatingTags: [major], retract: [%s]}
 		// The safe one merges, and the unsafe one holds up the second wave until a person merges it.
 		fleet.AddStatus(branch+"--env-staging", "ci", "success")
 		shop.AddStatus(branch, "ci", "success")
-		w.awaitMergeable(fleetRepo, 1)
+		w.awaitMergeable(fleetRepo)
 		w.equal(w.writesOf(func() { w.equal(run("bump", "--dry-run")["fleet#staging"], "would merge") }), []string(nil))
 		w.equal(run("bump"), map[string]string{"fleet#staging": "automerged", "shop": "unchanged", "fleet#prod": "waiting"})
 		w.equal(versions(), []string{installing("1.0.1", ""), installing("1.0.0", "")})
