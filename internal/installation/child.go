@@ -76,7 +76,7 @@ func (j job) do() (result any, err error) {
 }
 
 func restrain() error {
-	// Kustomize downloads a URL in a transformer's own config. It finds no git to clone with, as there is no PATH.
+	// Kustomize downloads a URL that a patch writes into a transformer's config. It finds no git to clone with, as there is no PATH.
 	http.DefaultTransport = &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return nil, net.ErrClosed }}
 	runtime.GOMAXPROCS(2) // one renders, one watches
 	debug.SetMemoryLimit(memoryLimit * 3 / 4)

@@ -202,7 +202,10 @@ func (d *sourceDisk) ReadFile(diskPath string) ([]byte, error) {
 		if name == d.topName {
 			data = d.top
 		}
-		if isKustomization(name) {
+		if urls := pluginURLs(data); urls != nil {
+			d.remote = append(d.remote, urls...)
+			err = diag.New(diag.Position{File: name}, "kustomize", "a plugin's config names a URL, which is not fetched", "copy the file into the repository")
+		} else if isKustomization(name) {
 			data, err = d.withoutRemote(name, data)
 		}
 	}
@@ -215,6 +218,15 @@ func (d *sourceDisk) ReadFile(diskPath string) ([]byte, error) {
 // remoteEntry matches what Kustomize would clone or download.
 var remoteEntry = lazyregexp.New(`(?i)^([^=/]*=)?([a-z][a-z0-9+]*://|git::|gh:|github\.com[:/]|[a-z][a-z0-9-]*@[^/]+[:/])`)
 
+// remoteIn returns the URL that an entry of a list or its path is, or "".
+func remoteIn(item any) string {
+	entry := cmp.Or(manifest.Text(item), manifest.Text(item, "path"))
+	if remote := remoteEntry.FindStringSubmatch(entry); remote != nil {
+		return strings.TrimPrefix(entry, remote[1])
+	}
+	return ""
+}
+
 // withoutRemote takes each URL out of the lists of a kustomization, and notes it.
 func (d *sourceDisk) withoutRemote(name string, data []byte) ([]byte, error) {
 	if err := pastLimit(name, data); err != nil {
@@ -222,12 +234,11 @@ func (d *sourceDisk) withoutRemote(name string, data []byte) ([]byte, error) {
 	}
 	fields, known := kustomization(data), len(d.remote)
 	isRemote := func(item any) bool {
-		entry := cmp.Or(manifest.Text(item), manifest.Text(item, "path"))
-		remote := remoteEntry.FindStringSubmatch(entry)
-		if remote != nil {
-			d.remote = append(d.remote, strings.TrimPrefix(entry, remote[1]))
+		address := remoteIn(item)
+		if address != "" {
+			d.remote = append(d.remote, address)
 		}
-		return remote != nil
+		return address != ""
 	}
 	for _, key := range manifest.Keys(fields) {
 		d.record.setsOpenAPI = d.record.setsOpenAPI || strings.EqualFold(key, "openapi")
