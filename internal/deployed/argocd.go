@@ -91,10 +91,15 @@ func (s *search) applicationSettings(ctx context.Context, object applied, index 
 	for _, gap := range given.Gaps {
 		use.cannotRead(valuesFileOf(gap))
 	}
+	helm := fleet.JSONText(manifest.Get(argocd.Sources(application)[index], "helm"))
 	for _, source := range argocd.Sources(application) {
-		branch := strings.TrimPrefix(manifest.Text(source, "targetRevision"), "refs/heads/")
-		if ref := manifest.Text(source, "ref"); ref != "" && len(given.Read) > 0 && s.isOwn(manifest.Text(source, "repoURL")) && !slices.Contains(s.Branches, cmp.Or(branch, "HEAD")) {
-			use.cannotRead("the files of $"+ref, "are on another branch")
+		ref, branch := "$"+manifest.Text(source, "ref"), strings.TrimPrefix(manifest.Text(source, "targetRevision"), "refs/heads/")
+		switch {
+		case !strings.Contains(helm, `"`+ref+"/"), !s.isOwn(manifest.Text(source, "repoURL")), len(given.Read) == 0 && len(given.Gaps) > 0:
+		case !slices.Contains(s.Branches, cmp.Or(branch, "HEAD")):
+			use.cannotRead("the files of "+ref, "are on another branch")
+		case s.URL == "" && len(given.Read) == 0: // it was only a guess that the source is this folder
+			use.cannotRead("the files of "+ref, "may be in another repository")
 		}
 	}
 	for _, file := range slices.Sorted(maps.Keys(given.Read)) {
@@ -109,7 +114,8 @@ func (s *search) applicationSettings(ctx context.Context, object applied, index 
 	if given.Policy.KeepsRemoved != "" {
 		app.Keeps = "it does not prune"
 	}
-	return &Settings{release, Options{Chart: given.Chart, App: app}}
+	overwrites := slices.Contains(manifest.List(application.Tree, "spec", "syncPolicy", "syncOptions"), any("Replace=true"))
+	return &Settings{release, Options{Chart: given.Chart, App: app, Overwrites: overwrites}}
 }
 
 func literal(text string) string {

@@ -36,6 +36,7 @@ type Use struct {
 	Kind, Namespace, Name string
 	// File declares it, and Overlay is another folder, if there is one, that builds on the file or patches it.
 	File, Overlay string
+	declared      diag.Position
 	// Old and New are its version as written, in the object that starts at VersionIn.
 	Old, New  string
 	VersionIn diag.Position
@@ -65,6 +66,8 @@ type Options struct {
 	App   impact.App
 	// ReplacesCRDs is set if Flux applies what has changed in the chart's crds/.
 	ReplacesCRDs bool
+	// Overwrites is set if the deployer puts each object in the place of the live one, and does not patch it.
+	Overwrites bool
 }
 
 // Unread is a source of values that cannot be read, such as "valuesFrom Secret/db". Why is a clause such as "is encrypted", or "".

@@ -121,8 +121,8 @@ func (s *search) lacksItsBase(file string, seen map[string]bool) bool {
 		return false
 	}
 	seen[file] = true
-	if settings := s.settingsOf(file); IsKustomization(file) && settings["kind"] != "Component" {
-		bases := slices.Concat(manifest.List(settings, "resources"), manifest.List(settings, "bases"))
+	if IsKustomization(file) && s.settingsOf(file)["kind"] != "Component" {
+		bases := s.basesOf(file)
 		return bases == nil || slices.ContainsFunc(bases, func(item any) bool {
 			name := path.Join(path.Dir(file), manifest.Text(item))
 			return !s.exists(name) && s.kustomizationOf(name) == ""

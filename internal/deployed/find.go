@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/argocd"
@@ -58,6 +59,8 @@ func Find(ctx context.Context, survey *Survey) (Found, error) {
 		}
 	}
 	s.doubtLeftovers()
+	s.doubtTemplatedUsers()
+	s.doubtOtherPaths()
 	slices.SortFunc(s.found.Doubts, func(a, b Doubt) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Why, b.Why)) })
 	s.found.Doubts, s.found.Wanted = slices.Compact(s.found.Doubts), slices.Sorted(maps.Keys(wanted))
 	return s.found, nil
@@ -105,8 +108,12 @@ var baseFolder = regexp.MustCompile(`(?i)(?:^|[/_.-])(?:bases?|common|shared|tem
 
 // mayBeDeployedToo holds for an overlay that another builds on, as production does on staging, where no deployer says what it applies.
 func (s *search) mayBeDeployedToo(file string) bool {
-	return IsKustomization(file) && !s.deployed[file] && s.settingsOf(file)["kind"] != "Component" && !baseFolder.MatchString(file) &&
-		slices.ContainsFunc(s.namedBy[file], func(includer string) bool { return !isBelow(file, path.Dir(includer)) })
+	return IsKustomization(file) && !s.deployed[file] && s.settingsOf(file)["kind"] != "Component" &&
+		slices.ContainsFunc(s.namedBy[file], func(includer string) bool {
+			// The folders that both are in say nothing of either.
+			own := strings.Split(file, "/")[sharedFolders(file, includer):]
+			return !isBelow(file, path.Dir(includer)) && !baseFolder.MatchString(path.Join(own...))
+		})
 }
 
 // start is where a build begins: a folder, or some files that nothing includes.
@@ -173,7 +180,9 @@ func (s *search) compare(ctx context.Context, from start) error {
 			s.doubtUnfollowed(app, built.apps)
 		}
 	}
-	s.found.Uses = append(s.found.Uses, s.uses(ctx, before, after)...)
+	uses := s.uses(ctx, before, after)
+	s.doubtCopies(before, after, uses)
+	s.found.Uses = append(s.found.Uses, uses...)
 	return nil
 }
 

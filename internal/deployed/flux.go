@@ -47,15 +47,39 @@ func (s *search) lookUp(from applied, kind, namespace, name string) (found []man
 	if found != nil || name == "" {
 		return found
 	}
+	near := cmp.Or(from.in.start.folder, path.Dir(from.Source.File)) + "/"
 	for _, file := range s.mentioning(kind, name) {
 		for _, object := range from.in.objects(file) {
 			// The overlays that include data may patch it, and a cluster's own folder would have led to it.
 			if !isData(object) || s.includers(file) == nil && !from.in.start.isCluster {
-				consider(object, sharedFolders(file, cmp.Or(from.in.start.folder, path.Dir(from.Source.File))+"/"))
+				consider(object, sharedFolders(file, near))
 			}
 		}
 	}
+	if found != nil && isData(found[0]) && s.mayBeNamesake(found[0], from, near) {
+		return nil
+	}
 	return found
+}
+
+// mayBeNamesake reports whether a ConfigMap or a Secret outside a release's build may be another cluster's: something as near
+// makes one of that name, or a release of the same name is nearer to it.
+func (s *search) mayBeNamesake(data manifest.Object, release applied, near string) bool {
+	id, nearness := data.ID(), sharedFolders(data.Source.File, near)
+	return slices.ContainsFunc(s.mentioning(id.Name), func(file string) bool {
+		isAsNear := sharedFolders(file, near) >= nearness
+		if IsKustomization(file) {
+			return isAsNear && slices.ContainsFunc(s.generatorsIn(file), func(generator any) bool { return manifest.Text(generator, "name") == id.Name })
+		}
+		return slices.ContainsFunc(s.objects(file), func(other manifest.Object) bool {
+			kind, name := other.ID().Kind, cmp.Or(manifest.Text(other.Tree, "spec", "target", "name"), other.ID().Name)
+			if kind == release.ID().Kind {
+				return name == release.ID().Name && file != release.Source.File && sharedFolders(file, data.Source.File) > nearness
+			}
+			// Such as a SealedSecret or an ExternalSecret.
+			return isAsNear && name == id.Name && strings.HasSuffix(kind, id.Kind) && (kind != id.Kind || s.includers(file) != nil)
+		})
+	})
 }
 
 func sharedFolders(a, b string) (shared int) {
@@ -181,7 +205,7 @@ func (s *search) helmReleaseSettings(object applied, chosen choice, use *Use) *S
 	return &Settings{
 		Release: pin.Release{Kind: "HelmRelease", Name: release.Name, Namespace: release.Namespace, Values: valuesText(values.All)},
 		Options: Options{
-			Chart: chart, ReplacesCRDs: release.ReplacesCRDs,
+			Chart: chart, ReplacesCRDs: release.ReplacesCRDs, Overwrites: manifest.Get(object.Tree, "spec", "upgrade", "force") == true,
 			App: impact.App{Deployer: impact.Flux, IsRelease: true, CreatesCRDs: release.CreatesCRDs, TakesOwnership: release.TakesOwnership},
 		},
 	}

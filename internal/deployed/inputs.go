@@ -79,8 +79,7 @@ func (s *Survey) Inputs() []string {
 
 // gathers reports whether a kustomization names a file as a resource.
 func (s *Survey) gathers(kustomization, named string) bool {
-	settings := s.settingsOf(kustomization)
-	return slices.ContainsFunc(slices.Concat(manifest.List(settings, "resources"), manifest.List(settings, "bases")), func(item any) bool {
+	return slices.ContainsFunc(s.basesOf(kustomization), func(item any) bool {
 		name := path.Join(path.Dir(kustomization), manifest.Text(item))
 		return name == named || s.kustomizationOf(name) == named
 	})
@@ -106,12 +105,7 @@ func (s *Survey) dataNamedIn(text []byte) (files []string) {
 	}
 	isNamed := func(name string) bool { return name != "" && bytes.Contains(text, []byte(name)) }
 	for file := range s.texts {
-		settings := map[string]any(nil)
-		if IsKustomization(file) {
-			settings = s.settingsOf(file)
-		}
-		generators := slices.Concat(manifest.List(settings, "configMapGenerator"), manifest.List(settings, "secretGenerator"))
-		if slices.ContainsFunc(generators, func(generator any) bool { return isNamed(manifest.Text(generator, "name")) }) ||
+		if slices.ContainsFunc(s.generatorsIn(file), func(generator any) bool { return isNamed(manifest.Text(generator, "name")) }) ||
 			s.mentions(file, "ConfigMap", "Secret") && slices.ContainsFunc(s.objects(file), func(object manifest.Object) bool { return isData(object) && isNamed(object.ID().Name) }) {
 			files = append(files, file)
 		}
@@ -122,6 +116,13 @@ func (s *Survey) dataNamedIn(text []byte) (files []string) {
 		}
 	}
 	return files
+}
+
+func (s *Survey) generatorsIn(file string) []any {
+	if !IsKustomization(file) {
+		return nil
+	}
+	return slices.Concat(manifest.List(s.settingsOf(file), "configMapGenerator"), manifest.List(s.settingsOf(file), "secretGenerator"))
 }
 
 // isUnusedData holds for a file, such as a dashboard, that only goes whole into a ConfigMap which no deployer seems to read.

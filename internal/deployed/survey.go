@@ -160,6 +160,26 @@ func (s *Survey) seedUsers(used manifest.Object, done map[manifest.ID]bool) {
 			}
 		}
 	}
+	for file := range s.texts {
+		if id.Group == sourceGroup && s.mayBeMadeToReferTo(file, id) {
+			s.seeds[file] = true
+		}
+	}
+}
+
+// mayBeMadeToReferTo holds for a patch that may give a release a source, and for a release whose source is a variable.
+func (s *Survey) mayBeMadeToReferTo(file string, source manifest.ID) bool {
+	isPatcher := IsKustomization(file) || s.mentions(file, kustomizeGroup) && s.mentions(file, "patches")
+	if s.mentions(file, source.Name) && (s.mentions(file, "/chartRef", "/chart/spec/sourceRef") || isPatcher && s.mentions(file, "chartRef")) {
+		return true
+	}
+	return s.mentions(file, helmGroup) && s.mentions(file, "${", source.Name) && slices.ContainsFunc(s.objects(file), func(object manifest.Object) bool {
+		spec := manifest.Get(object.Tree, "spec")
+		return slices.ContainsFunc([]any{manifest.Get(spec, "chartRef"), manifest.Get(spec, "chart", "spec", "sourceRef")}, func(ref any) bool {
+			kind, name := manifest.Text(ref, "kind"), manifest.Text(ref, "name")
+			return (kind == "" || kind == source.Kind) && (name == source.Name || strings.Contains(name, "${"))
+		})
+	})
 }
 
 func refersTo(tree any, id manifest.ID) bool {
@@ -178,6 +198,11 @@ func refersTo(tree any, id manifest.ID) bool {
 // settingsOf returns a kustomization's fields.
 func (s *Survey) settingsOf(file string) map[string]any {
 	return append(s.objects(file), manifest.Object{})[0].Map()
+}
+
+func (s *Survey) basesOf(kustomization string) []any {
+	settings := s.settingsOf(kustomization)
+	return slices.Concat(manifest.List(settings, "resources"), manifest.List(settings, "bases"))
 }
 
 // eachText calls visit with each string in a tree.

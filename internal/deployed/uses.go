@@ -74,7 +74,7 @@ func (a applied) ancestors() []fleet.App {
 // newUse has what can be told of any object.
 func (s *search) newUse(object applied) Use {
 	id := object.ID()
-	use := Use{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, File: object.Source.File, SetIn: []Place{{object.Source.File, id.Kind, id.Name}}}
+	use := Use{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, File: object.Source.File, declared: object.Source, SetIn: []Place{{object.Source.File, id.Kind, id.Name}}}
 	if folders := s.foldersOf(object.app.Owner); folders != nil {
 		use.Overlay = folders[0].name
 		for _, file := range slices.Sorted(maps.Keys(object.app.Read)) {

@@ -64,13 +64,14 @@ func anonymous(plan impact.Plan, chart string) (result Result) {
 		if kept.Kind != customKind && slices.ContainsFunc(change.Fields, lowersReplicas) {
 			result.ScaledDown = append(result.ScaledDown, kept.Kind)
 		}
+		result.StopsPods = result.StopsPods || StopsPods(change)
 	}
 	for _, finding := range plan.Findings {
 		kind, _, _ := strings.Cut(finding.Subject, "/")
 		result.Plan.Findings = append(result.Plan.Findings, impact.Finding{Code: finding.Code, Level: finding.Level, Subject: kinds[kind]})
 	}
 	for _, unseen := range plan.Unseen {
-		if !slices.Contains([]string{looksUpOthers, dependsOnAPIs, sourceOverrides}, unseen.Why) {
+		if !slices.Contains([]string{looksUpOthers, dependsOnAPIs, sourceOverrides, overwritesLive}, unseen.Why) {
 			unseen.Why = dependsOnCluster
 		}
 		result.Plan.Unseen = append(result.Plan.Unseen, impact.Unseen{File: chart, Why: unseen.Why})
@@ -95,6 +96,13 @@ func anonymousChange(change impact.Change) impact.Change {
 		}
 	}
 	return kept
+}
+
+// StopsPods reports whether a change scales a workload to zero, which is an update all the same.
+func StopsPods(change impact.Change) bool {
+	return slices.ContainsFunc(change.Fields, func(field impact.Field) bool {
+		return field.Path == "spec.replicas" && field.New == int64(0) && lowersReplicas(field)
+	})
 }
 
 func lowersReplicas(field impact.Field) bool {

@@ -24,6 +24,7 @@ const (
 	dependsOnCluster = "what the upgrade does depends on the cluster"
 	looksUpOthers    = "the chart looks up objects in the cluster that are not its own"
 	sourceOverrides  = "the chart's folder overrides the Application's settings"
+	overwritesLive   = "the deployer is told to overwrite the live objects, and what that loses depends on the cluster"
 	dependsOnAPIs    = "the upgrade does more in a cluster that has the custom APIs which the chart tests for"
 )
 
@@ -62,7 +63,7 @@ func compare(request Request) (Result, error) {
 	if c.sides[0].hasSourceOverrides() || c.sides[1].hasSourceOverrides() {
 		plan.Unseen = append(plan.Unseen, impact.Unseen{Why: sourceOverrides})
 	}
-	return anonymous(plan, request.New.Folder), nil
+	return anonymous(c.withOverwrites(plan), request.New.Folder), nil
 }
 
 func refusalOf(cause error, warnings diag.List) (*Refusal, error) {

@@ -74,6 +74,8 @@ type Result struct {
 	Refusal *Refusal
 	// ScaledDown has the kind of each object that gets fewer replicas.
 	ScaledDown []string
+	// StopsPods is set if one gets none.
+	StopsPods bool
 }
 
 // Refusal tells that a chart does not render with the values.

@@ -37,10 +37,12 @@ type tally struct {
 	unseen []string
 	// restartsImage is set if pods are taken to restart for a new image, although no plan shows them.
 	restartsImage bool
+	stopsPods     bool
 }
 
 func (t *tally) addInstallation(one notes.Installation) {
 	t.plan = impact.Join(t.plan, one.Plan, impact.Plan{Findings: one.ChartFindings()})
+	t.stopsPods = t.stopsPods || one.StopsPods
 	for _, unseen := range one.Plan.Unseen {
 		t.unseen = append(t.unseen, unseen.Why)
 	}
@@ -94,6 +96,12 @@ func (t *tally) verdict() Verdict {
 	}
 	if v.Obstacles = t.unseen; t.unseen != nil && v.Impact.Compare(Unseen) < 0 {
 		v.Impact, v.Summary = Unseen, t.unseen[0]
+	}
+	if t.stopsPods || slices.ContainsFunc(t.plan.Changes, installation.StopsPods) {
+		const stops = "a workload is scaled to zero"
+		if v.Obstacles = append(v.Obstacles, stops); v.Impact.Compare(Unseen) < 0 {
+			v.Summary = stops
+		}
 	}
 	for _, finding := range impact.Join(t.plan).Findings { // whether or not the config accepts them
 		if finding.Code != impact.EveryUpgrade {

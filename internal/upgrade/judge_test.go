@@ -153,6 +153,10 @@ func TestJudge(t *testing.T) {
 			want: Verdict{"delete", []string{"some of its values cannot be read"}, "1 ConfigMap is removed"}, says: "- A ConfigMap leaves the release, and stays in the cluster.",
 		},
 		{name: "the way back", files: helmRelease("values: {kept: true}"), from: "1.1.0", to: "1.0.0", want: Verdict{"create", nil, "1 ConfigMap is new"}, says: "From `v1.1.0` to `v1.0.0`"},
+		{
+			name: "scaled to zero", isQuick: true, files: helmRelease("values: {count: 0}"),
+			want: Verdict{"update", []string{"a workload is scaled to zero"}, "a workload is scaled to zero"}, says: "- A Deployment gets fewer replicas.",
+		},
 		{name: "live state", files: helmRelease("values: {salted: true, replicas: 0, count: 0}"), want: unseen("a change is not checked, or depends on live state")},
 		{name: "an unknown kind's version label", files: helmRelease("values: {route: a}"), want: Verdict{"update", nil, "1 custom resource is updated"}},
 		{name: "an unknown kind's spec", files: helmRelease(`values: {route: "{{ .Chart.Version }}"}`), want: unseen("a change is not checked, or depends on live state")},

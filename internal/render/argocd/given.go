@@ -2,6 +2,9 @@ package argocd
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -63,11 +66,11 @@ func ChartOf(ctx context.Context, checkout *fleet.Checkout, application manifest
 	for _, source := range sources {
 		r.refs["$"+source.Ref] = source
 	}
-	given := GivenChart{Policy: r.app.Policy, Read: r.app.Read}
+	given, revision := GivenChart{Policy: r.app.Policy, Read: r.app.Read}, revisionIn(r.source)
 	for _, forceString := range []bool{false, true} {
 		for _, parameter := range r.source.Helm.Parameters {
 			if parameter.ForceString == forceString {
-				given.Parameters = append(given.Parameters, Parameter{parameter.Name, r.expand(parameter.Value), forceString})
+				given.Parameters = append(given.Parameters, Parameter{parameter.Name, r.expand(os.Expand(parameter.Value, revision)), forceString})
 			}
 		}
 	}
@@ -85,6 +88,21 @@ func ChartOf(ctx context.Context, checkout *fleet.Checkout, application manifest
 	}
 	given.Chart, given.Gaps = *found.chart, append(given.Gaps, found.gaps...)
 	return given, nil
+}
+
+// revisionIn fills in the variables for a source's revision, which must differ between two versions, and keeps the others.
+func revisionIn(source appSource) func(name string) string {
+	revision := source.TargetRevision
+	if source.Chart == "" {
+		revision = fmt.Sprintf("%x", sha256.Sum256([]byte(revision)))[:len(commitStandIn)]
+	}
+	lengths := map[string]int{"ARGOCD_APP_REVISION": len(revision), "ARGOCD_APP_REVISION_SHORT": 7, "ARGOCD_APP_REVISION_SHORT_8": 8}
+	return func(name string) string {
+		if length, found := lengths[name]; found {
+			return revision[:min(length, len(revision))]
+		}
+		return "${" + name + "}"
+	}
 }
 
 // AsApplied returns a chart's objects as a sync takes them.
