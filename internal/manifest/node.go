@@ -3,6 +3,7 @@ package manifest
 import (
 	"encoding/base64"
 	"fmt"
+	"math"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -123,7 +124,7 @@ func (r *NodeReader) scalar(node *yaml.Node) (any, error) {
 		return node.Value, nil
 	}
 	value := resolvePlain(node.Value)
-	if !isFinite(value) {
+	if number, ok := value.(float64); ok && (math.IsNaN(number) || math.IsInf(number, 0)) {
 		return nil, diag.New(r.Position(node), "syntax", node.Value+" is a number that Kubernetes cannot store", "quote it")
 	}
 	return value, nil

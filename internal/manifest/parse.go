@@ -58,9 +58,6 @@ func parseDocuments(file string, data []byte, keep func(tree any) any) ([]Object
 	if documents, err := parseJSON(file, data, keep); !errors.Is(err, errNotJSON) {
 		return documents, err
 	}
-	if documents, ok := parseSimple(file, data, keep); ok {
-		return documents, nil
-	}
 	return parseYAML(file, data, keep)
 }
 

@@ -59,11 +59,6 @@ func resolveNumber(text string) (value any, isNumber bool) {
 	return nil, false
 }
 
-func isFinite(value any) bool {
-	number, isFloat := value.(float64)
-	return !isFloat || !math.IsNaN(number) && !math.IsInf(number, 0)
-}
-
 // Number returns a float as a tree holds it: an int64 if it is whole.
 func Number(number float64) any {
 	if number == math.Trunc(number) && math.Abs(number) < math.MaxInt64 {
