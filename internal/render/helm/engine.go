@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"text/template"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -75,26 +74,10 @@ func (r *rendering) objects() ([]manifest.Object, error) {
 	return r.parseAll(final.files)
 }
 
-// runner is an executor whose functions serve one pass after another.
-type runner struct {
-	*executor.Executor
-	pass *pass
-}
-
-// idleRunners holds those for trees without a stand-in, and those for trees with one. Their functions take long to set up.
-var idleRunners = map[bool]*sync.Pool{false: runnerPool(false), true: runnerPool(true)}
-
-func runnerPool(standIn bool) *sync.Pool {
-	return &sync.Pool{New: func() any {
-		p := new(pass)
-		return &runner{executor.New(ownFuncs(p, standIn)), p}
-	}}
-}
-
 // execute runs each template of a chart and its subcharts.
 func (r *rendering) execute(c *chart.Chart, scope common.Values) (pass, error) {
-	run := idleRunners[r.tree.StandIn].Get().(*runner)
-	defer idleRunners[r.tree.StandIn].Put(run)
+	run := idleRunners[r.tree.StandIn].take(c.Name())
+	defer idleRunners[r.tree.StandIn].put(run)
 	*run.pass = *newPass(r.cluster)
 	templates := templatesOf(c, scope)
 	files := make([]executor.File, len(templates))

@@ -129,7 +129,7 @@ func TestExecutorAgreesWithHelmsEngine(t *testing.T) {
 		`{{ define "x" }}{{ typeOf . }}{{ end }}{{ include "x" .Values }} {{ include "x" .Values.AsMap }}`,
 		`[{{ tpl "" . }}{{ tpl "a" . }}{{ tpl " " . }}{{ tpl "{{/* */}}" . }}{{ tpl "{{ .Values.none }}" . | len }}]`,
 		`{{ $v := dict "a" (list 1 2.5 "<") "b" nil }}{{ toJson $v }}{{ mustToJson $v }}{{ toYamlPretty $v }}{{ mustToYaml $v }}{{ toToml $v }}{{ mustToToml $v }}{{ toYamlPretty nil }}`,
-		`{{ fromYaml "a: [1]" }}{{ fromYaml "[1]" }}{{ fromYaml "" }}{{ fromJson "{\"a\": 1}" }}{{ fromJson "x" }}{{ fromYamlArray "[1]" }}{{ fromJsonArray "{}" }}{{ fromToml "a = 1" }}`,
+		`{{ fromYaml "a: [1]" }}{{ fromYaml "[1]" }}{{ fromYaml "" }}{{ fromJson "{\"a\": 1}" }}{{ fromJson "x" }}{{ fromYamlArray "[1]" }}{{ fromYamlArray "a: 1" }}{{ fromYamlArray "" }}{{ fromJsonArray "{}" }}{{ fromToml "a = 1" }}`,
 		`{{ durationSeconds "1m" }} {{ durationMilliseconds 2 }} {{ durationMicroseconds 2 }} {{ durationNanoseconds "x" }} {{ durationMinutes 90 }} {{ durationHours 90 }}`,
 		`{{ durationDays "36h" }} {{ durationWeeks "36h" }} {{ durationRoundTo "100s" "1m" }} {{ durationTruncateTo "100s" "1m" }} {{ mustToDuration 90 }}`,
 		`{{ required "no" 0 }}{{ required "no" list }}{{ lookup "v1" "Pod" "" "" }}{{ getHostByName "localhost" }}{{ print 1 2 nil }}{{ html "<" }}{{ printf "%5s|%[1]q" "a" }}`,

@@ -33,11 +33,11 @@ func helmFuncs() template.FuncMap {
 		"getHostByName": func(string) string { return "" },
 		"lookup":        func(_, _, _, _ string) map[string]any { return map[string]any{} },
 
-		// Sprig's toJson and mustToJson do what Helm's do. The next two are called too often to go by way of Helm.
-		"fromYaml": decoder(func(data []byte, into any) error { return yaml.Unmarshal(data, into) }),
-		"fromJson": decoder(json.Unmarshal),
+		// Sprig's toJson and mustToJson do what Helm's do. The next three are called too often to go by way of Helm.
+		"fromYaml":      decoder(func(data []byte, into any) error { return yaml.Unmarshal(data, into) }),
+		"fromJson":      decoder(json.Unmarshal),
+		"fromYamlArray": fromYAMLArray,
 
-		"fromYamlArray": ofHelm[string, []any]("fromYamlArray"),
 		"fromJsonArray": ofHelm[string, []any]("fromJsonArray"),
 		"fromToml":      ofHelm[string, map[string]any]("fromToml"),
 	})
@@ -73,6 +73,15 @@ func decoder(unmarshal func([]byte, any) error) func(string) map[string]any {
 		}
 		return fields
 	}
+}
+
+// fromYAMLArray gives a fault to the template as the only item, as Helm does.
+func fromYAMLArray(text string) []any {
+	items := []any{}
+	if err := yaml.Unmarshal([]byte(text), &items); err != nil {
+		return []any{err.Error()}
+	}
+	return items
 }
 
 // ofHelm returns one of Helm's own functions. Helm exports none, so each call renders a template that makes it.
