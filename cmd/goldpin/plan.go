@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/spf13/cobra"
 
+	"github.com/goldpin/goldpin/internal/ballast"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/forge"
@@ -84,6 +86,9 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 		return err
 	}
 	request.Base = cmp.Or(f.base, a.pullRequestBase(ctx, request.Checkout))
+	if len(units) > 1 { // several in work at once keep more alive, which makes each collection dearer
+		defer runtime.KeepAlive(ballast.New())
+	}
 	plans, unplanned := release.MakePlans(ctx, request)
 	if unplanned != nil && len(plans) == 0 {
 		return unplanned

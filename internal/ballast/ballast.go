@@ -6,5 +6,8 @@ package ballast
 
 const size = 48 << 20
 
-// Block counts as live for the collector. Being never touched, it takes no memory itself.
-var Block = make([]byte, size)
+// Block lasts for the whole run.
+var Block = New()
+
+// New returns a block that counts as live for the collector. Being never touched, it takes no memory itself.
+func New() []byte { return make([]byte, size) }

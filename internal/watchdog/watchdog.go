@@ -111,6 +111,7 @@ func Run(ctx context.Context, task Task, work func(*Watch) error) error {
 	running.Add(1)
 	go func() {
 		defer running.Add(-1)
+		growStack()
 		done <- Recovering(task.At, task.Target, func() error { return work(watch) })
 	}()
 	go func() { verdict <- watch.follow(task, supervisor, done, verdict) }()
