@@ -13,8 +13,9 @@ import (
 // document is a text, and the file that it is or comes from.
 type document struct{ file, text string }
 
-// Most documents come out the same for each values file, and on both sides of a plan.
-var documents = memo.New[document, []manifest.Object](3 << 20)
+// Most documents come out the same for each values file, and on both sides of a plan. The budget has room for all of a
+// large chart, whose CRDs can take 5 MB, or the second side would parse them again.
+var documents = memo.New[document, []manifest.Object](8 << 20)
 
 // objects returns a slice that is the caller's own. The trees in it are shared.
 func (d document) objects() ([]manifest.Object, error) {
