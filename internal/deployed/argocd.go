@@ -110,12 +110,11 @@ func (s *search) applicationSettings(ctx context.Context, object applied, index 
 		release.Parameters = append(release.Parameters, pin.Parameter(parameter))
 	}
 	given.Values, given.Release, given.Namespace = nil, "", ""
-	app := impact.App{Deployer: impact.ArgoCD, ClientSide: given.Policy.ClientSide}
+	app := impact.App{Deployer: impact.ArgoCD, ClientSide: given.Policy.ClientSide, Overwrites: given.Policy.Overwrites}
 	if given.Policy.KeepsRemoved != "" {
 		app.Keeps = "it does not prune"
 	}
-	overwrites := slices.Contains(manifest.List(application.Tree, "spec", "syncPolicy", "syncOptions"), any("Replace=true"))
-	return &Settings{release, Options{Chart: given.Chart, App: app, Overwrites: overwrites}}
+	return &Settings{release, Options{Chart: given.Chart, App: app, Overwrites: app.Overwrites}}
 }
 
 func literal(text string) string {

@@ -171,7 +171,8 @@ func (p *pair) inputs() iter.Seq2[string, impact.Input] {
 	last := p.either()
 	applied := &impact.App{
 		Deployer: p.target.Deployer, Name: last.Name, IsRelease: last.Release != nil,
-		Keeps: p.keptBecause(), Forces: last.Policy.Forces, Uninstalls: p.reinstall(), ClientSide: last.Policy.ClientSide,
+		Keeps: p.keptBecause(), Forces: last.Policy.Forces, Uninstalls: p.reinstall(),
+		ClientSide: last.Policy.ClientSide, Overwrites: last.Policy.Overwrites,
 	}
 	if p.now == nil && applied.Keeps == "" && p.target.New.Checkout != nil {
 		applied.Uninstalls = "it is deleted with " + last.Name

@@ -32,7 +32,8 @@ func (a *app) variation(ctx context.Context, rules []schema.ImpactRule) ([]impac
 		return nil, err
 	}
 	plan := platforms.Compare([]impact.Input{{
-		App: &impact.App{Deployer: impact.ArgoCD, Name: a.Name, ClientSide: a.Policy.ClientSide}, Old: withoutHooks(a.Objects), New: withoutHooks(again.Objects),
+		App: &impact.App{Deployer: impact.ArgoCD, Name: a.Name, ClientSide: a.Policy.ClientSide, Overwrites: a.Policy.Overwrites},
+		Old: withoutHooks(a.Objects), New: withoutHooks(again.Objects),
 	}}, rules)
 	// One with chance in its name is created under a name that neither side of the plan has.
 	return slices.DeleteFunc(plan.Changes, func(change impact.Change) bool {

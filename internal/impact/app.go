@@ -22,6 +22,8 @@ type App struct {
 	Forces string
 	// ClientSide is set if its objects are applied client-side, unless one asks otherwise.
 	ClientSide bool
+	// Overwrites is set if it puts each object in the place of the live one, as with Argo CD's Replace=true.
+	Overwrites bool
 
 	// IsRelease is set if Helm applies the objects. An upgrade then creates the new CRDs in crds/ with CreatesCRDs,
 	// and adopts an object that is in its way with TakesOwnership.

@@ -63,7 +63,10 @@ func compare(request Request) (Result, error) {
 	if c.sides[0].hasSourceOverrides() || c.sides[1].hasSourceOverrides() {
 		plan.Unseen = append(plan.Unseen, impact.Unseen{Why: sourceOverrides})
 	}
-	return anonymous(c.withOverwrites(plan), request.New.Folder), nil
+	if c.sides[1].Options.Overwrites {
+		plan.Unseen = append(plan.Unseen, impact.Unseen{Why: overwritesLive})
+	}
+	return anonymous(plan, request.New.Folder), nil
 }
 
 func refusalOf(cause error, warnings diag.List) (*Refusal, error) {

@@ -19,7 +19,9 @@ func TestADeployerThatDoesNotPatch(t *testing.T) {
 	} {
 		request := requestFor(t, `{apiVersion: v1, kind: ConfigMap, data: {v: "{{ .Chart.Version }}"},
 metadata: {name: a, annotations: {argocd.argoproj.io/sync-options: "`+test.options+`"}}}`, pin.Release{Kind: test.kind})
-		request.Options.Overwrites = test.overwrites
+		if request.Options.Overwrites = test.overwrites; test.kind == "Application" {
+			request.Options.App = impact.App{Deployer: impact.ArgoCD, Overwrites: test.overwrites}
+		}
 		result, err := Compare(t.Context(), request)
 		if err != nil || Worst(result.Plan) != test.want || (len(result.Plan.Unseen) > 0) != test.overwrites {
 			t.Errorf("%+v: got %+v, %v", test, result, err)

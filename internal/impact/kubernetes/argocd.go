@@ -44,6 +44,22 @@ func (u *upgrade) noteBecomingAHook(change *impact.Change) {
 	u.warnOfLosses(change, u.was)
 }
 
+// isForcedByArgoCD holds for an object that a sync deletes and creates anew. Argo CD reads Force only from the object.
+func (e *entry) isForcedByArgoCD() bool {
+	return e.lists(argoOptions, "Force=true") && (e.lists(argoOptions, "Replace=true") || e.app != nil && e.app.Overwrites)
+}
+
+// noteForcedSync accounts for a change that the server would take in place. The live object's options count too.
+func (u *upgrade) noteForcedSync(change *impact.Change) {
+	isInPlace := change.Action == impact.Update || change.Action == impact.Restart
+	if !isInPlace || u.now.deployer() != argoCD || !u.now.isForcedByArgoCD() && !u.was.isForcedByArgoCD() {
+		return
+	}
+	cause := impact.Field{Path: "metadata.uid", Old: "the old object's", New: "a new one", Action: impact.Replace, Subject: "the object", Why: "Argo CD deletes it at a sync"}
+	change.Fields, change.Action, change.Handled = slices.Insert(change.Fields, 0, cause), impact.Replace, argoForces
+	u.warnOfReplacement(change)
+}
+
 func (e *entry) isHelmHookThatArgoCDRecreates() bool {
 	return e.annotation(argoHook) == "" && recreatedHook(helmHook, helmHookPolicy, "before-hook-creation", "hook-succeeded")(e)
 }

@@ -42,7 +42,7 @@ var replacers = []marker{
 	{helm, recreatedHook(helmHook, helmHookPolicy, "before-hook-creation", "hook-succeeded"), helmRecreatesHooks},
 	{argoCD, isRecreatedArgoHook, "Argo CD recreates its hooks"},
 	{argoCD, (*entry).isHelmHookThatArgoCDRecreates, "Argo CD recreates its hooks"},
-	{argoCD, func(e *entry) bool { return e.lists(argoOptions, "Force=true") && e.lists(argoOptions, "Replace=true") }, "Argo CD is told to force a replacement"},
+	{argoCD, (*entry).isForcedByArgoCD, argoForces},
 	{flux, fluxMarker("force", "enabled"), "Flux is told to force a replacement"},
 	{unknownDeployer, runsOnce, "a run: once Job gets a new name with each change"},
 	{unknownDeployer, func(e *entry) bool { return !e.Named() && manifest.Text(e.Tree, "metadata", "generateName") != "" }, "it is created under a new name each time"},
@@ -69,6 +69,7 @@ var keepers = []marker{
 const (
 	argoHook     = "argocd.argoproj.io/hook"
 	argoOptions  = "argocd.argoproj.io/sync-options"
+	argoForces   = "Argo CD is told to force a replacement"
 	expiringJob  = "the old Job is removed when its TTL ends"
 	oldOneIsKept = "Helm creates it under the new name, and leaves the old one"
 )

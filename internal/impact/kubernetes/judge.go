@@ -40,6 +40,7 @@ func (c *comparison) judge(objects pair) impact.Change {
 		change.Handled = replacer(objects)
 		u.warnOfReplacement(&change)
 	}
+	u.noteForcedSync(&change)
 	u.noteBecomingAHook(&change)
 	if change.Action != impact.None && objects.now.Origin.HelmCRD && !objects.now.appliesCRD(false) {
 		impact.Warn(&change, crdIsNotUpgraded)

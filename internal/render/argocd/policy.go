@@ -63,7 +63,8 @@ func policyOf(app fleet.App) (policy fleet.Policy) {
 	if annotation(app.Owner, "argocd.argoproj.io/skip-reconcile") == "true" {
 		policy.Paused = app.Name + " has skip-reconcile"
 	}
-	policy.ClientSide = !has("ServerSideApply=true") && !has("Replace=true")
+	policy.Overwrites = has("Replace=true")
+	policy.ClientSide = !has("ServerSideApply=true") && !policy.Overwrites
 	return policy
 }
 

@@ -86,8 +86,8 @@ type Policy struct {
 	Forces string
 	// Paused says why no change is applied for now.
 	Paused string
-	// ClientSide is set if its objects are applied client-side.
-	ClientSide bool
+	// ClientSide is set if its objects are applied client-side, and Overwrites if each takes the place of the live one.
+	ClientSide, Overwrites bool
 }
 
 // Release is what Helm needs besides a Chart. If one of its first four fields changes, it is uninstalled and installed again.
