@@ -183,8 +183,8 @@ func TestOnlyTheCurrentConfigMergesAndOnlyAPublishedRelease(t *testing.T) {
 func TestAPushBetweenTheVerdictAndTheMergeStopsIt(t *testing.T) {
 	for name, moment := range map[string]struct{ request, pushTo string }{
 		"to the branch, as it merges":      {"/pulls/1/merge", ""},
-		"to the branch, after the verdict": {"/compare/", ""},
-		"to the base, after the verdict":   {"/compare/", "main"},
+		"to the branch, after the verdict": {"/status", ""},
+		"to the base, after the verdict":   {"/status", "main"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEach(t, func(w *world) {
@@ -199,6 +199,7 @@ func TestAPushBetweenTheVerdictAndTheMergeStopsIt(t *testing.T) {
 				}
 				w.mu.Unlock()
 				result := w.checkOut(r.maintainer).rows("bump")["app"]
+				w.equal(app.Files(cmp.Or(moment.pushTo, branch))["NOTE"], "x")
 				w.equal([]string{result.Outcome, app.Files("main")["web.yaml"]}, []string{"unchanged", installing("1.0.0", "")})
 				w.contains(result.Reason, "not merged: ")
 			})
