@@ -37,8 +37,9 @@ type history struct {
 }
 
 type snapshotKey struct {
-	release Release
-	tag     string
+	unit        *schema.Config
+	tag, commit string
+	online      bool
 }
 
 // unknown is why an upgrade cannot be judged, in words that are the same on every run. The cause is for the log.
@@ -96,7 +97,7 @@ func (h *history) exportBoth(ctx context.Context, u upgrade) (old *baseline.Snap
 
 // export takes a tag out of the repository, by its commit if that is known.
 func (h *history) export(ctx context.Context, release Release, tag, commit string) (*baseline.Snapshot, error) {
-	return h.snapshots.get(snapshotKey{release, tag}, func() (*baseline.Snapshot, error) {
+	return h.snapshots.get(snapshotKey{release.Unit, tag, commit, release.Online}, func() (*baseline.Snapshot, error) {
 		if !h.checkOwnTags(release.Unit) {
 			return nil, &unknown{reason: "the producer's git history is not at hand", remedy: "run goldpin in a git checkout of the producer"}
 		}

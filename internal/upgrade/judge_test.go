@@ -219,6 +219,22 @@ func TestJudge(t *testing.T) {
 	})
 }
 
+func TestConsumersWithTheSameValuesShareOneRender(t *testing.T) {
+	p := newProducer(t)
+	for i, values := range []string{"{count: 2}", "{count: 3}", "{ count: 2 }  "} {
+		files := helmRelease("values: " + values)
+		files["README.md"] = fmt.Sprint(i)
+		p.Judge(t.Context(), p.release("1.2.0"), p.consumer(t, "1.1.0", "1.2.0", files), false)
+	}
+	renders := 0
+	for range p.installations.results.Range {
+		renders++
+	}
+	if renders != 2 {
+		t.Errorf("two sets of values took %d renders", renders)
+	}
+}
+
 func TestValuesDigest(t *testing.T) {
 	p := producer{&Describer{}, &schema.Config{Pins: []schema.Pin{{Chart: "web"}}}}
 	digest := func(others map[string]string) string {
