@@ -106,7 +106,7 @@ func TestARetractedReleaseSaysSoAndItsNumberIsSpent(t *testing.T) {
 	w.holds(w.release(), "marked as retracted the release v1.0.1", "marked as the latest the release v1.0.0", "1.0.1 -> 1.0.0")
 	wantSame(t, w.producer.Releases()[1].Body, "<!-- goldpin-retracted v1 -->\n> [!WARNING]\n> **1.0.1 is retracted:** it leaks\n\n"+notes)
 	wantSame(t, []string{w.producer.Latest(), w.producer.Head("v1")}, []string{"v1.0.0", w.producer.Head("v1.0.0")})
-	w.rests()
+	w.holds(w.rests(), "no release is due: 1.0.1 is retracted")
 	dir := w.checkout("main")
 	w.holds(w.runIn(dir, exitDone, "status"), "1.0.1   1.0.0   retracted", "1.0.1 is retracted: it leaks")
 	for _, command := range []string{"bump", "release", "plan"} {

@@ -51,7 +51,12 @@ type Plan struct {
 	Stated   *semver.Version
 	StatedAt diag.Position
 	Warnings diag.List
+
+	retracted bool
 }
+
+// IsRetracted reports whether a plan's current version is. It is no method, since that would be a promise.
+func IsRetracted(p Plan) bool { return p.retracted }
 
 // Understated returns what is wrong if the files state a version below Next, or nil.
 func (p Plan) Understated() *diag.Diagnostic {

@@ -81,7 +81,7 @@ func ForUnit(ctx context.Context, request UnitRequest) (Result, error) {
 	plan := Plan{
 		Component: request.Unit.Name, Base: from.base.Name, Impact: changes.Impact, Commits: from.commits,
 		Current: e.current, Next: decided.next, Due: decided.due, Reasons: decided.reasons, Stated: stated.Version, StatedAt: stated.Position,
-		Warnings: slices.Concat(from.warnings, now.Warnings, changes.Warnings),
+		Warnings: slices.Concat(from.warnings, now.Warnings, changes.Warnings), retracted: e.retracted.Has(e.current),
 	}
 	if plan.Due && e.keepStated {
 		plan.Warnings = append(plan.Warnings, loweredPlaces(files.Places, plan.Next)...)

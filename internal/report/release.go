@@ -10,6 +10,7 @@ import (
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/notes"
+	"github.com/goldpin/goldpin/internal/plan"
 	"github.com/goldpin/goldpin/internal/proposal"
 	"github.com/goldpin/goldpin/internal/publish"
 	"github.com/goldpin/goldpin/release"
@@ -177,7 +178,11 @@ func restingLines(unit release.Outcome, subject string, units int) (lines []rele
 		lines = append(lines, releaseLine{text: "would remove the spent branch of " + subject})
 	}
 	if units == 1 {
-		lines = append(lines, releaseLine{text: fmt.Sprintf("no release is due: %s stands", unit.Plan.Current)})
+		state := "stands"
+		if plan.IsRetracted(*unit.Plan) {
+			state = "is retracted"
+		}
+		lines = append(lines, releaseLine{text: fmt.Sprintf("no release is due: %s %s", unit.Plan.Current, state)})
 	}
 	return lines
 }
