@@ -11,6 +11,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	"github.com/spf13/cobra"
 
+	"github.com/goldpin/goldpin/internal/ballast"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/forge"
@@ -47,6 +48,7 @@ func (a *app) bumpCommand() *cobra.Command {
 }
 
 func (a *app) bump(ctx context.Context, f bumpFlags) error {
+	ballast.Drop()
 	config, units, err := a.load(ctx, selection{components: f.components})
 	if err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/goldpin/goldpin/internal/ballast"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/release"
 )
@@ -41,9 +40,7 @@ func init() {
 
 func main() {
 	runtime.MemProfileRate = 0 // a library links the profiler, which then samples allocations for nobody
-	code := runSupervised(interruptible(), os.Args[1:])
-	runtime.KeepAlive(ballast.Block)
-	os.Exit(code)
+	os.Exit(runSupervised(interruptible(), os.Args[1:]))
 }
 
 func exitCode(err error) int {

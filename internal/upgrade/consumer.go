@@ -135,7 +135,7 @@ func (d *Describer) findInRounds(ctx context.Context, r *reader) (deployed.Found
 		if err := r.read(wanted); err != nil {
 			return deployed.Found{}, err
 		}
-		found, err := d.builds.get(fingerprint(r.repository), func() (deployed.Found, error) { return installation.Find(ctx, r.repository) })
+		found, err := d.builds.get(fingerprintOf(r.repository), func() (deployed.Found, error) { return installation.Find(ctx, r.repository) })
 		if wanted = found.Wanted; err != nil || len(wanted) == 0 {
 			return found, err
 		}
@@ -176,4 +176,15 @@ func (d *Describer) ValuesDigest(_ context.Context, consumer Consumer) (digest s
 func fingerprint(parts ...any) string {
 	encoded, _ := json.Marshal(parts) // plain data always encodes
 	return fmt.Sprintf("%x", sha256.Sum256(encoded))
+}
+
+// fingerprintOf takes the files one by one, since they may be large.
+func fingerprintOf(repository deployed.Repository) string {
+	sums := make(pin.Files, len(repository.Files))
+	for name, data := range repository.Files {
+		sum := sha256.Sum256(data)
+		sums[name] = sum[:]
+	}
+	repository.Files = sums
+	return fingerprint(repository)
 }

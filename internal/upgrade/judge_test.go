@@ -235,6 +235,19 @@ func TestConsumersWithTheSameValuesShareOneRender(t *testing.T) {
 	}
 }
 
+func TestAProducerWithNoTargetsReadsNoConsumer(t *testing.T) {
+	p := newProducer(t)
+	p.unit.Targets = nil
+	consumer := p.consumer(t, "1.1.0", "1.2.0", helmRelease(""))
+	consumer.Read = func(name string) ([]byte, error) {
+		t.Error(name, "was read")
+		return nil, nil
+	}
+	if got := p.Judge(t.Context(), p.release("1.2.0"), consumer, true); got.Impact != Unseen {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestValuesDigest(t *testing.T) {
 	p := producer{&Describer{}, &schema.Config{Pins: []schema.Pin{{Chart: "web"}}}}
 	digest := func(others map[string]string) string {
