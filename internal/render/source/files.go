@@ -36,9 +36,8 @@ func NamedPaths(unit *schema.Config) []string {
 		patterns = append(patterns, rule.Files...)
 	}
 	for _, target := range unit.Targets {
-		patterns = append(patterns, glob.Literals(target.Workload, target.Helm, target.Kustomize, target.Flux)...)
-		patterns = append(append(patterns, glob.Literals(target.Values...)...), slices.Concat(target.Files, target.ArgoCD)...)
-		patterns = slices.Concat(patterns, glob.Literals(target.Nomad), glob.Literals(target.VarFiles...))
+		named := slices.Concat([]string{target.Workload, target.Helm, target.Kustomize, target.Flux, target.Nomad}, target.Values, target.VarFiles)
+		patterns = append(patterns, slices.Concat(glob.Literals(named...), target.Files, target.ArgoCD)...)
 	}
 	patterns = slices.DeleteFunc(patterns, func(pattern string) bool { return pattern == "" || strings.HasPrefix(pattern, "!") })
 	for i, pattern := range patterns {
