@@ -13,28 +13,38 @@ import (
 // document is a text, and the file that it is or comes from.
 type document struct{ file, text string }
 
+// yamlText is a document of YAML. One that a template has printed is read with a further line end, as in Helm.
+type yamlText struct {
+	file, text string
+	printed    bool
+}
+
 // Most documents come out the same for each values file, and on both sides of a plan. The budget has room for all of a
 // large chart, whose CRDs can take 5 MB, or the second side would parse them again.
-var documents = memo.New[document, []manifest.Object](8 << 20)
+var documents = memo.New[yamlText, []manifest.Object](8 << 20)
 
 // objects returns a slice that is the caller's own. The trees in it are shared.
-func (d document) objects() ([]manifest.Object, error) {
+func (d yamlText) objects() ([]manifest.Object, error) {
 	objects, err := documents.Get(d, len(d.text), func() ([]manifest.Object, error) {
 		if objects, ok := d.fromFirstStandIn(); ok {
 			return objects, nil
 		}
-		return manifest.Parse(d.file, []byte(d.text))
+		data := append(make([]byte, 0, len(d.text)+1), d.text...)
+		if d.printed {
+			data = append(data, '\n')
+		}
+		return manifest.Parse(d.file, data)
 	})
 	return slices.Clone(objects), err
 }
 
 // fromFirstStandIn derives a document with the second stand-in from the one with the first, which a plan has parsed just before.
 // Both are as long, and neither can be part of a number, so YAML reads them alike except after a backslash.
-func (d document) fromFirstStandIn() ([]manifest.Object, bool) {
+func (d yamlText) fromFirstStandIn() ([]manifest.Object, bool) {
 	if !strings.Contains(d.text, pin.SecondStandIn) || strings.Contains(d.text, `\`) {
 		return nil, false
 	}
-	first := document{d.file, strings.ReplaceAll(d.text, pin.SecondStandIn, pin.StandIn)}
+	first := yamlText{d.file, strings.ReplaceAll(d.text, pin.SecondStandIn, pin.StandIn), d.printed}
 	if withSecondStandIn(first.text) != d.text || strings.Contains(first.text, pin.SecondStandIn) || strings.Contains(d.text, "!!") {
 		return nil, false
 	}

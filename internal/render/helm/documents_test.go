@@ -19,7 +19,7 @@ func TestADocumentWithTheSecondStandInIsWhatTheParserReads(t *testing.T) {
 		for _, standIn := range []string{pin.StandIn, pin.SecondStandIn, pin.StandIn} {
 			text := strings.ReplaceAll(text, "V", standIn)
 			want, wantErr := manifest.Parse("a.yaml", []byte(text))
-			got, err := document{"a.yaml", text}.objects()
+			got, err := yamlText{file: "a.yaml", text: text}.objects()
 			if diff := cmp.Diff(want, got); diff != "" || (err == nil) != (wantErr == nil) {
 				t.Errorf("%q: %v\n%s", text, err, diff)
 			}

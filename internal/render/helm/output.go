@@ -4,15 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode"
 
+	"golang.org/x/sync/errgroup"
 	"helm.sh/helm/v4/pkg/chart/common"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/manifest"
+	"github.com/goldpin/goldpin/internal/watchdog"
 )
 
 // origin is a template's file on disk, and its text.
@@ -36,20 +39,45 @@ func (r *rendering) origins() map[string]origin {
 func (r *rendering) parseAll(files map[string]string) ([]manifest.Object, error) {
 	defer r.watch.Pause()()
 	crds, problems := r.crds()
-	origins := r.origins()
 	var objects []manifest.Object
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if strings.HasSuffix(name, "NOTES.txt") {
-			continue
-		}
-		parsed, err := r.parseOutput(origins[name], files[name])
-		if err := problems.Collect(err); err != nil {
+	for _, parsed := range r.parseEach(files) {
+		if err := problems.Collect(parsed.err); err != nil {
 			return nil, err
 		}
-		objects = append(objects, slices.DeleteFunc(parsed, r.skipUnknownHook)...)
+		objects = append(objects, slices.DeleteFunc(parsed.objects, r.skipUnknownHook)...)
 	}
 	slices.SortStableFunc(objects, installOrder)
 	return append(crds, objects...), problems.Err()
+}
+
+type parsedOutput struct {
+	objects []manifest.Object
+	err     error
+}
+
+// parseEach goes by the templates' names. Large outputs, such as CRDs, are parsed side by side, or a run would wait for that one chart.
+func (r *rendering) parseEach(files map[string]string) []parsedOutput {
+	const large = 64 << 10
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	origins, all := r.origins(), make([]parsedOutput, len(names))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, name := range names {
+		parse := func() (err error) {
+			all[i].objects, err = r.parseOutput(origins[name], files[name])
+			return err
+		}
+		if len(files[name]) < large {
+			all[i].err = parse()
+			continue
+		}
+		group.Go(func() error {
+			all[i].err = watchdog.Recovering(r.task.At, r.task.Target, parse)
+			return nil
+		})
+	}
+	_ = group.Wait() // each has kept its own error
+	return all
 }
 
 func (r *rendering) crds() (objects []manifest.Object, problems diag.List) {
@@ -62,7 +90,7 @@ func (r *rendering) crds() (objects []manifest.Object, problems diag.List) {
 	}
 	seen := map[manifest.ID]any{}
 	for _, crd := range r.chart.CRDObjects() {
-		parsed, err := document{names[crd.File], string(crd.File.Data)}.objects()
+		parsed, err := yamlText{file: names[crd.File], text: string(crd.File.Data)}.objects()
 		_ = problems.Collect(err) // they are all diagnostics
 		for _, object := range parsed {
 			// A subchart under two aliases brings its CRDs twice, and Helm installs them once.
@@ -100,7 +128,7 @@ func (r *rendering) parseOutput(from origin, output string) (objects []manifest.
 }
 
 func parseDocument(from origin, text string) ([]manifest.Object, error) {
-	objects, err := document{from.name, text + "\n"}.objects()
+	objects, err := yamlText{file: from.name, text: text, printed: true}.objects()
 	if err != nil {
 		return nil, outputError(from, text, err)
 	}
