@@ -179,6 +179,7 @@ func TestValuesAreHeldToLimits(t *testing.T) {
 	const doubling = `{{ $s := "xxxxxxxx" }}{{ range until 40 }}{{ $s = print $s $s }}{{ end }}`
 	for _, test := range []struct{ name, note, want string }{
 		{"endless loop", `{{ range 9000000000000000000 }}{{ end }}`, "passed the limit on time"},
+		{"short deadline", `{{ range 9000000000000000000 }}{{ end }}`, "passed the limit on time"},
 		{"growing", doubling, "passed the limit of 512 MiB of memory"},
 		{"one allocation", `{{ repeat 8000000000 "x" }}`, "passed the limit of 512 MiB of memory"},
 		{"printing", `{{ range 9000000000 }}{{ repeat 100000 "x" }}{{ end }}`, "passed the limit of 512 MiB of memory"},
@@ -186,8 +187,8 @@ func TestValuesAreHeldToLimits(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			p := newChartProducer(t, "downstream: [acme/bad, acme/good]")
-			if usual := installation.TimeLimit; test.name == "endless loop" {
-				installation.TimeLimit = 3 * time.Second
+			if usual := installation.TimeLimit; test.name == "short deadline" {
+				installation.TimeLimit = 500 * time.Millisecond
 				t.Cleanup(func() { installation.TimeLimit = usual })
 			}
 			bad := p.server.AddRepo("acme/bad", installing("1.1.0", "values: {note: '"+test.note+"'}"))

@@ -70,5 +70,7 @@ func (r *rendering) passError(cause error, lookedUp []manifest.Object) error {
 	if limit.Problem == "" {
 		return watchdog.Stopped{At: at}
 	}
-	return r.task.Fault(at, limit.Problem)
+	fault := r.task.Fault(at, limit.Problem)
+	fault.Slow = limit.Slow
+	return fault
 }

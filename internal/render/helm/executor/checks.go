@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"fmt"
 	"reflect"
 	"strconv"
 	"strings"
@@ -84,7 +85,8 @@ func (e *Executor) heedWatch() error {
 
 func (e *Executor) step() (string, error) {
 	if e.steps++; e.steps > maxSteps {
-		return "", e.exceed("passes the limit of %d rounds of loops and calls of templates without a new object", maxSteps)
+		e.limit = &Limit{Slow: true, Problem: fmt.Sprintf("passes the limit of %d rounds of loops and calls of templates without a new object", maxSteps)}
+		return "", e.limit
 	}
 	return "", e.heedWatch()
 }

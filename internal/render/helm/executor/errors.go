@@ -13,6 +13,8 @@ import (
 type Limit struct {
 	// Problem is a clause that can follow the target's name. It is empty if the render was stopped.
 	Problem string
+	// Slow is set if the limit stands in for the one on time.
+	Slow bool
 	// Template is the innermost file that is known to have been running. Line and Col count from 1, and are 0 if unknown.
 	Template  string
 	Line, Col int
