@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/goldpin/goldpin/internal/chartfile"
 	"github.com/goldpin/goldpin/internal/glob"
@@ -27,17 +26,17 @@ func BenchmarkFleet(b *testing.B) {
 	goldpin := testtool.Binary(b)
 	b.Setenv("GOMAXPROCS", "2")
 	b.Setenv("XDG_CACHE_HOME", b.TempDir())
-	new(cost).run(b, dir, "", goldpin, "render")
+	new(rendertest.Cost).Run(b, dir, "", goldpin, "render")
 	plans := planCosts{dir: dir, files: glob.Files(dir, []string{"apps/*/release.yaml"}), old: "stage: old", next: "stage: new"}
-	var ours, theirs cost
+	var ours, theirs rendertest.Cost
 	for b.Loop() {
-		ours.run(b, dir, "", goldpin, "render")
-		theirs.run(b, dir, strings.Join(commands, "\x00"), "xargs", "-0", "-n1", "-P2", "sh", "-c")
+		ours.Run(b, dir, "", goldpin, "render")
+		theirs.Run(b, dir, strings.Join(commands, "\x00"), "xargs", "-0", "-n1", "-P2", "sh", "-c")
 		plans.measure(b)
 	}
-	ours.report(b, "render")
-	theirs.report(b, "peers")
-	b.ReportMetric(float64(theirs.wall)/float64(ours.wall), "times-faster")
+	reportCost(b, "render", ours)
+	reportCost(b, "peers", theirs)
+	b.ReportMetric(float64(theirs.Wall)/float64(ours.Wall), "times-faster")
 	plans.report(b)
 }
 
@@ -56,7 +55,7 @@ func BenchmarkPlanOfARealFleet(b *testing.B) {
 	})
 	b.Setenv("GOMAXPROCS", "2")
 	b.Setenv("XDG_CACHE_HOME", b.TempDir())
-	new(cost).run(b, plans.dir, "", goldpin, "render")
+	new(rendertest.Cost).Run(b, plans.dir, "", goldpin, "render")
 	for b.Loop() {
 		plans.measure(b)
 	}
@@ -70,15 +69,15 @@ type planCosts struct {
 	old, next string
 
 	rounds   int
-	one, all cost
+	one, all rendertest.Cost
 }
 
 func (p *planCosts) measure(b *testing.B) {
-	plan := func(c *cost, edited ...string) {
+	plan := func(c *rendertest.Cost, edited ...string) {
 		for _, file := range edited {
 			rendertest.Write(b, p.dir, file, strings.ReplaceAll(rendertest.Read(b, p.dir, file), p.old, p.next))
 		}
-		c.run(b, p.dir, "", testtool.Binary(b), "plan", "--base", "HEAD")
+		c.Run(b, p.dir, "", testtool.Binary(b), "plan", "--base", "HEAD")
 		rendertest.Run(b, p.dir, "git", "checkout", "-q", ".")
 	}
 	plan(&p.one, p.files[p.rounds*7%len(p.files)])
@@ -89,27 +88,14 @@ func (p *planCosts) measure(b *testing.B) {
 func (p *planCosts) report(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(len(p.files)), "apps")
-	p.one.report(b, "plan-one")
-	p.all.report(b, "plan-all")
-	b.ReportMetric(float64(p.one.wall)/float64(p.all.wall), "one/all")
+	reportCost(b, "plan-one", p.one)
+	reportCost(b, "plan-all", p.all)
+	b.ReportMetric(float64(p.one.Wall)/float64(p.all.Wall), "one/all")
 }
 
-type cost struct{ wall, cpu time.Duration }
-
-func (c *cost) report(b *testing.B, name string) {
-	b.ReportMetric(c.wall.Seconds()/float64(b.N), name+"-s")
-	b.ReportMetric(c.cpu.Seconds()/float64(b.N), name+"-cpu-s")
-}
-
-func (c *cost) run(b *testing.B, dir, stdin, program string, args ...string) {
-	var stderr strings.Builder
-	command := exec.Command(program, args...)
-	command.Dir, command.Stdin, command.Stderr = dir, strings.NewReader(stdin), &stderr
-	start := time.Now()
-	if err := command.Run(); err != nil {
-		b.Fatalf("%s: %v\n%s", command, err, &stderr)
-	}
-	c.wall, c.cpu = c.wall+time.Since(start), c.cpu+command.ProcessState.UserTime()+command.ProcessState.SystemTime()
+func reportCost(b *testing.B, name string, cost rendertest.Cost) {
+	b.ReportMetric(cost.Wall.Seconds()/float64(b.N), name+"-s")
+	b.ReportMetric(cost.CPU.Seconds()/float64(b.N), name+"-cpu-s")
 }
 
 const benchApp = `

@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/goldpin/goldpin/internal/render/rendertest"
 	"github.com/goldpin/goldpin/internal/testtool"
@@ -23,22 +21,13 @@ import (
 
 // cost is the total of several runs, with the largest resident set of any.
 type cost struct {
-	wall, cpu time.Duration
-	peakMiB   float64
+	rendertest.Cost
+	peakMiB float64
 }
 
 func (c *cost) run(b *testing.B, dir, stdin, program string, args ...string) {
 	b.Helper()
-	var stderr strings.Builder
-	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, strings.NewReader(stdin), &stderr
-	start := time.Now()
-	if err := cmd.Run(); err != nil {
-		b.Fatalf("%s: %v\n%s", cmd, err, &stderr)
-	}
-	c.wall += time.Since(start)
-	c.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	peak := float64(c.Run(b, dir, stdin, program, args...).SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	if runtime.GOOS == "darwin" { // which counts bytes
 		peak /= 1024
 	}
@@ -57,10 +46,10 @@ func BenchmarkCheckBesideHelm(b *testing.B) {
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(len(names)), "targets")
-	b.ReportMetric(ours.wall.Seconds()/float64(b.N), "check-s")
-	b.ReportMetric(theirs.wall.Seconds()/float64(b.N), "helm-s")
-	b.ReportMetric(float64(theirs.wall)/float64(ours.wall), "times-faster")
-	b.ReportMetric(float64(theirs.cpu)/float64(ours.cpu), "times-less-cpu")
+	b.ReportMetric(ours.Wall.Seconds()/float64(b.N), "check-s")
+	b.ReportMetric(theirs.Wall.Seconds()/float64(b.N), "helm-s")
+	b.ReportMetric(float64(theirs.Wall)/float64(ours.Wall), "times-faster")
+	b.ReportMetric(float64(theirs.CPU)/float64(ours.CPU), "times-less-cpu")
 	b.ReportMetric(ours.peakMiB, "peak-MiB")
 }
 
@@ -82,10 +71,10 @@ func BenchmarkCheckScaling(b *testing.B) {
 				large.run(b, largeDir, "", goldpin, "check")
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(small.wall.Seconds()/float64(b.N), "small-s")
-			b.ReportMetric(large.wall.Seconds()/float64(b.N), "large-s")
-			b.ReportMetric(float64(large.wall)/float64(small.wall), "times-longer")
-			b.ReportMetric(float64(large.cpu)/float64(small.cpu), "times-more-cpu")
+			b.ReportMetric(small.Wall.Seconds()/float64(b.N), "small-s")
+			b.ReportMetric(large.Wall.Seconds()/float64(b.N), "large-s")
+			b.ReportMetric(float64(large.Wall)/float64(small.Wall), "times-longer")
+			b.ReportMetric(float64(large.CPU)/float64(small.CPU), "times-more-cpu")
 			b.ReportMetric(large.peakMiB, "peak-MiB")
 		})
 	}
@@ -176,9 +165,9 @@ func BenchmarkPlanBesideHelm(b *testing.B) {
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(ours.wall.Seconds()/float64(b.N), "plan-s")
-	b.ReportMetric(theirs.wall.Seconds()/float64(b.N), "helm-s")
-	b.ReportMetric(float64(theirs.wall)/float64(ours.wall), "times-faster")
-	b.ReportMetric(float64(theirs.cpu)/float64(ours.cpu), "times-less-cpu")
+	b.ReportMetric(ours.Wall.Seconds()/float64(b.N), "plan-s")
+	b.ReportMetric(theirs.Wall.Seconds()/float64(b.N), "helm-s")
+	b.ReportMetric(float64(theirs.Wall)/float64(ours.Wall), "times-faster")
+	b.ReportMetric(float64(theirs.CPU)/float64(ours.CPU), "times-less-cpu")
 	b.ReportMetric(ours.peakMiB, "peak-MiB")
 }
