@@ -39,9 +39,14 @@ func (u *upgrade) noteBecomingAHook(change *impact.Change) {
 	if u.now.deployer() != argoCD || !losesDataAtEachSync(u.now) || losesDataAtEachSync(u.was) {
 		return
 	}
-	cause := impact.Field{Path: "metadata.uid", Old: "the old object's", New: "a new one", Action: impact.Replace, Subject: "the hook", Why: "Argo CD deletes it to run it as a hook"}
-	change.Fields, change.Action, change.Handled = slices.Insert(change.Fields, 0, cause), impact.Replace, ""
+	markRecreated(change, "the hook", "Argo CD deletes it to run it as a hook", "")
 	u.warnOfLosses(change, u.was)
+}
+
+// markRecreated makes a change a replace that no field of the manifest brings about.
+func markRecreated(change *impact.Change, subject, why, handled string) {
+	cause := impact.Field{Path: "metadata.uid", Old: "the old object's", New: "a new one", Action: impact.Replace, Subject: subject, Why: why}
+	change.Fields, change.Action, change.Handled = slices.Insert(change.Fields, 0, cause), impact.Replace, handled
 }
 
 // isForcedByArgoCD holds for an object that a sync deletes and creates anew. Argo CD reads Force only from the object.
@@ -55,8 +60,7 @@ func (u *upgrade) noteForcedSync(change *impact.Change) {
 	if !isInPlace || u.now.deployer() != argoCD || !u.now.isForcedByArgoCD() && !u.was.isForcedByArgoCD() {
 		return
 	}
-	cause := impact.Field{Path: "metadata.uid", Old: "the old object's", New: "a new one", Action: impact.Replace, Subject: "the object", Why: "Argo CD deletes it at a sync"}
-	change.Fields, change.Action, change.Handled = slices.Insert(change.Fields, 0, cause), impact.Replace, argoForces
+	markRecreated(change, "the object", "Argo CD deletes it at a sync", argoForces)
 	u.warnOfReplacement(change)
 }
 
