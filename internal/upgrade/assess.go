@@ -56,8 +56,7 @@ type group struct {
 }
 
 func (d *Describer) assess(ctx context.Context, to Release, consumer Consumer) (a assessment) {
-	moved := filtered(consumer.Pins, pin.Pin.Moved)
-	mayChoose := filtered(moved, func(p pin.Pin) bool { return mayChooseChart(to.Unit, consumer, p) })
+	mayChoose := movedChoosers(to.Unit, consumer)
 	r := newReader(consumer, mayChoose)
 	var found deployed.Found
 	if len(mayChoose) > 0 {
@@ -93,7 +92,7 @@ func (d *Describer) assess(ctx context.Context, to Release, consumer Consumer) (
 		}
 		a.installations = append(a.installations, one)
 	}
-	for _, p := range moved {
+	for _, p := range filtered(consumer.Pins, pin.Pin.Moved) {
 		d.account(ctx, to, consumer, p, groups, &a)
 	}
 	return a
@@ -104,6 +103,11 @@ func ruleOf(unit *schema.Config, p pin.Pin) schema.Pin {
 		return unit.Pins[p.Rule]
 	}
 	return schema.Pin{}
+}
+
+// movedChoosers returns the moved pins that may choose a chart.
+func movedChoosers(unit *schema.Config, consumer Consumer) []pin.Pin {
+	return filtered(consumer.Pins, func(p pin.Pin) bool { return p.Moved() && mayChooseChart(unit, consumer, p) })
 }
 
 // mayChooseChart holds for a pin in one of a deployer's objects, or in what may be a variable for one.

@@ -7,15 +7,13 @@ import (
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/installation"
 	"github.com/goldpin/goldpin/internal/notes"
-	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/schema"
 )
 
 // Judge works out what the edit does to a consumer. With trustRelease, a pin with nothing to render takes the release's own impact.
 func (d *Describer) Judge(ctx context.Context, to Release, consumer Consumer, trustRelease bool) Verdict {
 	var t tally
-	mayChoose := func(p pin.Pin) bool { return p.Moved() && mayChooseChart(to.Unit, consumer, p) }
-	if len(to.Unit.Targets) == 0 && slices.ContainsFunc(consumer.Pins, mayChoose) { // no reading of its files could tell more
+	if len(to.Unit.Targets) == 0 && len(movedChoosers(to.Unit, consumer)) > 0 { // no reading of its files could tell more
 		t.unseen = []string{"the producer has no target to render"}
 		return t.verdict()
 	}
