@@ -238,12 +238,46 @@ func TestGiteaHoldsAnAdminToEveryRule(t *testing.T) {
 		api("PATCH", "repos/"+c.repo.String()+"/branch_protections/main", object{"enable_merge_whitelist": true})
 		w.contains(c.readiness().Obstacle, "does not let the token's account merge")
 		w.fails(failureOf(c.merge(forge.Squash)), forge.ErrPermission, "Settings > Branches")
+	})
+}
 
+func TestABranchThatMustBeUpToDateIsHeldOnceItsBaseMoves(t *testing.T) {
+	onEach(t, func(w *world) {
+		c := w.newCandidate("app")
+		got(w.start(w.client, c.repo, "late", write("c", "1")))
 		c.protect("main", githubtest.Protection{UpToDate: true})
-		base := c.Commit("main", "Later", files{"b": "2"})
 		c.awaitObstacle("")
-		w.fails(failureOf(c.merge(forge.Squash)), forge.ErrNotMergeable, "behind")
-		w.equal(c.Head("main"), base)
+		base := c.Commit("main", "Later", files{"b": "2"})
+		if c.readiness().Obstacle == "" {
+			w.Error("no obstacle in the moment after the push")
+		}
+		c.awaitObstacle("behind its base")
+
+		if w.kind == "gitea" {
+			// Its own refusal lags behind a push, so it is asked of a pull request that was behind from the start.
+			c.pull = got(w.client.CreatePull(w.Context(), c.repo, forge.NewPull{Branch: "late", Base: "main", Title: "T"}))
+			c.awaitObstacle("behind its base")
+			w.fails(failureOf(c.merge(forge.Squash)), forge.ErrNotMergeable, "behind")
+			w.equal(c.Head("main"), base)
+		}
+
+		c.protect("main", githubtest.Protection{})
+		c.awaitObstacle("")
+	})
+}
+
+func TestGiteasRulesAreReadAsFarAsTheAccountMay(t *testing.T) {
+	t.Parallel()
+	onGitea(t, func(w *world) {
+		c := w.newCandidate("app")
+		api("POST", "repos/"+c.repo.String()+"/branch_protections", object{"rule_name": "{ma*,release/**}", "enable_push": true, "block_on_outdated_branch": true})
+		c.Commit("main", "Later", files{"b": "2"})
+		w.client = w.connect(newToken("write:repository"))
+		c.awaitObstacle("behind its base")
+
+		writer := c.person.(*giteaPerson).account("writer")
+		w.client = w.connect(api("POST", "users/"+writer+"/tokens", object{"name": "t", "scopes": []string{"write:repository"}})["sha1"].(string))
+		c.awaitObstacle("")
 	})
 }
 

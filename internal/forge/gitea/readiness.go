@@ -50,7 +50,7 @@ func (c *Client) Readiness(ctx context.Context, repo forge.Repo, number int) (fo
 	case len(ready.Methods) == 0:
 		ready.Obstacle = rest.NoMethod
 	default:
-		if ready.Obstacle, err = c.unmetRule(ctx, repo, pull, reviews); err != nil {
+		if ready.Obstacle, err = c.unmetRule(ctx, repo, pull, got.MergeBase, reviews); err != nil {
 			return forge.Readiness{}, err
 		}
 	}
@@ -91,7 +91,7 @@ func (c *Client) decidingReviews(ctx context.Context, repo forge.Repo, number in
 }
 
 // unmetRule holds a pull request against its base's protection, which Gitea's own "mergeable" leaves out.
-func (c *Client) unmetRule(ctx context.Context, repo forge.Repo, pull forge.Pull, reviews []sdk.PullReview) (string, error) {
+func (c *Client) unmetRule(ctx context.Context, repo forge.Repo, pull forge.Pull, mergeBase string, reviews []sdk.PullReview) (string, error) {
 	base, err := read(ctx, c, rest.Reading(repo, "branch "+pull.Base), func(api *sdk.Client) (*sdk.Branch, *sdk.Response, error) {
 		return api.GetRepoBranch(repo.Owner, repo.Name, pull.Base)
 	})
@@ -104,10 +104,33 @@ func (c *Client) unmetRule(ctx context.Context, repo forge.Repo, pull forge.Pull
 		return "a rule of the base branch does not let the token's account merge", nil
 	case int64(len(approvals)) < base.RequiredApprovals:
 		return fmt.Sprintf("a rule of the base branch is not met: it has %d of %d approvals", len(approvals), base.RequiredApprovals), nil
-	case !base.EnableStatusCheck:
+	}
+	if obstacle, err := c.outdated(ctx, repo, base, mergeBase); obstacle != "" || err != nil {
+		return obstacle, err
+	}
+	return c.unmetCheck(ctx, repo, base, pull.Head)
+}
+
+// outdated applies the rule against outdated branches, whose name only an admin is told.
+// Gitea applies it too, but not in the moment after a push to the base.
+func (c *Client) outdated(ctx context.Context, repo forge.Repo, base *sdk.Branch, mergeBase string) (string, error) {
+	if base.EffectiveBranchProtectionName == "" || base.Commit == nil || base.Commit.ID == mergeBase {
 		return "", nil
 	}
-	statuses, err := c.statuses(ctx, repo, pull.Head)
+	rule, err := read(ctx, c, rest.Reading(repo, "the rules of branch "+base.Name), func(api *sdk.Client) (*sdk.BranchProtection, *sdk.Response, error) {
+		return api.GetBranchProtection(repo.Owner, repo.Name, base.EffectiveBranchProtectionName)
+	})
+	if err != nil || !rule.BlockOnOutdatedBranch {
+		return "", err
+	}
+	return rest.IsBehind, nil
+}
+
+func (c *Client) unmetCheck(ctx context.Context, repo forge.Repo, base *sdk.Branch, head string) (string, error) {
+	if !base.EnableStatusCheck {
+		return "", nil
+	}
+	statuses, err := c.statuses(ctx, repo, head)
 	if err != nil {
 		return "", err
 	}

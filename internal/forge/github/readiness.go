@@ -20,7 +20,7 @@ const undecidedTries = 3
 // obstacles explains the values of mergeable_state, other than the two that allow a merge.
 var obstacles = map[string]string{
 	"blocked":  "a rule of the base branch is not met",
-	"behind":   "the branch is behind its base, and a rule requires it to be up to date",
+	"behind":   rest.IsBehind,
 	"dirty":    "the branch conflicts with its base",
 	"unstable": "a check has not passed",
 	"draft":    rest.IsDraft,

@@ -57,6 +57,7 @@ func Latest[T any, Key comparable](items []T, identify func(T) (Key, int64)) []T
 // The obstacles that every forge has.
 const (
 	IsDraft  = "the pull request is a draft"
+	IsBehind = "the branch is behind its base, and a rule requires it to be up to date"
 	NoMethod = "the repository allows no squash, merge commit or rebase on the base branch"
 )
 
