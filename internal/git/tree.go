@@ -74,6 +74,9 @@ func (r *Repo) Extract(ctx context.Context, entries []Entry, dir string) error {
 		if len(waiting) == mostWaiting || waiting != nil && path.Dir(waiting[0].Path) != path.Dir(entry.Path) {
 			flush()
 		}
+		if entry.IsLink() {
+			content = []byte(r.withinExport(entry.Path, string(content)))
+		}
 		if waiting = append(waiting, file{entry, content}); len(waiting) > 1 {
 			return nil
 		}
@@ -81,6 +84,21 @@ func (r *Repo) Extract(ctx context.Context, entries []Entry, dir string) error {
 	})
 	flush()
 	return errors.Join(err, readErr, writers.Wait(), root.Close())
+}
+
+// withinExport makes a link's target relative if it is an absolute path into the checkout, which would lead to today's file.
+func (r *Repo) withinExport(link, target string) string {
+	if !filepath.IsAbs(target) {
+		return target
+	}
+	top, _ := os.Stat(r.Top) // if it is gone, no folder is the same
+	for folder, rest := filepath.Clean(target), "."; folder != filepath.Dir(folder); folder, rest = filepath.Dir(folder), filepath.Join(filepath.Base(folder), rest) {
+		if info, err := os.Stat(folder); err == nil && os.SameFile(info, top) {
+			relative, _ := filepath.Rel(filepath.FromSlash(path.Dir(link)), rest) // both start at the top
+			return relative
+		}
+	}
+	return target
 }
 
 type file struct {
