@@ -88,6 +88,19 @@ func TestAChartsAppIsFoundThroughALinkAndAfterADeletion(t *testing.T) {
 	p.wantIn(planWithout("base/map.yaml"), "base/map.yaml"+leadsTo+"web, which may have read it")
 }
 
+func TestAChartsAppMayReadAnyFile(t *testing.T) {
+	p := newInitProject(t, "-- goldpin.yaml --\ntargets: {flux: {flux: flux}}\n-- flux/a.yaml --\n"+
+		fluxObject("HelmRelease", "outer", "chart: {spec: {chart: chart, "+ownSource+"}}")+
+		"-- chart/Chart.yaml --\n{apiVersion: v2, name: chart, version: 1.0.0}\n-- chart/templates/a.yaml --\n"+
+		fluxObject("Kustomization", "web", "path: web, "+ownSource)+fluxObject("Kustomization", "hidden", "path: .deploy, "+ownSource)+
+		"-- web/kustomization.yaml --\nconfigMapGenerator: [{name: web, files: [../conf/web.ini], envs: [../.env]}]\n"+
+		"-- conf/web.ini --\nold\n-- conf/other.ini --\nold\n-- .env --\nA=old\n"+configMapIn(".deploy/map.yaml", "old")+configMapIn(".tasks/map.yaml", "old"))
+	for _, name := range []string{"conf/web.ini", "conf/other.ini", ".env", ".deploy/map.yaml", ".tasks/map.yaml"} {
+		p.replace(name, "old", "new")
+	}
+	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "3 unseen", "conf/web.ini (unseen)", ".env (unseen)", ".deploy/map.yaml (unseen)")
+}
+
 func TestThePlanOfAFleetThatRendersInPartReachesThePullRequest(t *testing.T) {
 	charts := fluxObject("HelmRepository", "charts", "url: '"+serveDatabase(t).Repository+"/gone'")
 	w, _ := newStory(t, "")

@@ -1,6 +1,7 @@
 package fleetplan
 
 import (
+	"bytes"
 	"context"
 	"io/fs"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/impact"
@@ -34,7 +36,7 @@ func editsOfUnfollowedApps(ctx context.Context, request Request, pairs []*pair) 
 		if target.New.Checkout == nil {
 			continue
 		}
-		files := slices.DeleteFunc(slices.Clone(unread), func(file string) bool { return !mayBeApplied(target.New.Checkout, file) })
+		files := thoseThatMayBeApplied(target.New.Checkout, unread)
 		if len(files) == 0 {
 			continue
 		}
@@ -53,13 +55,30 @@ func editsOfUnfollowedApps(ctx context.Context, request Request, pairs []*pair) 
 
 func (a *app) reads(file string) bool { return a != nil && a.Read[file] != fleet.Digest{} }
 
-// mayBeApplied holds for YAML and JSON, and for any file of a kustomization or a chart below the top; but for nothing
-// that is goldpin's own or in a hidden folder at the top, where CI is set up.
-func mayBeApplied(checkout *fleet.Checkout, file string) bool {
-	name, files := checkout.FromTop(file), checkout.Files()
-	if strings.HasPrefix(name, ".") || glob.Covers(glob.Literals(checkout.Tree().Generated...), file) {
-		return false
+// setUpOfCI matches the hidden files at the top of a repository, and the folders of its forge.
+var setUpOfCI = lazyregexp.New(`^\.(?:[^/]*$|(?:github|gitea|forgejo|gitlab)/)`)
+
+// thoseThatMayBeApplied keeps the manifests and the files that a kustomization may name, but none that is goldpin's own.
+func thoseThatMayBeApplied(checkout *fleet.Checkout, files []string) []string {
+	kustomizations := sync.OnceValue(func() []byte { return textOfKustomizations(checkout) })
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		name := checkout.FromTop(file)
+		return glob.Covers(glob.Literals(checkout.Tree().Generated...), file) ||
+			(setUpOfCI.MatchString(name) || !mayBeManifest(checkout.Files(), name)) && !bytes.Contains(kustomizations(), []byte(path.Base(name)))
+	})
+}
+
+func textOfKustomizations(checkout *fleet.Checkout) (text []byte) {
+	top := checkout.Tree().DiskPath(checkout.Files().Place(".").Shown)
+	for _, name := range glob.Files(top, []string{"**/{kustomization.yaml,kustomization.yml,Kustomization}"}) {
+		data, _ := checkout.Files().ReadFile(name) // no app builds on one that cannot be read
+		text = append(text, data...)
 	}
+	return text
+}
+
+// mayBeManifest holds for YAML and JSON, and for any file of a kustomization or a chart below the top.
+func mayBeManifest(files fleet.Files, name string) bool {
 	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
 		if _, found := fleet.KustomizationIn(files, folder); found || files.Kind(path.Join(folder, "Chart.yaml")) == fleet.File {
 			return true
@@ -103,7 +122,7 @@ func whyUnfollowed(ctx context.Context, side Side, files []string) (map[string]s
 			case reasons[file] != "":
 			case !isFollowed && checkout.Files().Kind(name) == fleet.Missing && mayHaveRead(found, file, name):
 				reasons[file] = "the chart of " + maker + " leads to " + found.Name + ", which may have read it and is not followed"
-			case found.HidesApps || lacksChart && namesFolderOf(found, name):
+			case found.HidesApps && !strings.HasPrefix(name, ".") || lacksChart && namesFolderOf(found, name):
 				reasons[file] = "an app in the chart of " + found.Name + " may apply it, and that chart is not rendered"
 				if isUnfetched(found) {
 					reasons[file] += "; " + fleet.SwitchOnFetch
