@@ -118,13 +118,14 @@ func BenchmarkRollout(b *testing.B) {
 	for b.Loop() {
 		f := newChartFleet(b, consumers, githubtest.Options{Clock: &githubtest.Clock{}, Limits: githubtest.DocumentedLimits})
 		f.client.MaxWait = 2 * time.Hour
-		run := func(name string, want map[proposal.Outcome]int) {
+		run := func(name string) map[proposal.Outcome]int {
 			f.pass(time.Hour)
-			f.equal(tally(f.bump("1.0.1")), want)
+			outcomes := tally(f.bump("1.0.1"))
 			f.equal(f.server.Limited(), 0)
 			b.ReportMetric(float64(len(f.server.Requests()))/consumers, name+"-requests/consumer")
+			return outcomes
 		}
-		run("opening", map[proposal.Outcome]int{proposal.Created: consumers})
+		f.equal(run("opening"), map[proposal.Outcome]int{proposal.Created: consumers})
 		for i := range consumers {
 			if repo := f.server.Repo(fmt.Sprint("acme/r", i)); i%10 == 0 {
 				repo.ClosePull(1)
@@ -132,8 +133,11 @@ func BenchmarkRollout(b *testing.B) {
 				repo.AddStatus(bumpBranch, "ci", "success")
 			}
 		}
-		run("merging", map[proposal.Outcome]int{Automerged: consumers * 9 / 10, proposal.Declined: consumers / 10})
-		run("scheduled", map[proposal.Outcome]int{proposal.UpToDate: consumers * 9 / 10, proposal.Declined: consumers / 10})
+		// A merge that has to wait for GitHub's hourly limit is left to the next run.
+		merged, late := run("merging")[Automerged], run("next")[Automerged]
+		f.equal(merged+late, consumers*9/10)
+		b.ReportMetric(float64(late), "late-merges")
+		f.equal(run("scheduled"), map[proposal.Outcome]int{proposal.UpToDate: consumers * 9 / 10, proposal.Declined: consumers / 10})
 		var memory runtime.MemStats
 		runtime.ReadMemStats(&memory)
 		b.ReportMetric(float64(memory.Sys)/(1<<20), "peak-MiB")
