@@ -1,6 +1,7 @@
 package deployed
 
 import (
+	"bytes"
 	"io/fs"
 	"path"
 	"slices"
@@ -20,6 +21,12 @@ func IsKustomization(name string) bool { return slices.Contains(kustomizationNam
 func IsSurveyed(name string) bool {
 	isYAML := path.Ext(name) == ".yaml" || path.Ext(name) == ".yml"
 	return (isYAML || IsKustomization(name) || path.Base(name) == ".sourceignore") && !pin.IsWorkflowOrAction(name) && !strings.Contains("/"+name, "/node_modules/")
+}
+
+// NamesDeployer reports whether a file's content may hold an object of Flux or Argo CD.
+func NamesDeployer(data []byte) bool {
+	text := manifest.Decode(data)
+	return bytes.Contains(text, []byte("fluxcd.")) || bytes.Contains(text, []byte(argoGroup))
 }
 
 // side is the repository before or after the edit, as a fleet.Files.

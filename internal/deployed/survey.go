@@ -219,7 +219,7 @@ func eachText(tree any, visit func(text string)) {
 }
 
 // patchesPath matches a patch or a replacement that may give a deployer's object another folder.
-var patchesPath = regexp.MustCompile(`[/.]?spec[/.](?:\w+[/.])*path\b|(?s)kind: *"?(?:Kustomization|Application)\b.*spec:.*\bpath:`)
+var patchesPath = regexp.MustCompile(`[/.]?spec[/.](?:\w+[/.])*path\b|(?s)kind"?: *"?(?:Kustomization|Application)\b.*spec"?:.*\bpath"?:`)
 
 // noteKustomization takes any text in it for a name that leads to a file or to a kustomization.
 func (s *Survey) noteKustomization(file string) {

@@ -8,6 +8,8 @@ const (
 	// SoEveryReleaseRestarts ends the warning that the version restarts something.
 	SoEveryReleaseRestarts = ", so every release restarts it."
 
+	ArgoCDRecreates = "Argo CD would delete it and create it anew, because of its sync options Force=true and Replace=true."
+
 	HookIsSkipped = "An upgrade does not run this hook, so the change reaches the cluster only when Helm runs it at its own event."
 )
 

@@ -75,8 +75,18 @@ func (r *reader) isCostly(name string) bool {
 	return !isRead && r.consumer.AtHand != nil && !r.consumer.AtHand(name)
 }
 
-// read sends no request if it could not send them all.
 func (r *reader) read(names []string) error {
+	return r.readIf(names, func(string, []byte) bool { return true })
+}
+
+// readSurveyed reads those of the paths that may include or patch a release. Most JSON is data, and is left for a build to ask for.
+func (r *reader) readSurveyed(paths []string) error {
+	names := filtered(paths, func(name string) bool { return deployed.IsSurveyed(name) || pin.MayBeJSONManifest(name) })
+	return r.readIf(names, func(name string, data []byte) bool { return deployed.IsSurveyed(name) || deployed.NamesDeployer(data) })
+}
+
+// readIf keeps the files that matter. It sends no request if it could not send them all.
+func (r *reader) readIf(names []string, matters func(name string, data []byte) bool) error {
 	if r.requests += len(filtered(names, r.isCostly)); r.requests > maxRequests {
 		return errRequests
 	}
@@ -87,6 +97,8 @@ func (r *reader) read(names []string) error {
 		data, err := r.consumer.Read(name)
 		if err != nil {
 			return errRead
+		} else if !matters(name, data) {
+			continue
 		}
 		if bytes.HasPrefix(data, []byte("# goldpin golden, format ")) {
 			data = nil // it repeats what other files hold
@@ -110,7 +122,7 @@ func (d *Describer) find(ctx context.Context, r *reader) (deployed.Found, error)
 	}
 	pinned := r.repository
 	pinned.Files, pinned.Paths = maps.Clone(pinned.Files), pinned.Pinned
-	err := r.read(filtered(r.consumer.Paths, deployed.IsSurveyed))
+	err := r.readSurveyed(r.consumer.Paths)
 	var found deployed.Found
 	if err == nil {
 		found, err = d.findInRounds(ctx, r)
@@ -160,7 +172,8 @@ func (d *Describer) ValuesDigest(_ context.Context, consumer Consumer) (digest s
 	}
 	// What cannot be read is left out: the notes then have a gap, and are made again.
 	r := newReader(consumer, pins)
-	_ = r.read(slices.Concat(r.repository.Pinned, filtered(consumer.Paths, func(name string) bool { return deployed.IsSurveyed(name) && !r.isCostly(name) })))
+	_ = r.read(r.repository.Pinned)
+	_ = r.readSurveyed(filtered(consumer.Paths, func(name string) bool { return !r.isCostly(name) }))
 	_ = r.read(filtered(consumer.Paths, deployed.IsKustomization))
 	inputs := deployed.NewSurvey(r.repository).Inputs()
 	if inputs == nil {

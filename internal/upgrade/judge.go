@@ -85,6 +85,9 @@ func (d *Describer) trust(ctx context.Context, to Release, pins []unrendered, t 
 		} else if len(own.plan.Unseen) > 0 {
 			t.unseen = append(t.unseen, "not all of the release could be compared")
 		}
+		if slices.ContainsFunc(own.plan.Changes, func(change impact.Change) bool { return slices.Contains(change.Warnings, impact.ArgoCDRecreates) }) {
+			t.unseen = append(t.unseen, "Argo CD would delete an object that changes, and create it anew")
+		}
 		t.plan = impact.Join(t.plan, own.plan)
 	}
 }

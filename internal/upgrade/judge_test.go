@@ -67,13 +67,14 @@ type producer struct {
 func newProducer(t *testing.T) producer {
 	testtool.Need(t, "git")
 	root := t.TempDir()
-	for _, step := range [][3]string{{"1.0.0", "false", "replicas"}, {"1.1.0", "true", "count"}, {"1.2.0", "true", "count"}} {
+	for _, step := range [][3]string{{"1.0.0", "false", "replicas"}, {"1.1.0", "true", "count"}, {"1.2.0", "true", "count"}, {"1.3.0", "true", "count"}} {
+		options := map[string]string{"1.3.0": "Force=true,Replace=true"}[step[0]]
 		for name, text := range map[string]string{
 			"goldpin.yaml": "targets: {web: {helm: chart}, agent: {kustomize: agent}}\ngolden: {store: none}\npins: [{chart: web}, {source: git.test/acme/platform}]\n" +
 				"impact: {accept: [{code: value-removed, why: nobody sets it}]}\n",
 			"chart/Chart.yaml": "{apiVersion: v2, name: web, version: " + step[0] + "}", "chart/values.yaml": step[2] + ": 1\n", "chart/salted.yaml": step[2] + ": 1\nsalted: true\n",
 			"chart/templates/all.yaml": strings.NewReplacer("NEW", step[1], "COUNT", step[2]).Replace(template),
-			"agent/kustomization.yaml": "configMapGenerator: [{name: agent, literals: [version=" + step[0] + "], options: {disableNameSuffixHash: true}}]",
+			"agent/kustomization.yaml": "configMapGenerator: [{name: agent, literals: [version=" + step[0] + "], options: {disableNameSuffixHash: true, annotations: {argocd.argoproj.io/sync-options: '" + options + "'}}}]",
 		} {
 			if err := atomicfile.Write(root, name, []byte(text)); err != nil {
 				t.Fatal(err)
@@ -135,6 +136,13 @@ func TestJudge(t *testing.T) {
 	ranged := map[string]string{"web.yaml": strings.Replace(helmRelease("")["web.yaml"], "VERSION", "^VERSION", 1)}
 	withOverlay := helmRelease("")
 	withOverlay["kustomization.yaml"] = "resources: [web.yaml]\npatches:\n- target: {kind: HelmRelease}\n  patch: |\n    - {op: add, path: /spec/values, value: {replicas: 6}}\n"
+	patchedInJSON := func(applier string) map[string]string {
+		return map[string]string{
+			"apps/web.yaml": helmRelease("")["web.yaml"], "apps/kustomization.yaml": "resources: [web.yaml]", "data.json": "[1, 2]",
+			"cluster/apps.json": strings.Replace(applier, "PATCHES",
+				`"patches": [{"target": {"kind": "HelmRelease"}, "patch": "[{\"op\": \"add\", \"path\": \"/spec/values\", \"value\": {\"replicas\": 6}}]"}]`, 1),
+		}
+	}
 	for _, test := range []struct {
 		name     string
 		files    map[string]string
@@ -167,6 +175,16 @@ func TestJudge(t *testing.T) {
 			name: "a removed value in an overlay", isQuick: true, files: withOverlay, want: Verdict{Breaking, []string{removed}, removed},
 			says: "- You set `replicas` in `kustomization.yaml:5`: the chart no longer reads it. To upgrade, set count.\n- A Deployment gets fewer replicas.",
 		},
+		{
+			name: "a removed value in a Kustomization in JSON", isQuick: true, want: Verdict{Breaking, []string{removed}, removed},
+			files: patchedInJSON(`{"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": {"name": "apps", "namespace": "flux-system"},
+				"spec": {"path": "apps", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}, PATCHES}}`),
+		},
+		{
+			name: "a removed value in an Application in JSON", want: Verdict{Breaking, []string{removed}, removed},
+			files: patchedInJSON(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "apps"},
+				"spec": {"source": {"repoURL": "https://git.test/acme/fleet", "path": "apps", "kustomize": {PATCHES}}}}`),
+		},
 		{name: "a removed value and its successor", files: application("valuesObject: {replicas: 6, count: 6}"), want: Verdict{"none", nil, "nothing changes"}},
 		{
 			name: "a post-renderer", want: Verdict{"none", nil, "nothing changes"},
@@ -174,6 +192,7 @@ func TestJudge(t *testing.T) {
 		},
 		{name: "nothing to render", isQuick: true, files: remoteBase, want: unseen("a pin has nothing to render")},
 		{name: "trusted", files: remoteBase, trust: true, from: "1.1.0", to: "1.2.0", want: Verdict{"update", nil, "1 ConfigMap is updated"}},
+		{name: "trusted, and forced under Argo CD", files: remoteBase, trust: true, from: "1.2.0", to: "1.3.0", want: unseen("Argo CD would delete an object that changes, and create it anew")},
 		{
 			name: "trusted, with a finding that the config accepts", files: remoteBase, trust: true,
 			want: Verdict{Breaking, []string{"not all of the release could be compared", removed, refused}, removed},

@@ -57,11 +57,14 @@ func (e *entry) isForcedByArgoCD() bool {
 // noteForcedSync accounts for a change that the server would take in place. The live object's options count too.
 func (u *upgrade) noteForcedSync(change *impact.Change) {
 	isInPlace := change.Action == impact.Update || change.Action == impact.Restart
-	if !isInPlace || u.now.deployer() != argoCD || !u.now.isForcedByArgoCD() && !u.was.isForcedByArgoCD() {
-		return
+	switch {
+	case !isInPlace || !u.now.isForcedByArgoCD() && !u.was.isForcedByArgoCD():
+	case u.now.deployer() == argoCD:
+		markRecreated(change, "the object", "Argo CD deletes it at a sync", argoForces)
+		u.warnOfReplacement(change)
+	case u.now.app == nil && !u.now.is("Job.batch"): // nothing tells who applies it
+		impact.Warn(change, impact.ArgoCDRecreates)
 	}
-	markRecreated(change, "the object", "Argo CD deletes it at a sync", argoForces)
-	u.warnOfReplacement(change)
 }
 
 func (e *entry) isHelmHookThatArgoCDRecreates() bool {

@@ -194,6 +194,8 @@ func TestHandledReplacements(t *testing.T) {
 		unhandled("Argo's Skip", "annotations: {argocd.argoproj.io/hook: Skip}"),
 		marked("Argo force", `annotations: {argocd.argoproj.io/sync-options: "Force=true,Replace=true"}`),
 		unhandled("Argo's Replace alone", "annotations: {argocd.argoproj.io/sync-options: Replace=true}"),
+		scenario{name: "Argo force, in place", want: "update ConfigMap c", bump: impact.Patch, warns: "Argo CD would delete it"}.
+			edited(object("v1", "ConfigMap", `c, annotations: {argocd.argoproj.io/sync-options: "Force=true,Replace=true"}`, "data: {a: one}"), "one", "two"),
 		marked("Flux annotation", "annotations: {kustomize.toolkit.fluxcd.io/force: Enabled}"),
 		marked("Flux label", "labels: {kustomize.toolkit.fluxcd.io/force: enabled}"),
 		scenario{name: "TTL", want: "replace Job j (handled)", bump: impact.Patch, warns: "Applies fail until"}.edited(job("j", "one", "ttlSecondsAfterFinished: 60"), "one", "two"),
@@ -226,6 +228,16 @@ func TestCustomKinds(t *testing.T) {
 		scenario{name: "CEL that would run for ever", want: "update Widget w (unchecked)", bump: impact.Patch, warns: "cannot evaluate"}.
 			edited(widgetCRD("Namespaced", ruled("lists.range(999).all(a, lists.range(999).all(b, lists.range(999).all(c, self != oldSelf)))"))+widget("w", "size: small"), "small", "large"),
 	)
+}
+
+func TestAVersionLabelReplacesWhatArgoCDForces(t *testing.T) {
+	text := configMap(`conf, namespace: a, labels: {chart: VERSION}, annotations: {argocd.argoproj.io/sync-options: "Force=true,Replace=true"}`, "")
+	plan := Compare([]impact.Input{{
+		Old: parse(t, text), New: parse(t, text), NewAtOtherVersion: parse(t, strings.ReplaceAll(text, "VERSION", "OTHER")), App: &impact.App{Deployer: impact.ArgoCD},
+	}}, nil)
+	if got := outline(plan); got != "replace ConfigMap a/conf (handled) (version)" {
+		t.Error(got)
+	}
 }
 
 func TestVersion(t *testing.T) {

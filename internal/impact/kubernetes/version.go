@@ -49,7 +49,7 @@ func (c *comparison) causedByVersion(side *inventory, inputs []impact.Input, atO
 	matched.pairBy(func(e *entry) (identity, bool) { return kindIdentity(e), true })
 	caused := map[*entry]impact.Change{}
 	for _, objects := range matched.pairs {
-		if len(c.rules) == 0 && differOnlyInLabels(objects) {
+		if len(c.rules) == 0 && differOnlyInLabels(objects) && !objects.was.isForcedByArgoCD() {
 			continue // as most do, which restarts and replaces nothing
 		}
 		// Helm runs such a hook afresh, or not at all, whatever the version.
