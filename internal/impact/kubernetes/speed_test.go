@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
+	"github.com/goldpin/goldpin/internal/render/rendertest"
 	"github.com/goldpin/goldpin/internal/testtool"
 )
 
@@ -77,34 +76,19 @@ func writeRelease(b *testing.B, objects int, release string) string {
 	return file
 }
 
-// timed runs a program that must exit with the status, and returns its wall time and what the kernel counted.
-func timed(b *testing.B, status int, program string, args ...string) (time.Duration, *os.ProcessState) {
-	b.Helper()
-	var stderr strings.Builder
-	cmd := exec.Command(program, args...)
-	cmd.Stderr = &stderr
-	start := time.Now()
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != status {
-		b.Fatalf("%s: want exit status %d, got %v\n%s", cmd, status, err, &stderr)
-	}
-	return time.Since(start), cmd.ProcessState
-}
-
 // BenchmarkDiffBesideKubectl times both programs on 500 changed objects, kubectl against a local control plane.
 func BenchmarkDiffBesideKubectl(b *testing.B) {
 	goldpin, old, next := testtool.Binary(b), writeRelease(b, 500, "1.0"), writeRelease(b, 500, "1.1")
 	kubectl := []string{"--kubeconfig", testtool.ControlPlane(b), "--cache-dir", b.TempDir(), "--server-side", "-f"}
-	timed(b, 0, "kubectl", append(append([]string{"apply"}, kubectl...), old)...)
-	var own, peer time.Duration
+	new(rendertest.Cost).Run(b, "", "", "kubectl", append(append([]string{"apply"}, kubectl...), old)...)
+	own, peer := rendertest.Cost{Status: 1}, rendertest.Cost{Status: 1}
 	for b.Loop() {
-		took, _ := timed(b, 1, "kubectl", append(append([]string{"diff"}, kubectl...), next)...)
-		peer += took
-		took, _ = timed(b, 1, goldpin, "diff", "--fail-on", "update", old, next)
-		own += took
+		peer.Run(b, "", "", "kubectl", append(append([]string{"diff"}, kubectl...), next)...)
+		own.Run(b, "", "", goldpin, "diff", "--fail-on", "update", old, next)
 	}
-	b.ReportMetric(own.Seconds()/float64(b.N), "goldpin-s")
-	b.ReportMetric(peer.Seconds()/float64(b.N), "kubectl-s")
-	b.ReportMetric(float64(peer)/float64(own), "times-faster")
+	b.ReportMetric(own.Wall.Seconds()/float64(b.N), "goldpin-s")
+	b.ReportMetric(peer.Wall.Seconds()/float64(b.N), "kubectl-s")
+	b.ReportMetric(float64(peer.Wall)/float64(own.Wall), "times-faster")
 }
 
 // BenchmarkDiffScaling reports the time for each object, and the peak memory, when every object changes.
@@ -112,15 +96,14 @@ func BenchmarkDiffScaling(b *testing.B) {
 	for _, objects := range []int{500, 5_000, 50_000} {
 		b.Run(fmt.Sprint(objects), func(b *testing.B) {
 			goldpin, old, next := testtool.Binary(b), writeRelease(b, objects, "1.0"), writeRelease(b, objects, "1.1")
-			var cpu time.Duration
+			cost := rendertest.Cost{Status: 1}
 			var peakKiB int64
 			for b.Loop() {
-				_, state := timed(b, 1, goldpin, "diff", "--fail-on", "update", old, next)
-				cpu += state.UserTime() + state.SystemTime()
+				state := cost.Run(b, "", "", goldpin, "diff", "--fail-on", "update", old, next)
 				peakKiB = max(peakKiB, state.SysUsage().(*syscall.Rusage).Maxrss)
 			}
 			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*objects), "µs/object")
-			b.ReportMetric(float64(cpu.Microseconds())/float64(b.N*objects), "cpu-µs/object")
+			b.ReportMetric(float64(cost.CPU.Microseconds())/float64(b.N*objects), "cpu-µs/object")
 			b.ReportMetric(float64(peakKiB)/1024, "peak-MiB")
 		})
 	}
@@ -168,17 +151,15 @@ func BenchmarkLargeDifferences(b *testing.B) {
 				}
 				write("goldpin.yaml", "targets: {app: {files: app.yaml}}")
 				write("app.yaml", sides[0].String())
-				timed(b, 0, goldpin, "-C", dir, "update")
+				new(rendertest.Cost).Run(b, dir, "", goldpin, "update")
 				old, next := write("old.yaml", sides[0].String()), write("app.yaml", sides[1].String())
-				var inDiff, inCheck time.Duration
+				inDiff, inCheck := rendertest.Cost{Status: 1}, rendertest.Cost{Status: 1}
 				for b.Loop() {
-					_, state := timed(b, 1, goldpin, "diff", "--fail-on", "update", old, next)
-					inDiff += state.UserTime() + state.SystemTime()
-					_, state = timed(b, 1, goldpin, "-C", dir, "check")
-					inCheck += state.UserTime() + state.SystemTime()
+					inDiff.Run(b, "", "", goldpin, "diff", "--fail-on", "update", old, next)
+					inCheck.Run(b, dir, "", goldpin, "check")
 				}
-				b.ReportMetric(float64(inDiff.Microseconds())/float64(b.N*count), "diff-cpu-µs/item")
-				b.ReportMetric(float64(inCheck.Microseconds())/float64(b.N*count), "check-cpu-µs/item")
+				b.ReportMetric(float64(inDiff.CPU.Microseconds())/float64(b.N*count), "diff-cpu-µs/item")
+				b.ReportMetric(float64(inCheck.CPU.Microseconds())/float64(b.N*count), "check-cpu-µs/item")
 			})
 		}
 	}
