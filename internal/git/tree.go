@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -86,17 +87,22 @@ func (r *Repo) Extract(ctx context.Context, entries []Entry, dir string) error {
 	return errors.Join(err, readErr, writers.Wait(), root.Close())
 }
 
+// FromAbsolute returns what follows the top of a checkout in an absolute path, which may come to that through a link.
+func FromAbsolute(top, absolute string) (fromTop string, isInside bool) {
+	wanted, _ := os.Stat(top) // if it is gone, no folder is the same
+	parts := strings.Split(filepath.ToSlash(absolute), "/")
+	for i := len(parts); i > 0 && filepath.IsAbs(absolute); i-- {
+		if folder, err := os.Stat(strings.Join(parts[:i], "/") + "/"); err == nil && os.SameFile(folder, wanted) {
+			return cmp.Or(strings.Join(parts[i:], "/"), "."), true
+		}
+	}
+	return "", false
+}
+
 // withinExport makes a link's target relative if it is an absolute path into the checkout, which would lead to today's file.
 func (r *Repo) withinExport(link, target string) string {
-	if !filepath.IsAbs(target) {
-		return target
-	}
-	top, _ := os.Stat(r.Top) // if it is gone, no folder is the same
-	for folder, rest := filepath.Clean(target), "."; folder != filepath.Dir(folder); folder, rest = filepath.Dir(folder), filepath.Join(filepath.Base(folder), rest) {
-		if info, err := os.Stat(folder); err == nil && os.SameFile(info, top) {
-			relative, _ := filepath.Rel(filepath.FromSlash(path.Dir(link)), rest) // both start at the top
-			return relative
-		}
+	if fromTop, isInside := FromAbsolute(r.Top, target); isInside {
+		return filepath.FromSlash(strings.Repeat("../", strings.Count(link, "/")) + fromTop)
 	}
 	return target
 }

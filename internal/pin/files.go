@@ -115,18 +115,13 @@ func inFolder(name, folder string) bool {
 	return strings.HasPrefix(name, folder+"/") || strings.Contains(name, "/"+folder+"/")
 }
 
-// MayBeJSONManifest reports whether a slash path is that of JSON which no common tool owns.
-func MayBeJSONManifest(name string) bool {
-	return path.Ext(name) == ".json" && !isElsewhere(name) && !toolingJSON.MatchString(name)
-}
-
 func (r *rule) isManifest(name string) bool {
 	named := r.namesFiles()
 	switch {
 	case !named && isElsewhere(name):
 		return false
 	case path.Ext(name) == ".json":
-		return named || MayBeJSONManifest(name)
+		return named || !toolingJSON.MatchString(name)
 	case path.Ext(name) == ".gotmpl":
 		return r.Chart != "" && isHelmfile(name)
 	}

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+
+	"github.com/goldpin/goldpin/internal/git"
 )
 
 // disk asks the system once about each name, which is a slash path from top.
@@ -59,6 +61,9 @@ func (d *disk) readLink(name string) (target string, isLink bool) {
 	}
 	if !filepath.IsAbs(target) {
 		return path.Join(parent(name), filepath.ToSlash(target)), true
+	}
+	if fromTop, isInside := git.FromAbsolute(d.top, target); isInside {
+		return path.Clean(fromTop), true
 	}
 	fromTop, err := filepath.Rel(d.top, target)
 	return filepath.ToSlash(fromTop), err == nil
