@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,17 +89,38 @@ func TestAChartsAppIsFoundThroughALinkAndAfterADeletion(t *testing.T) {
 	p.wantIn(planWithout("base/map.yaml"), "base/map.yaml"+leadsTo+"web, which may have read it")
 }
 
-func TestAChartsAppMayReadAnyFile(t *testing.T) {
-	p := newInitProject(t, "-- goldpin.yaml --\ntargets: {flux: {flux: flux}}\n-- flux/a.yaml --\n"+
-		fluxObject("HelmRelease", "outer", "chart: {spec: {chart: chart, "+ownSource+"}}")+
-		"-- chart/Chart.yaml --\n{apiVersion: v2, name: chart, version: 1.0.0}\n-- chart/templates/a.yaml --\n"+
-		fluxObject("Kustomization", "web", "path: web, "+ownSource)+fluxObject("Kustomization", "hidden", "path: .deploy, "+ownSource)+
-		"-- web/kustomization.yaml --\nconfigMapGenerator: [{name: web, files: [../conf/web.ini], envs: [../.env]}]\n"+
-		"-- conf/web.ini --\nold\n-- conf/other.ini --\nold\n-- .env --\nA=old\n"+configMapIn(".deploy/map.yaml", "old")+configMapIn(".tasks/map.yaml", "old"))
-	for _, name := range []string{"conf/web.ini", "conf/other.ini", ".env", ".deploy/map.yaml", ".tasks/map.yaml"} {
-		p.replace(name, "old", "new")
+func TestAChartsAppMayReadAnyFileThatAManifestNames(t *testing.T) {
+	read := []string{".base/map.yaml", ".deploy/map.yaml", ".env", ".values.yaml", "conf/generated.ini", "conf/prod.values", "conf/web.ini"}
+	unread := []string{".editor/settings.json", "README.md", "conf/b.ini", "conf/other.ini", "scripts/config"}
+	chart := func(name string) string {
+		return "-- " + name + "/Chart.yaml --\n{apiVersion: v2, name: " + name + ", version: 1.0.0}\n"
 	}
-	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "3 unseen", "conf/web.ini (unseen)", ".env (unseen)", ".deploy/map.yaml (unseen)")
+	files := chart("outer") + chart("inner") + "-- outer/templates/a.yaml --\n" +
+		fluxObject("Kustomization", "web", "path: web, "+ownSource) + fluxObject("Kustomization", "hidden", "path: .deploy, "+ownSource) +
+		fluxObject("HelmRelease", "inner", "chart: {spec: {chart: inner, valuesFiles: [.values.yaml, conf/prod.values], "+ownSource+"}}") +
+		"-- web/kustomization.yaml --\n# see ../README.md\nresources: [../.base]\ngenerators: [generator.yaml]\n" +
+		"configMapGenerator: [{name: web, files: [key=../conf/web.ini], envs: [../.env]}]\n" +
+		"-- web/generator.yaml --\n{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: generated}, files: [../conf/generated.ini]}\n" +
+		"-- .base/kustomization.yaml --\nresources: [map.yaml]\n" + configMapIn(read[0], "old") + configMapIn(read[1], "old") + "-- .env --\nA=old\n"
+	for _, name := range slices.Concat(read[3:], unread) {
+		files += "-- " + name + " --\na: old\n"
+	}
+	for _, fleet := range []string{
+		"-- goldpin.yaml --\ntargets: {flux: {flux: flux}}\n-- flux/a.yaml --\n" + fluxObject("HelmRelease", "outer", "chart: {spec: {chart: outer, "+ownSource+"}}"),
+		// This chart is not fetched, so its apps may read whatever can be read.
+		"-- goldpin.yaml --\ntargets: {argo: {argocd: [argo]}}\n-- argo/a.yaml --\n" +
+			argoApplication("outer", "http://mirror/charts", "chart: apps, targetRevision: 1.0.0, helm: {valuesObject: {apps: {web: {source: {repoURL: 'http://mirror/fleet', path: web}}}}}"),
+	} {
+		p := newInitProject(t, fleet+files)
+		for _, name := range slices.Concat(read, unread) {
+			p.replace(name, "old", "new")
+		}
+		plan := p.goldpin(exitDone, "plan", "--base", "HEAD")
+		p.wantIn(plan, fmt.Sprint(len(read), " unseen"))
+		for _, name := range read {
+			p.wantIn(plan, name+" (unseen)")
+		}
+	}
 }
 
 func TestThePlanOfAFleetThatRendersInPartReachesThePullRequest(t *testing.T) {

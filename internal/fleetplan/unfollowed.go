@@ -1,17 +1,13 @@
 package fleetplan
 
 import (
-	"bytes"
 	"context"
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -55,38 +51,6 @@ func editsOfUnfollowedApps(ctx context.Context, request Request, pairs []*pair) 
 
 func (a *app) reads(file string) bool { return a != nil && a.Read[file] != fleet.Digest{} }
 
-// setUpOfCI matches the hidden files at the top of a repository, and the folders of its forge.
-var setUpOfCI = lazyregexp.New(`^\.(?:[^/]*$|(?:github|gitea|forgejo|gitlab)/)`)
-
-// thoseThatMayBeApplied keeps the manifests and the files that a kustomization may name, but none that is goldpin's own.
-func thoseThatMayBeApplied(checkout *fleet.Checkout, files []string) []string {
-	kustomizations := sync.OnceValue(func() []byte { return textOfKustomizations(checkout) })
-	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		name := checkout.FromTop(file)
-		return glob.Covers(glob.Literals(checkout.Tree().Generated...), file) ||
-			(setUpOfCI.MatchString(name) || !mayBeManifest(checkout.Files(), name)) && !bytes.Contains(kustomizations(), []byte(path.Base(name)))
-	})
-}
-
-func textOfKustomizations(checkout *fleet.Checkout) (text []byte) {
-	top := checkout.Tree().DiskPath(checkout.Files().Place(".").Shown)
-	for _, name := range glob.Files(top, []string{"**/{kustomization.yaml,kustomization.yml,Kustomization}"}) {
-		data, _ := checkout.Files().ReadFile(name) // no app builds on one that cannot be read
-		text = append(text, data...)
-	}
-	return text
-}
-
-// mayBeManifest holds for YAML and JSON, and for any file of a kustomization or a chart below the top.
-func mayBeManifest(files fleet.Files, name string) bool {
-	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
-		if _, found := fleet.KustomizationIn(files, folder); found || files.Kind(path.Join(folder, "Chart.yaml")) == fleet.File {
-			return true
-		}
-	}
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name))
-}
-
 // whyUnfollowed returns a reason for each of the files that an app which is not followed reads, or may.
 func whyUnfollowed(ctx context.Context, side Side, files []string) (map[string]string, error) {
 	checkout, reasons := side.Checkout, map[string]string{}
@@ -122,7 +86,7 @@ func whyUnfollowed(ctx context.Context, side Side, files []string) (map[string]s
 			case reasons[file] != "":
 			case !isFollowed && checkout.Files().Kind(name) == fleet.Missing && mayHaveRead(found, file, name):
 				reasons[file] = "the chart of " + maker + " leads to " + found.Name + ", which may have read it and is not followed"
-			case found.HidesApps && !strings.HasPrefix(name, ".") || lacksChart && namesFolderOf(found, name):
+			case found.HidesApps || lacksChart && namesFolderOf(found, name):
 				reasons[file] = "an app in the chart of " + found.Name + " may apply it, and that chart is not rendered"
 				if isUnfetched(found) {
 					reasons[file] += "; " + fleet.SwitchOnFetch
