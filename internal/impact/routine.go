@@ -6,9 +6,9 @@ import (
 )
 
 // SplitRoutine parts a change into what it brings itself and what any upgrade does, for the version, chance, the time or a hook.
-// A replace or delete that needs somebody's hand is never routine.
+// A replace or delete that needs somebody's hand is never routine, nor one that Argo CD would force.
 func SplitRoutine(change Change) (own Change, hasOwn bool, routine Action) {
-	if change.Severity() >= Replace {
+	if change.Severity() >= Replace || slices.Contains(change.Warnings, ArgoCDRecreates) {
 		return change, true, None
 	}
 	if change.happensAnyway() {

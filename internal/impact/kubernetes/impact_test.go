@@ -253,6 +253,8 @@ func TestVersion(t *testing.T) {
 		at(scenario{name: "immutable field", want: "replace StatefulSet db (version)", bump: impact.Major, warns: "every release replaces"}, replacing),
 		at(scenario{name: "name", want: "replace ConfigMap conf-VERSION (version)", bump: impact.Major, warns: "every release replaces"}, configMap("conf-VERSION", "")),
 		at(scenario{name: "a Job's name", want: "replace Job j-VERSION (handled) (version)", warns: "every release replaces"}, job("j-VERSION", "one", "")),
+		at(scenario{name: "forced under Argo CD", want: "none ConfigMap conf (version)", warns: "Argo CD would delete it"},
+			configMap(`conf, labels: {chart: VERSION}, annotations: {argocd.argoproj.io/sync-options: "Force=true,Replace=true"}`, "")),
 	}
 	run(t, scenarios...)
 	for _, s := range scenarios {

@@ -22,11 +22,15 @@ func (c *comparison) addVersionChanges(inputs []impact.Input, matched matching, 
 	}
 	for _, object := range c.after.entries {
 		caused := now[object]
-		if caused.Action < impact.Restart {
+		mayBeRecreated := slices.Contains(caused.Warnings, impact.ArgoCDRecreates)
+		if caused.Action < impact.Restart && !mayBeRecreated {
 			continue
 		}
 		if changes[object] == nil {
 			changes[object] = new(newChange(object, impact.None))
+		}
+		if mayBeRecreated && changes[object].Action != impact.Create {
+			impact.Warn(changes[object], impact.ArgoCDRecreates)
 		}
 		if addCausedByVersion(changes[object], caused); isNew[object] {
 			what := repeated{Change: caused, next: object}.effect() + ", because the version reaches " + worstField(caused).Path
@@ -75,9 +79,12 @@ func equalBut(except string, a, b map[string]any) bool {
 }
 
 func addCausedByVersion(c *impact.Change, caused impact.Change) {
-	if caused.Action == impact.Restart {
+	switch caused.Action {
+	case impact.Update:
+		impact.Warn(c, impact.VersionReaches+"it, so every release changes it.")
+	case impact.Restart:
 		impact.Warn(c, impact.VersionReaches+"the pod template"+impact.SoEveryReleaseRestarts)
-	} else {
+	default:
 		impact.Warn(c, impact.VersionReaches+"a field that cannot change in place, so every release replaces it.")
 	}
 	impact.AddCausedByVersion(c, caused)
