@@ -1,7 +1,6 @@
 package deployed
 
 import (
-	"bytes"
 	"io/fs"
 	"path"
 	"slices"
@@ -17,16 +16,10 @@ var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Ku
 // IsKustomization reports whether Kustomize would take a file for its folder's.
 func IsKustomization(name string) bool { return slices.Contains(kustomizationNames, path.Base(name)) }
 
-// IsSurveyed reports whether a file may include a release, patch it, or hold its values.
+// IsSurveyed reports whether a file's name alone says that it may include a release, patch it, or hold its values. That of JSON never does.
 func IsSurveyed(name string) bool {
 	isYAML := path.Ext(name) == ".yaml" || path.Ext(name) == ".yml"
 	return (isYAML || IsKustomization(name) || path.Base(name) == ".sourceignore") && !pin.IsWorkflowOrAction(name) && !strings.Contains("/"+name, "/node_modules/")
-}
-
-// NamesDeployer reports whether a file's content may hold an object of Flux or Argo CD.
-func NamesDeployer(data []byte) bool {
-	text := manifest.Decode(data)
-	return bytes.Contains(text, []byte("fluxcd.")) || bytes.Contains(text, []byte(argoGroup))
 }
 
 // side is the repository before or after the edit, as a fleet.Files.

@@ -56,7 +56,7 @@ func NewSurvey(repository Repository) *Survey {
 		generators: map[string][]string{}, holdsVariables: map[string]bool{}, seeds: map[string]bool{}, leading: map[string]bool{}, leadingFolders: map[string]bool{},
 	}
 	for name, data := range s.Files {
-		s.texts[name] = manifest.Decode(data)
+		s.texts[name] = searchable(name, data)
 	}
 	s.readers = sync.OnceValue(func() []byte { return s.textOfReaders(maps.Keys(s.texts)) })
 	s.findSeeds()
@@ -110,7 +110,7 @@ func isData(object manifest.Object) bool {
 
 // ChooserAt returns the first line of the object that a line is in, if that is a deployer's or data that Flux may substitute into one.
 func ChooserAt(file string, data []byte, line int) (start int, found bool) {
-	if !IsSurveyed(file) && path.Ext(file) != ".json" {
+	if !IsSurveyed(file) && !IsJSON(file) {
 		return 0, false
 	}
 	objects, _ := manifest.Parse(file, data) // what does not parse is no deployer's

@@ -40,7 +40,7 @@ const (
 // The reasons for which nothing is known of a consumer's overlays. Each is a clause that is safe to show.
 var (
 	errRequests = fmt.Errorf("reading its other files would take more than %d requests", maxRequests)
-	errBytes    = fmt.Errorf("its YAML files hold more than %d MiB", maxBytes>>20)
+	errBytes    = fmt.Errorf("its manifests hold more than %d MiB", maxBytes>>20)
 	errRead     = errors.New("one of its files cannot be read")
 	errRounds   = errors.New("its overlays need too many files that are not YAML")
 )
@@ -79,10 +79,23 @@ func (r *reader) read(names []string) error {
 	return r.readIf(names, func(string, []byte) bool { return true })
 }
 
-// readSurveyed reads those of the paths that may include or patch a release. Most JSON is data, and is left for a build to ask for.
+// readSurveyed reads those of the paths that may include or patch a release. It searches the JSON that costs no request.
 func (r *reader) readSurveyed(paths []string) error {
-	names := filtered(paths, func(name string) bool { return deployed.IsSurveyed(name) || pin.MayBeJSONManifest(name) })
-	return r.readIf(names, func(name string, data []byte) bool { return deployed.IsSurveyed(name) || deployed.NamesDeployer(data) })
+	names := filtered(paths, func(name string) bool { return deployed.IsSurveyed(name) || deployed.IsJSON(name) && !r.isCostly(name) })
+	return r.readIf(names, func(name string, data []byte) bool {
+		return !deployed.IsJSON(name) || deployed.HasDeployersObject(data)
+	})
+}
+
+// survey also reads the JSON that costs a request, as far as the other files apply it.
+func (r *reader) survey() (*deployed.Survey, error) {
+	for {
+		survey := deployed.NewSurvey(r.repository)
+		unread := filtered(survey.AppliedJSON(), r.isCostly)
+		if err := r.read(unread); err != nil || len(unread) == 0 {
+			return survey, err
+		}
+	}
 }
 
 // readIf keeps the files that matter. It sends no request if it could not send them all.
@@ -138,8 +151,10 @@ func (d *Describer) find(ctx context.Context, r *reader) (deployed.Found, error)
 
 // findInRounds starts a child only if there is something to build. The child names the further files that it needs.
 func (d *Describer) findInRounds(ctx context.Context, r *reader) (deployed.Found, error) {
-	survey := deployed.NewSurvey(r.repository)
-	if survey.IsPlain() {
+	survey, err := r.survey()
+	if err != nil {
+		return deployed.Found{}, err
+	} else if survey.IsPlain() {
 		return deployed.Find(ctx, survey)
 	}
 	wanted := survey.Inputs()

@@ -136,13 +136,6 @@ func TestJudge(t *testing.T) {
 	ranged := map[string]string{"web.yaml": strings.Replace(helmRelease("")["web.yaml"], "VERSION", "^VERSION", 1)}
 	withOverlay := helmRelease("")
 	withOverlay["kustomization.yaml"] = "resources: [web.yaml]\npatches:\n- target: {kind: HelmRelease}\n  patch: |\n    - {op: add, path: /spec/values, value: {replicas: 6}}\n"
-	patchedInJSON := func(applier string) map[string]string {
-		return map[string]string{
-			"apps/web.yaml": helmRelease("")["web.yaml"], "apps/kustomization.yaml": "resources: [web.yaml]", "data.json": "[1, 2]",
-			"cluster/apps.json": strings.Replace(applier, "PATCHES",
-				`"patches": [{"target": {"kind": "HelmRelease"}, "patch": "[{\"op\": \"add\", \"path\": \"/spec/values\", \"value\": {\"replicas\": 6}}]"}]`, 1),
-		}
-	}
 	for _, test := range []struct {
 		name     string
 		files    map[string]string
@@ -174,16 +167,6 @@ func TestJudge(t *testing.T) {
 		{
 			name: "a removed value in an overlay", isQuick: true, files: withOverlay, want: Verdict{Breaking, []string{removed}, removed},
 			says: "- You set `replicas` in `kustomization.yaml:5`: the chart no longer reads it. To upgrade, set count.\n- A Deployment gets fewer replicas.",
-		},
-		{
-			name: "a removed value in a Kustomization in JSON", isQuick: true, want: Verdict{Breaking, []string{removed}, removed},
-			files: patchedInJSON(`{"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": {"name": "apps", "namespace": "flux-system"},
-				"spec": {"path": "apps", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}, PATCHES}}`),
-		},
-		{
-			name: "a removed value in an Application in JSON", want: Verdict{Breaking, []string{removed}, removed},
-			files: patchedInJSON(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "apps"},
-				"spec": {"source": {"repoURL": "https://git.test/acme/fleet", "path": "apps", "kustomize": {PATCHES}}}}`),
 		},
 		{name: "a removed value and its successor", files: application("valuesObject: {replicas: 6, count: 6}"), want: Verdict{"none", nil, "nothing changes"}},
 		{
@@ -236,6 +219,43 @@ func TestJudge(t *testing.T) {
 			t.Errorf("got %+v", got)
 		}
 	})
+}
+
+func TestAPatchInJSONCountsAndOtherJSONCostsNoRequest(t *testing.T) {
+	const (
+		patches = `"patches": [{"target": {"kind": "HelmRelease"}, "patch": "[{\"op\": \"add\", \"path\": \"/spec/values\", \"value\": {\"replicas\": 6}}]"}]`
+		flux    = `{"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": {"name": "apps", "namespace": "flux-system"},
+			"spec": {"path": "apps", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}, ` + patches + `}}`
+		argo = `{"apiVersion": "argoproj.io\/v1alpha1", "kind": "Application", "metadata": {"name": "apps"},
+			"spec": {"source": {"repoURL": "https://git.test/acme/fleet", "path": "apps", "kustomize": {` + patches + `}}}}`
+		root = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: root}, spec: {source: {repoURL: 'https://git.test/acme/fleet', path: cluster%s}}}"
+	)
+	p := newProducer(t)
+	for name, test := range map[string]struct {
+		files    map[string]string
+		isAtHand bool
+		want     Impact
+	}{
+		"at hand":             {map[string]string{".dashboard/package.json": flux}, true, Breaking},
+		"with escapes":        {map[string]string{"apps.json": argo}, true, Breaking},
+		"as a resource":       {map[string]string{"cluster/apps.json": flux, "cluster/kustomization.yaml": "resources: [apps.json]"}, false, Breaking},
+		"in an app's folder":  {map[string]string{"cluster/apps.json": argo, "root.yaml": fmt.Sprintf(root, "")}, false, Breaking},
+		"below its folder":    {map[string]string{"cluster/a/apps.json": argo, "root.yaml": fmt.Sprintf(root, ", directory: {recurse: true}")}, false, Breaking},
+		"that only names one": {map[string]string{"editor.json": "// a\n" + `{"kustomize.toolkit.fluxcd.io": "apps/patches"}`}, true, "none"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			maps.Copy(test.files, map[string]string{"apps/web.yaml": helmRelease("")["web.yaml"], "apps/kustomization.yaml": "resources: [web.yaml]"})
+			for i := range maxRequests + 1 {
+				test.files[fmt.Sprintf("locales/%d.json", i)] = "{}"
+			}
+			consumer := p.consumer(t, "1.0.0", "1.1.0", test.files)
+			consumer.AtHand = func(name string) bool { return test.isAtHand && !strings.HasPrefix(name, "locales/") }
+			if got := p.Judge(t.Context(), p.release("1.1.0"), consumer, false); got.Impact != test.want {
+				t.Errorf("got %+v", got)
+			}
+		})
+	}
 }
 
 func TestConsumersWithTheSameValuesShareOneRender(t *testing.T) {

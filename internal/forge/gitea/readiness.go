@@ -23,7 +23,7 @@ func awaitConflictSearch(ctx context.Context) error {
 	return forge.SystemClock{}.SleepUntil(ctx, time.Now().Add(conflictInterval))
 }
 
-// Readiness implements forge.Merging. Some rules are shown only to admins, but Merge meets them: Gitea holds every account to them.
+// Readiness implements forge.Merging. The rules that it does not read are left to Merge: Gitea holds even an admin to them.
 func (c *Client) Readiness(ctx context.Context, repo forge.Repo, number int) (forge.Readiness, error) {
 	got, err := c.decidedPull(ctx, repo, number)
 	if err != nil {
