@@ -93,7 +93,8 @@ func FromAbsolute(top, absolute string) (fromTop string, isInside bool) {
 	parts := strings.Split(filepath.ToSlash(absolute), "/")
 	for i := len(parts); i > 0 && filepath.IsAbs(absolute); i-- {
 		if folder, err := os.Stat(strings.Join(parts[:i], "/") + "/"); err == nil && os.SameFile(folder, wanted) {
-			return cmp.Or(strings.Join(parts[i:], "/"), "."), true
+			fromTop = cmp.Or(strings.Join(parts[i:], "/"), ".")
+			return fromTop, filepath.IsLocal(fromTop)
 		}
 	}
 	return "", false
