@@ -29,6 +29,9 @@ func (c *comparison) invalid(objects pair, server kube.Server) (found audit) {
 		if manifest.Equal(objects.was.Tree, objects.now.Tree) && (crds.now == nil || c.after.sameDefinition(crds)) {
 			return found
 		}
+		if crds.now == nil && differOnlyInLabels(objects) && server.TakesLabels(objects.now.Map()) {
+			return found // any other fault is the old object's too
+		}
 	}
 	if !reachesServerAsWritten(objects.now) {
 		return found

@@ -29,18 +29,20 @@ func Compare(inputs []impact.Input, rules []schema.ImpactRule) impact.Plan {
 
 func ownedBy(platform impact.Platform, inputs []impact.Input) []impact.Input {
 	owned := slices.Clone(inputs)
+	isOthers := func(object manifest.Object) bool { return of(object.ID()) != platform }
 	for i := range owned {
 		input := &owned[i]
 		for _, side := range []*[]manifest.Object{&input.Old, &input.New, &input.NewAsRendered, &input.OldAtOtherVersion, &input.NewAtOtherVersion} {
+			if !slices.ContainsFunc(*side, isOthers) {
+				continue
+			}
 			var kept []manifest.Object
 			for _, object := range *side {
-				if of(object.ID()) == platform {
+				if !isOthers(object) {
 					kept = append(kept, object)
 				}
 			}
-			if len(kept) < len(*side) {
-				*side = kept
-			}
+			*side = kept
 		}
 	}
 	return owned

@@ -109,7 +109,13 @@ func (c *cursor) refuse(problem string) {
 	c.faults = append(c.faults, faultAt(c.path.String(), problem))
 }
 
-func (c *cursor) enter(key string) { c.path = append(c.path, manifest.Segment{Key: key}) }
+func (c *cursor) enter(key string) {
+	const usualDepth = 10
+	if c.path == nil {
+		c.path = make(manifest.Path, 0, usualDepth)
+	}
+	c.path = append(c.path, manifest.Segment{Key: key})
+}
 
 // enterItem goes by the item's name if it has one, so that a fault keeps its path when the list is reordered.
 func (c *cursor) enterItem(index int, item any) {

@@ -71,6 +71,14 @@ func (s Server) validateUnknown(written fields) Verdict {
 	return Verdict{Faults: append(walk.faults, s.metadataFaults(written, pathSegment, true)...)}
 }
 
+// TakesLabels reports whether the server has nothing against a manifest's own labels.
+func (s Server) TakesLabels(written map[string]any) bool {
+	types, texts := structure{server: s}, checker{server: s}
+	types.visit(metadataShape().fields["labels"], manifest.Get(written, "metadata", "labels"))
+	texts.apply(metadataChecks(), written)
+	return len(types.faults)+len(texts.faults) == 0
+}
+
 // nameRules holds the kinds whose names are not DNS subdomains.
 var nameRules = map[string]apivalidation.ValidateNameFunc{
 	"Service": apivalidation.NameIsDNS1035Label, "Namespace": apivalidation.NameIsDNSLabel, "StatefulSet": apivalidation.NameIsDNSLabel,
