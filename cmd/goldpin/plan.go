@@ -122,7 +122,8 @@ func (a *app) showPlans(ctx context.Context, request release.PlanRequest, f plan
 	if failedFetch := cautions.Collect(unplanned); failedFetch != nil {
 		cautions.Add(request.Config.At(""), "fetch", "a chart could not be fetched, so the plan lacks its app; the job's log has the cause", "")
 	}
-	if err := a.commentOnPull(ctx, request, f, a.out.PlansMarkdown(plans, unplanned != nil)+report.PreviewMarkdown(preview), cautions); err != nil {
+	markdown := func() string { return a.out.PlansMarkdown(plans, unplanned != nil) + report.PreviewMarkdown(preview) }
+	if err := a.commentOnPull(ctx, request, f, markdown, cautions); err != nil {
 		return err
 	}
 	finding := f.failOn.check(a.out, report.Joined(plans))
@@ -150,7 +151,7 @@ func checkVersions(config *schema.Config, plans []release.Plan) (diag.List, erro
 }
 
 // commentOnPull keeps the action's one comment current. The step summary has the same text, so a token that may not write loses nothing.
-func (a *app) commentOnPull(ctx context.Context, request release.PlanRequest, f planFlags, text string, cautions diag.List) error {
+func (a *app) commentOnPull(ctx context.Context, request release.PlanRequest, f planFlags, markdown func() string, cautions diag.List) error {
 	if !a.inAction || a.out.Runner.Input("dry-run") == "true" {
 		return nil
 	}
@@ -166,6 +167,7 @@ func (a *app) commentOnPull(ctx context.Context, request release.PlanRequest, f 
 	if err != nil {
 		return err
 	}
+	text := markdown()
 	for _, problem := range cautions {
 		text = "> [!CAUTION]\n> " + notes.Code(a.out.Path(problem.File)) + ": " + notes.Text(problem.Problem) + "\n\n" + text
 	}
