@@ -134,8 +134,9 @@ func BenchmarkRollout(b *testing.B) {
 			}
 		}
 		// A merge that has to wait for GitHub's hourly limit is left to the next run.
-		merged, late := run("merging")[Automerged], run("next")[Automerged]
-		f.equal(merged+late, consumers*9/10)
+		merging, late := run("merging"), run("next")[Automerged]
+		f.equal(merging[Automerged]+late, consumers*9/10)
+		f.equal(merging[proposal.Declined], consumers/10)
 		b.ReportMetric(float64(late), "late-merges")
 		f.equal(run("scheduled"), map[proposal.Outcome]int{proposal.UpToDate: consumers * 9 / 10, proposal.Declined: consumers / 10})
 		var memory runtime.MemStats
