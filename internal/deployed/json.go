@@ -21,15 +21,28 @@ func HasDeployersObject(data []byte) bool {
 }
 
 // AppliedJSON lists the JSON that a kustomization has as a resource, or an Application in its folder. Flux looks for none in a folder.
-func (s *Survey) AppliedJSON() []string {
-	return slices.DeleteFunc(slices.Clone(s.Paths), func(file string) bool {
-		return !IsJSON(file) || !slices.ContainsFunc(s.namedBy[file], func(kustomization string) bool { return s.gathers(kustomization, file) }) &&
-			!slices.ContainsFunc(s.foldersAbove(file), func(folder string) bool {
-				return slices.ContainsFunc(s.appliedBy[folder], func(applier string) bool {
-					return s.mentions(applier, argoGroup) && (folder == path.Dir(file) || s.mentions(applier, "recurse"))
-				})
-			})
-	})
+func (s *Survey) AppliedJSON() (files []string) {
+	for _, file := range s.Paths {
+		if IsJSON(file) && (s.isResource(file) || s.isInApplicationsFolder(file)) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func (s *Survey) isResource(file string) bool {
+	return slices.ContainsFunc(s.namedBy[file], func(kustomization string) bool { return s.gathers(kustomization, file) })
+}
+
+func (s *Survey) isInApplicationsFolder(file string) bool {
+	for _, folder := range s.foldersAbove(file) {
+		for _, applier := range s.appliedBy[folder] {
+			if s.mentions(applier, argoGroup) && (folder == path.Dir(file) || s.mentions(applier, "recurse")) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // searchable returns a file's text for a search by words. Some writers of JSON escape every slash.

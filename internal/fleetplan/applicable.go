@@ -18,10 +18,11 @@ import (
 // is mostly the settings of tools, so it counts only if it is named, or its folder.
 func thoseThatMayBeApplied(checkout *fleet.Checkout, files []string) []string {
 	named := sync.OnceValue(func() map[string]bool { return namedInManifests(checkout) })
+	generated := glob.Literals(checkout.Tree().Generated...)
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 		name := checkout.FromTop(file)
 		switch {
-		case glob.Covers(glob.Literals(checkout.Tree().Generated...), file):
+		case glob.Covers(generated, file):
 			return true
 		case !looksLikeManifest(checkout.Files(), name):
 			return !named()[name]

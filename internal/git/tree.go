@@ -89,9 +89,12 @@ func (r *Repo) Extract(ctx context.Context, entries []Entry, dir string) error {
 
 // FromAbsolute returns what follows the top of a checkout in an absolute path, which may come to that through a link.
 func FromAbsolute(top, absolute string) (fromTop string, isInside bool) {
+	if !filepath.IsAbs(absolute) {
+		return "", false
+	}
 	wanted, _ := os.Stat(top) // if it is gone, no folder is the same
 	parts := strings.Split(filepath.ToSlash(absolute), "/")
-	for i := len(parts); i > 0 && filepath.IsAbs(absolute); i-- {
+	for i := len(parts); i > 0; i-- {
 		if folder, err := os.Stat(strings.Join(parts[:i], "/") + "/"); err == nil && os.SameFile(folder, wanted) {
 			fromTop = cmp.Or(strings.Join(parts[i:], "/"), ".")
 			return fromTop, filepath.IsLocal(fromTop)

@@ -62,7 +62,7 @@ func (u *upgrade) noteForcedSync(change *impact.Change) {
 	case u.now.deployer() == argoCD:
 		markRecreated(change, "the object", "Argo CD deletes it at a sync", argoForces)
 		u.warnOfReplacement(change)
-	case u.now.app == nil && !u.now.is("Job.batch"): // nothing tells who applies it; a Job is forced so that it runs again
+	case u.now.app == nil && !u.now.is(jobKind): // nothing tells who applies it; a Job is forced so that it runs again
 		impact.Warn(change, impact.ArgoCDRecreates)
 	}
 }
