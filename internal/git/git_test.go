@@ -1,10 +1,12 @@
 package git_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -47,6 +49,44 @@ func TestLogAndExtract(t *testing.T) {
 	}
 	if info, err := os.Stat(filepath.Join(dir, "run.sh")); err != nil || info.Mode()&0o100 == 0 || rendertest.Read(t, dir, "a b/größe/x.yaml") != "x: 1\n" {
 		t.Error(info, err)
+	}
+}
+
+func TestExtractWritesWhatWasCommittedWhateverTheWorkingTreeHas(t *testing.T) {
+	for _, format := range []string{"sha1", "sha256"} {
+		names := []string{"same", "edited", "crlf", "deleted", "now-a-link", "now-a-folder", "in/a-link"}
+		top := t.TempDir()
+		for _, name := range names {
+			rendertest.Write(t, top, name, name+": 1\n")
+		}
+		for _, command := range []string{"init -q --object-format=" + format, "add .", "commit -qm first", "update-index --assume-unchanged edited"} {
+			rendertest.Run(t, top, "git", strings.Fields(command)...)
+		}
+		for _, name := range []string{"deleted", "now-a-link", "now-a-folder", "in"} {
+			if err := os.RemoveAll(filepath.Join(top, name)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for name, content := range map[string]string{"edited": "edited: 2\n", "crlf": "crlf: 1\r\n", "now-a-folder/a": "", "other/a-link": "other"} {
+			rendertest.Write(t, top, name, content)
+		}
+		if err := errors.Join(os.Symlink("same", filepath.Join(top, "now-a-link")), os.Symlink("other", filepath.Join(top, "in"))); err != nil {
+			t.Fatal(err)
+		}
+		// Only the working tree has this content now, which shows that git is not asked for it.
+		id := strings.TrimSpace(string(rendertest.Run(t, top, "git", "rev-parse", "HEAD:same")))
+		if err := os.Remove(filepath.Join(top, ".git", "objects", id[:2], id[2:])); err != nil {
+			t.Fatal(err)
+		}
+		dir := t.TempDir()
+		if _, err := git.Export(t.Context(), &git.Repo{Top: top, Prefix: "."}, "HEAD", []string{"."}, dir, false); err != nil {
+			t.Fatal(format, err)
+		}
+		for _, name := range names {
+			if got := rendertest.Read(t, dir, name); got != name+": 1\n" {
+				t.Errorf("%s: %s holds %q", format, name, got)
+			}
+		}
 	}
 }
 

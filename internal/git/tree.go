@@ -70,7 +70,7 @@ func (r *Repo) Extract(ctx context.Context, entries []Entry, dir string) error {
 		}
 		waiting = nil
 	}
-	readErr := r.read(ctx, blobs, func(entry Entry, content []byte) error {
+	write := func(entry Entry, content []byte) error {
 		const mostWaiting = 16 // bounds memory
 		if len(waiting) == mostWaiting || waiting != nil && path.Dir(waiting[0].Path) != path.Dir(entry.Path) {
 			flush()
@@ -82,7 +82,11 @@ func (r *Repo) Extract(ctx context.Context, entries []Entry, dir string) error {
 			return nil
 		}
 		return root.MkdirAll(path.Dir(entry.Path), 0o777)
-	})
+	}
+	changed, readErr := r.readUnchanged(blobs, write)
+	if readErr == nil {
+		readErr = r.read(ctx, changed, write)
+	}
 	flush()
 	return errors.Join(err, readErr, writers.Wait(), root.Close())
 }
