@@ -14,6 +14,9 @@ const helmIgnore = ".helmignore"
 
 // isUnpackagedTestValues reports whether a file, which may be gone, is one of chart-testing's that .helmignore lists.
 func (f Files) isUnpackagedTestValues(file string) bool {
+	if path.Base(path.Dir(file)) != "ci" {
+		return false
+	}
 	for _, target := range f.unit.Targets {
 		if target.Helm != "" && path.Dir(file) == f.checkout.FromTop(path.Join(target.Helm, "ci")) && !f.sources.Covers(file) {
 			return true

@@ -45,10 +45,13 @@ func Shipped(in Folder, unit *schema.Config, targets render.Sources) Set {
 // unpackagedByChart takes in the unit's charts and their dependencies. Paths are from the top of the checkout.
 func unpackagedByChart(in Folder, unit *schema.Config) map[string]func(string) bool {
 	tree := source.TreeOf(unit)
+	own := map[string]bool{unit.Folder: true}
+	for _, target := range unit.Targets {
+		own[target.Helm] = true
+	}
 	var folders []string
 	for _, chart := range unit.ReleasedCharts() {
-		rendered := slices.ContainsFunc(slices.Collect(maps.Values(unit.Targets)), func(target schema.Target) bool { return target.Helm == chart })
-		if rendered || chart == unit.Folder {
+		if own[chart] {
 			folders = append(folders, helm.ChartFolders(tree, chart)...)
 		}
 	}
