@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"bytes"
 	"maps"
 	"path"
 	"regexp"
@@ -94,6 +95,9 @@ type scope struct {
 	statement *Statement
 }
 
+// isIncluded tells whether anything reads what the template prints.
+func (s scope) isIncluded() bool { return len(s.callers) > 1 }
+
 type variable struct {
 	name  string
 	value value
@@ -132,6 +136,11 @@ func (s *scanner) block(body *parse.ListNode, in scope) (printed []option) {
 		return nil
 	}
 	in.variables = slices.Clip(in.variables)
+	note := func(v value) {
+		if in.isIncluded() {
+			printed = append(printed, option{in.within, v})
+		}
+	}
 	for _, node := range body.Nodes {
 		if len(s.Statements) >= maxStatements {
 			s.Partial = true
@@ -142,18 +151,18 @@ func (s *scanner) block(body *parse.ListNode, in scope) (printed []option) {
 		e := expression{s, &in, statement}
 		switch node := node.(type) {
 		case *parse.TextNode:
-			if text := strings.TrimSpace(string(node.Text)); text != "" {
-				printed = append(printed, option{in.within, constant{text}})
+			if text := bytes.TrimSpace(node.Text); len(text) > 0 {
+				note(constant{string(text)})
 			}
 		case *parse.ActionNode:
 			if result := e.pipeline(node.Pipe); len(node.Pipe.Decl) > 0 {
 				e.assign(node.Pipe, result)
 			} else {
 				statement.use(result, Printed)
-				printed = append(printed, option{in.within, result})
+				note(result)
 			}
 		case *parse.TemplateNode:
-			printed = append(printed, option{in.within, s.include(node.Name, e.pipeline(node.Pipe), in)})
+			note(s.include(node.Name, e.pipeline(node.Pipe), in))
 		default:
 			if keyword, branch := branchOf(node); branch != nil {
 				printed = append(printed, s.branch(keyword, branch, in, statement)...)
