@@ -93,9 +93,12 @@ func replaceTags(text string, with parameters) string {
 	})
 }
 
+// parsedTemplates spares parsing a template again for each set of parameters.
+var parsedTemplates = executor.NewParsed()
+
 func (t templates) execute(run *executor.Executor, watch *watchdog.Watch, text string, scope any) (printed string, err error) {
 	const name = "template"
-	if err = run.Begin([]executor.File{{Name: name, Text: []byte(text)}}, nil, watch); err == nil {
+	if err = run.Begin(parsedTemplates, []executor.File{{Name: name, Text: []byte(text)}}, nil, watch); err == nil {
 		if t.refusesMissing {
 			run.RefuseMissingKeys()
 		}

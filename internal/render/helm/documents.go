@@ -19,14 +19,18 @@ type yamlText struct {
 	printed    bool
 }
 
-// Most documents come out the same for each values file, and on both sides of a plan. The budget has room for all of a
-// large chart, whose CRDs can take 5 MB, or the second side would parse them again.
-var documents = memo.New[yamlText, []manifest.Object](8 << 20)
+// documents keeps what was parsed, as most come out the same for each values file, and on both sides of a plan.
+type documents struct {
+	table *memo.Table[yamlText, []manifest.Object]
+}
+
+// newDocuments has room for all of a large chart, whose CRDs can take 5 MB, or the second side would parse them again.
+func newDocuments() documents { return documents{memo.New[yamlText, []manifest.Object](8 << 20)} }
 
 // objects returns a slice that is the caller's own. The trees in it are shared.
-func (d yamlText) objects() ([]manifest.Object, error) {
-	objects, err := documents.Get(d, len(d.text), func() ([]manifest.Object, error) {
-		if objects, ok := d.fromFirstStandIn(); ok {
+func (kept documents) objects(d yamlText) ([]manifest.Object, error) {
+	objects, err := kept.table.Get(d, len(d.text), func() ([]manifest.Object, error) {
+		if objects, ok := kept.fromFirstStandIn(d); ok {
 			return objects, nil
 		}
 		data := append(make([]byte, 0, len(d.text)+1), d.text...)
@@ -40,7 +44,7 @@ func (d yamlText) objects() ([]manifest.Object, error) {
 
 // fromFirstStandIn derives a document with the second stand-in from the one with the first, which a plan has parsed just before.
 // Both are as long, and neither can be part of a number, so YAML reads them alike except after a backslash.
-func (d yamlText) fromFirstStandIn() ([]manifest.Object, bool) {
+func (kept documents) fromFirstStandIn(d yamlText) ([]manifest.Object, bool) {
 	if !strings.Contains(d.text, pin.SecondStandIn) || strings.Contains(d.text, `\`) {
 		return nil, false
 	}
@@ -48,7 +52,7 @@ func (d yamlText) fromFirstStandIn() ([]manifest.Object, bool) {
 	if withSecondStandIn(first.text) != d.text || strings.Contains(first.text, pin.SecondStandIn) || strings.Contains(d.text, "!!") {
 		return nil, false
 	}
-	objects, err := first.objects()
+	objects, err := kept.objects(first)
 	for i := range objects {
 		objects[i].Tree, _ = treeWithSecondStandIn(objects[i].Tree)
 	}

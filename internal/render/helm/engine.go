@@ -84,7 +84,7 @@ func (r *rendering) execute(c *chart.Chart, scope common.Values) (pass, error) {
 	for i, t := range templates {
 		files[i] = executor.File{Name: t.name, Text: t.file.Data}
 	}
-	if err := run.Begin(files, r.extraFuncs, r.watch); err != nil {
+	if err := run.Begin(r.reads.parsed().templates, files, r.extraFuncs, r.watch); err != nil {
 		return pass{}, r.passError(err, run.pass.found)
 	}
 	run.pass.files = map[string]string{}

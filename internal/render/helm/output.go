@@ -90,7 +90,7 @@ func (r *rendering) crds() (objects []manifest.Object, problems diag.List) {
 	}
 	seen := map[manifest.ID]any{}
 	for _, crd := range r.chart.CRDObjects() {
-		parsed, err := yamlText{file: names[crd.File], text: string(crd.File.Data)}.objects()
+		parsed, err := r.reads.parsed().documents.objects(yamlText{file: names[crd.File], text: string(crd.File.Data)})
 		_ = problems.Collect(err) // they are all diagnostics
 		for _, object := range parsed {
 			// A subchart under two aliases brings its CRDs twice, and Helm installs them once.
@@ -115,7 +115,7 @@ func (r *rendering) parseOutput(from origin, output string) (objects []manifest.
 		if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
 			continue
 		}
-		parsed, err := parseDocument(from, text)
+		parsed, err := r.parseDocument(from, text)
 		if err != nil {
 			return nil, err
 		}
@@ -127,8 +127,8 @@ func (r *rendering) parseOutput(from origin, output string) (objects []manifest.
 	return objects, nil
 }
 
-func parseDocument(from origin, text string) ([]manifest.Object, error) {
-	objects, err := yamlText{file: from.name, text: text, printed: true}.objects()
+func (r *rendering) parseDocument(from origin, text string) ([]manifest.Object, error) {
+	objects, err := r.reads.parsed().documents.objects(yamlText{file: from.name, text: text, printed: true})
 	if err != nil {
 		return nil, outputError(from, text, err)
 	}

@@ -7,17 +7,38 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 
+	"github.com/goldpin/goldpin/internal/render/helm/executor"
 	"github.com/goldpin/goldpin/internal/render/source"
 )
 
-// reads holds the chart folders that were read. A nil one keeps none.
-type reads struct{ folders sync.Map }
+// reads holds the chart folders that were read, and what was parsed of them. A nil one keeps no folder.
+type reads struct {
+	folders sync.Map
+	own     parsed
+}
+
+type parsed struct {
+	templates executor.Parsed
+	documents documents
+}
+
+func newParsed() parsed { return parsed{executor.NewParsed(), newDocuments()} }
+
+var parsedByAnyone = newParsed()
+
+func (r *reads) parsed() parsed {
+	if r == nil {
+		return parsedByAnyone
+	}
+	return r.own
+}
 
 type readsKey struct{}
 
 // ReadingOnce has each chart's folder read once, for work on one unit that loads it many times and changes no file.
+// What is parsed of the charts is let go with the context, as no other unit has a use for it.
 func ReadingOnce(ctx context.Context) context.Context {
-	return context.WithValue(ctx, readsKey{}, new(reads))
+	return context.WithValue(ctx, readsKey{}, &reads{own: newParsed()})
 }
 
 func readsOf(ctx context.Context) *reads {

@@ -1,6 +1,8 @@
 package helm
 
 import (
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -49,21 +51,45 @@ func TestAHelperRunsAgainWheneverItMayPrintOtherwise(t *testing.T) {
 {{ define "file" }}{{ eq .Template.Name "app/templates/1.txt" }}{{ end }}{{ define "outer" }}{{ template "file" . }}{{ end }}
 {{ define "whole" }}{{ toJson . | sha1sum }}{{ end }}{{ define "tpl" }}{{ tpl .Values.text . }}{{ end }}
 {{ define "count" }}{{ $_ := set .Values "n" (add1 .Values.n) }}{{ .Values.n }}{{ end }}{{ define "roll" }}{{ randAlpha 9 }}{{ end }}`
-	const calls = `{{ range list "value" "file" "outer" "whole" "tpl" "count" "roll" "app/templates/_file.tpl" }}{{ if has . (splitList " " $.Values.names) }}
-{{ include . $ }} {{ include . $ }}{{ end }}{{ end }}`
+	forms := []string{`{{ include NAME $ }} {{ include NAME . }}`, `a{{ template NAME $ }} b{{ template NAME . }} c{{ include NAME . }}`}
 	for _, change := range []string{"", `set .Values "a" 2`, `unset .Values.deep "b"`, `mergeOverwrite .Values (dict "a" 3)`, `mustMerge .Values.deep (dict "c" 1)`} {
 		for _, names := range []string{"value", "file", "outer", "whole", "tpl", "count", "roll", "app/templates/_file.tpl", "value file whole"} {
-			dir := rendertest.Unpack(t, "-- app/Chart.yaml --\n{apiVersion: v2, name: app, version: 1.0.0}\n")
-			rendertest.Write(t, dir, "app/values.yaml", `{a: 1, deep: {b: 1}, text: '{{ eq .Template.Name "app/templates/1.txt" }}', names: `+names+"}")
-			rendertest.Write(t, dir, "app/templates/_helpers.tpl", helpers)
-			rendertest.Write(t, dir, "app/templates/_file.tpl", `{{ eq .Template.Name "app/templates/1.txt" }}`)
-			for _, name := range []string{"1", "2", "3", "4"} {
-				rendertest.Write(t, dir, "app/templates/"+name+".txt", calls)
+			for _, form := range forms {
+				var calls strings.Builder
+				for name := range strings.FieldsSeq(names) {
+					calls.WriteString(strings.ReplaceAll(form, "NAME", strconv.Quote(name)) + "\n")
+				}
+				dir := rendertest.Unpack(t, "-- app/Chart.yaml --\n{apiVersion: v2, name: app, version: 1.0.0}\n")
+				rendertest.Write(t, dir, "app/values.yaml", `{a: 1, deep: {b: 1}, text: '{{ eq .Template.Name "app/templates/1.txt" }}'}`)
+				rendertest.Write(t, dir, "app/templates/_helpers.tpl", helpers)
+				rendertest.Write(t, dir, "app/templates/_file.tpl", `{{ eq .Template.Name "app/templates/1.txt" }}`)
+				for _, name := range []string{"1", "2", "3", "4"} {
+					rendertest.Write(t, dir, "app/templates/"+name+".txt", calls.String())
+				}
+				if change != "" {
+					rendertest.Write(t, dir, "app/templates/1a.txt", "{{ $_ := "+change+" }}")
+				}
+				requireHelmsOutput(t, dir, "{}")
 			}
-			if change != "" {
-				rendertest.Write(t, dir, "app/templates/1a.txt", "{{ $_ := "+change+" }}")
-			}
-			requireHelmsOutput(t, dir, "{}")
 		}
 	}
+}
+
+func TestATemplateActionPrintsForItsOwnArgument(t *testing.T) {
+	dir := rendertest.Unpack(t, `-- app/Chart.yaml --
+{apiVersion: v2, name: app, version: 1.0.0}
+-- app/values.yaml --
+{a: {name: a}, b: {name: b}, list: [{name: c}, {name: d}, {name: c}]}
+-- app/templates/_helpers.tpl --
+{{ define "name" }}<{{ .name }}>{{ end }}{{ define "dot" }}<{{ . }}>{{ end }}{{ define "passes" }}{{ template "dot" . }}{{ template "dot" $ }}{{ end }}
+{{ define "nested" }}({{ template "name" . }}{{ include "name" . | upper }}{{ tpl "{{ template \"name\" . }}" . }}){{ end }}
+-- app/templates/a.txt --
+{{ range until 2 }}{{ with $.Values.a }}{{ template "nested" . }}{{ template "name" $ }}{{ end }}{{ template "name" $.Values.b }}{{ end }}
+{{ range .Values.list }}{{ template "nested" . }}{{ if eq .name "d" }}{{ continue }}{{ end }}{{ template "name" . }}{{ end }}
+{{ template "passes" }}{{ template "passes" 1 }}{{ template "passes" 2 }}{{ template "passes" .Values.absent }}
+{{ template "dot" (set .Values.a "n" (add1 .Values.a.n)) }}{{ template "dot" (set .Values.a "n" (add1 .Values.a.n)) }}
+{{ template "name" $x := .Values.b }}{{ $x.name }}
+{{ $ = .Values.b }}{{ template "name" $ }}{{ $ = .Values.a }}{{ template "name" $ }}
+`)
+	requireHelmsOutput(t, dir, "{}")
 }

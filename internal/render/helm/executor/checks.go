@@ -3,6 +3,7 @@ package executor
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template/parse"
@@ -18,8 +19,8 @@ const (
 // The functions that addChecks puts calls to.
 const (
 	stepFunc      = "_step"
-	descendFunc   = "_descend"
-	ascendFunc    = "_ascend"
+	enterFunc     = "_enterTemplate"
+	leaveFunc     = "_leaveTemplate"
 	printableFunc = "_printable"
 )
 
@@ -29,17 +30,14 @@ func addChecks(list *parse.ListNode) {
 	if list == nil {
 		return
 	}
-	nodes := make([]parse.Node, 0, len(list.Nodes))
-	for _, node := range list.Nodes {
+	for i, node := range list.Nodes {
 		switch node := node.(type) {
 		case *parse.ActionNode:
 			if len(node.Pipe.Decl) == 0 && !yieldsText(node.Pipe) {
 				node.Pipe.Cmds = append(node.Pipe.Cmds, command(node.Pos, printableFunc))
 			}
 		case *parse.TemplateNode:
-			name := &parse.StringNode{NodeType: parse.NodeString, Pos: node.Pos, Quoted: strconv.Quote(node.Name), Text: node.Name}
-			nodes = append(nodes, action(node.Pos, descendFunc, name), node, action(node.Pos, ascendFunc))
-			continue
+			list.Nodes[i] = checkedCall(node)
 		case *parse.IfNode:
 			addChecks(node.List)
 			addChecks(node.ElseList)
@@ -51,9 +49,25 @@ func addChecks(list *parse.ListNode) {
 			addChecks(node.ElseList)
 			node.List.Nodes = append([]parse.Node{action(node.Pos, stepFunc)}, node.List.Nodes...)
 		}
-		nodes = append(nodes, node)
 	}
-	list.Nodes = nodes
+}
+
+// checkedCall gives {{if _enterTemplate NAME .}}{{template NAME .}}{{_leaveTemplate}}{{end}}, and the like for $.
+// Any other argument may have effects, or declare a variable, so it is evaluated once and outside the `if`.
+func checkedCall(node *parse.TemplateNode) parse.Node {
+	at := node.Pos
+	name, leave := &parse.StringNode{NodeType: parse.NodeString, Pos: at, Quoted: strconv.Quote(node.Name), Text: node.Name}, action(at, leaveFunc)
+	enter := func(dot parse.Node, body ...parse.Node) parse.Node {
+		return &parse.IfNode{BranchNode: parse.BranchNode{NodeType: parse.NodeIf, Pos: at, Pipe: action(at, enterFunc, name, dot).Pipe, List: listOf(at, body...)}}
+	}
+	if node.Pipe != nil && slices.Contains([]string{".", "$"}, node.Pipe.String()) {
+		return enter(node.Pipe.Cmds[0].Args[0], node, leave)
+	}
+	return listOf(at, enter(&parse.NilNode{NodeType: parse.NodeNil, Pos: at}), node, leave)
+}
+
+func listOf(at parse.Pos, nodes ...parse.Node) *parse.ListNode {
+	return &parse.ListNode{NodeType: parse.NodeList, Pos: at, Nodes: nodes}
 }
 
 // yieldsText knows the commonest ends of a pipeline, to save their check.
@@ -91,19 +105,15 @@ func (e *Executor) step() (string, error) {
 	return "", e.heedWatch()
 }
 
-func (e *Executor) descend(name string) (string, error) {
+func (e *Executor) descend(name string) error {
 	if strings.Contains(name, "/templates/") { // a whole file, which has no call of effectFunc
 		e.effects++
 	}
 	if e.depth++; e.depth > maxDepth {
-		return "", e.tooDeep(name, maxDepth)
+		return e.tooDeep(name, maxDepth)
 	}
-	return e.step()
-}
-
-func (e *Executor) ascend() string {
-	e.depth--
-	return ""
+	_, err := e.step()
+	return err
 }
 
 func (e *Executor) tooDeep(name string, limit int) error {

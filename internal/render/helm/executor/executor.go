@@ -52,7 +52,9 @@ type run struct {
 	most    int // the highest printed.progress so far
 	limit   *Limit
 
-	file string
+	file          string
+	out           *output // of the innermost file, include or tpl
+	templateCalls []templateCall
 	// effects counts the calls that were stateful, or may have read the file's name.
 	effects  int
 	included map[inclusion]included
@@ -75,7 +77,7 @@ func namesOf(funcs template.FuncMap) string {
 
 // Begin starts a render of a chart. Of two definitions with one name, the later counts. The extra functions get no guard.
 // The limits on output hold for all templates that are executed until the next Begin.
-func (e *Executor) Begin(files []File, extra template.FuncMap, watch *watchdog.Watch) error {
+func (e *Executor) Begin(parsed Parsed, files []File, extra template.FuncMap, watch *watchdog.Watch) error {
 	e.run = run{watch: watch, nested: map[string]int{}, included: map[inclusion]included{}}
 	added := e.added + " " + namesOf(extra)
 	if e.loadedWith == added && slices.EqualFunc(e.loaded, files, sameFile) {
@@ -85,7 +87,7 @@ func (e *Executor) Begin(files []File, extra template.FuncMap, watch *watchdog.W
 	e.set, _ = e.empty.Clone() // never fails
 	e.chart, e.tpls, e.loadedWith = e.set.Funcs(extra), map[string]*template.Template{}, ""
 	for _, file := range files {
-		trees, err := parseFile(source{file.Name, string(file.Text), added}, e.funcs, extra)
+		trees, err := parsed.file(source{file.Name, string(file.Text), added}, e.funcs, extra)
 		if err != nil {
 			return err
 		}
@@ -99,9 +101,10 @@ func (e *Executor) Begin(files []File, extra template.FuncMap, watch *watchdog.W
 
 // Execute returns what a template prints. An error is a *Limit, or else worded for the place that Helm would name.
 func (e *Executor) Execute(name string, scope any) (string, error) {
-	e.file = name
-	out := output{e: e}
-	err := e.set.ExecuteTemplate(&out, name, scope)
+	out := &output{e: e}
+	e.file, e.out = name, out
+	err := e.set.ExecuteTemplate(out, name, scope)
+	e.out = nil // or an idle Executor would keep it
 	if limit := e.limitIn(err); limit != nil {
 		if limit.Template == "" {
 			limit.Template = name
@@ -164,16 +167,16 @@ func (e *Executor) call(name string, execute func(*output) error) (string, error
 	if e.nested[name] >= mostOfOne {
 		return "", e.tooDeep(name, mostOfOne-1)
 	}
-	if _, err := e.descend(name); err != nil {
+	if err := e.descend(name); err != nil {
 		return "", err
 	}
 	e.nested[name]++
-	before := e.printed
-	out := output{e: e}
-	err := execute(&out)
-	e.printed = before
+	before, outer, out := e.printed, e.out, &output{e: e}
+	e.out = out
+	err := execute(out)
+	e.printed, e.out = before, outer
 	e.nested[name]--
-	e.ascend()
+	e.depth--
 	if limit := e.limitIn(err); limit != nil {
 		return "", limit // and not err, which would grow at each level
 	}

@@ -170,7 +170,7 @@ func (e *Executor) guarded(overrides template.FuncMap) template.FuncMap {
 	}
 	maps.Copy(funcs, template.FuncMap{
 		"include": e.include, "tpl": e.tpl, effectFunc: e.effect,
-		stepFunc: e.step, descendFunc: e.descend, ascendFunc: e.ascend, printableFunc: e.printable,
+		stepFunc: e.step, enterFunc: e.enterTemplate, leaveFunc: e.leaveTemplate, printableFunc: e.printable,
 	})
 	return funcs
 }

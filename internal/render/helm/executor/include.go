@@ -2,6 +2,7 @@ package executor
 
 import (
 	"reflect"
+	"strings"
 	"unsafe"
 
 	"github.com/goldpin/goldpin/internal/lazyregexp"
@@ -34,26 +35,65 @@ type included struct {
 	file string
 }
 
-// include runs a helper once for a dot, as long as nothing can have changed what it prints. Most of a chart's time
-// goes into the helpers for its name and labels.
-func (e *Executor) include(name string, data any) (string, error) {
+// recall returns what a helper has printed for a dot, as long as nothing can have changed that. If there is none, the
+// caller runs the helper and passes its text to keep. Most of a chart's time goes into the helpers for its name and labels.
+func (e *Executor) recall(name string, data any) (text string, keep func(text string)) {
 	const mostKept, longestKept = 1000, 4 << 10
-	execute := func(out *output) error { return e.set.ExecuteTemplate(out, name, data) }
 	dot := reflect.ValueOf(data)
 	if dot.Kind() != reflect.Map || e.set != e.chart {
-		return e.call(name, execute)
+		return "", func(string) {}
 	}
-	key, now := inclusion{name, dot.UnsafePointer(), dot.Type()}, included{effects: e.effects, file: e.file}
+	key, effects := inclusion{name, dot.UnsafePointer(), dot.Type()}, e.effects
 	known, found := e.included[key]
-	if found = found && known.effects == e.effects; found && (known.file == "" || known.file == e.file) {
+	if found = found && known.effects == effects; found && (known.file == "" || known.file == e.file) {
 		return known.text, nil
 	}
-	var err error
-	if now.text, err = e.call(name, execute); found && known.text == now.text {
-		now.file = ""
+	return "", func(text string) {
+		now := included{text, effects, e.file}
+		if found && known.text == text {
+			now.file = ""
+		}
+		if len(text) <= longestKept && (found || len(e.included) < mostKept) {
+			now.text = strings.Clone(text) // it may be part of a large output
+			e.included[key] = now
+		}
 	}
-	if err == nil && len(now.text) <= longestKept && (found || len(e.included) < mostKept) {
-		e.included[key] = now
+}
+
+func (e *Executor) include(name string, data any) (string, error) {
+	text, keep := e.recall(name, data)
+	if keep == nil {
+		return text, nil
 	}
-	return now.text, err
+	text, err := e.call(name, func(out *output) error { return e.set.ExecuteTemplate(out, name, data) })
+	if err == nil {
+		keep(text)
+	}
+	return text, err
+}
+
+// templateCall is a running `template` action, which prints into its caller's output.
+type templateCall struct {
+	start int
+	keep  func(text string)
+}
+
+// enterTemplate reports whether a `template` action has to run. If not, it prints what the action would.
+func (e *Executor) enterTemplate(name string, data any) (bool, error) {
+	text, keep := e.recall(name, data)
+	if keep == nil {
+		_, err := e.out.Write([]byte(text))
+		return false, err
+	}
+	e.templateCalls = append(e.templateCalls, templateCall{e.out.text.Len(), keep})
+	return true, e.descend(name)
+}
+
+func (e *Executor) leaveTemplate() string {
+	last := len(e.templateCalls) - 1
+	call := e.templateCalls[last]
+	call.keep(e.out.text.String()[call.start:])
+	e.templateCalls = e.templateCalls[:last]
+	e.depth--
+	return ""
 }
