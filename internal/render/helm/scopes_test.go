@@ -93,3 +93,38 @@ func TestATemplateActionPrintsForItsOwnArgument(t *testing.T) {
 `)
 	requireHelmsOutput(t, dir, "{}")
 }
+
+func TestAHelperThatCanTellTheFileRunsInEach(t *testing.T) {
+	const isLast = `toJson | regexMatch "templates/[1].txt"` // which does not match itself, where the values hold it
+	for _, helper := range []string{
+		`{{ . | isLast }}`, `{{ $ | isLast }}`, `{{ $.AsMap | isLast }}`, `{{ (.).AsMap | isLast }}`, `{{ get . (print "Temp" "late") | isLast }}`,
+		`{{ $root := . }}{{ with .Values }}{{ $root | isLast }}{{ end }}`, `{{ with . }}{{ . | isLast }}{{ end }}`,
+		`{{ with .Values }}{{ $ | isLast }}{{ end }}`, `{{ with .Values.absent }}{{ else }}{{ . | isLast }}{{ end }}`,
+		`{{ range . }}{{ . | isLast }}{{ end }}`, `{{ range .Values.absent }}{{ else }}{{ . | isLast }}{{ end }}`, `{{ if . | isLast }}last{{ end }}`,
+		`{{ if .Values }}{{ . | isLast }}{{ end }}`, `{{ include "inner" . }}`, `{{ . | include "inner" }}`, `{{ template "inner" $ }}`,
+		`{{ template "inner" (list .) }}`, `{{ include "values" (dict "Values" .) }}`, `{{ include (. | isLast | print) . }}`,
+		`{{ tpl .Values.text . }}`, `{{ tpl .Values.defining . }}`, `{{ include "app/templates/_file.tpl" . }}`,
+		`{{ if .Values.kept }}{{ omit .Values.kept "Values" | isLast }}{{ end }}`,
+	} {
+		files := strings.ReplaceAll(`-- app/Chart.yaml --
+{apiVersion: v2, name: app, version: 1.0.0}
+-- app/values.yaml --
+text: '{{ . | isLast }}'
+defining: '{{ define "own" }}{{ . | isLast }}{{ end }}{{ include "own" . }}'
+-- app/templates/_file.tpl --
+{{ . | isLast }}
+-- app/templates/_helpers.tpl --
+{{ define "inner" }}{{ . | isLast }}{{ end }}{{ define "values" }}{{ .Values | isLast }}{{ end }}
+{{ define "true" }}last{{ end }}{{ define "false" }}{{ end }}
+{{ define "helper" }}`+helper+`{{ end }}
+`, "isLast", isLast)
+		dir := rendertest.Unpack(t, files)
+		for _, name := range []string{"1", "2", "3", "4"} {
+			rendertest.Write(t, dir, "app/templates/"+name+".txt", `{{ include "helper" . }} {{ template "helper" . }}`)
+		}
+		if strings.Contains(helper, "kept") {
+			rendertest.Write(t, dir, "app/templates/5.txt", `{{ $_ := set .Values "kept" . }}`)
+		}
+		t.Run(helper, func(t *testing.T) { requireHelmsOutput(t, dir, "{}") })
+	}
+}

@@ -3,9 +3,7 @@ package executor
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
-	"strings"
 	"text/template/parse"
 )
 
@@ -16,13 +14,22 @@ const (
 	maxSteps = 5_000_000
 )
 
-// The functions that addChecks puts calls to.
+// The functions that instrument puts calls to.
 const (
+	effectFunc    = "_effect"
 	stepFunc      = "_step"
 	enterFunc     = "_enterTemplate"
 	leaveFunc     = "_leaveTemplate"
 	printableFunc = "_printable"
 )
+
+// instrument readies a template that has just been parsed.
+func instrument(tree *parse.Tree) {
+	if mayTellFile(tree.Root, true) {
+		tree.Root.Nodes = append([]parse.Node{action(tree.Root.Pos, effectFunc)}, tree.Root.Nodes...)
+	}
+	addChecks(tree.Root)
+}
 
 // addChecks puts a check into each loop, around each `template`, and before the printing of what may not be text.
 // What the template prints stays the same, and so do the places in its errors.
@@ -60,7 +67,7 @@ func checkedCall(node *parse.TemplateNode) parse.Node {
 	enter := func(dot parse.Node, body ...parse.Node) parse.Node {
 		return &parse.IfNode{BranchNode: parse.BranchNode{NodeType: parse.NodeIf, Pos: at, Pipe: action(at, enterFunc, name, dot).Pipe, List: listOf(at, body...)}}
 	}
-	if node.Pipe != nil && slices.Contains([]string{".", "$"}, node.Pipe.String()) {
+	if node.Pipe != nil && isBareDot(node.Pipe) {
 		return enter(node.Pipe.Cmds[0].Args[0], node, leave)
 	}
 	return listOf(at, enter(&parse.NilNode{NodeType: parse.NodeNil, Pos: at}), node, leave)
@@ -106,9 +113,6 @@ func (e *Executor) step() (string, error) {
 }
 
 func (e *Executor) descend(name string) error {
-	if strings.Contains(name, "/templates/") { // a whole file, which has no call of effectFunc
-		e.effects++
-	}
 	if e.depth++; e.depth > maxDepth {
 		return e.tooDeep(name, maxDepth)
 	}

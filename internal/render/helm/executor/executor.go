@@ -52,12 +52,12 @@ type run struct {
 	most    int // the highest printed.progress so far
 	limit   *Limit
 
-	file          string
 	out           *output // of the innermost file, include or tpl
 	templateCalls []templateCall
-	// effects counts the calls that were stateful, or may have read the file's name.
-	effects  int
-	included map[inclusion]included
+	// effects counts the calls after which the helper that made them must run again: those that mutate, vary, or may
+	// tell the file. After one of the mutations, every helper must.
+	effects, mutations int
+	included           map[inclusion]included
 }
 
 // New takes functions that add to Helm's, or replace them.
@@ -101,8 +101,11 @@ func (e *Executor) Begin(parsed Parsed, files []File, extra template.FuncMap, wa
 
 // Execute returns what a template prints. An error is a *Limit, or else worded for the place that Helm would name.
 func (e *Executor) Execute(name string, scope any) (string, error) {
+	if e.mutations > 0 {
+		e.mutations++ // one of them may have put the dot, which names the file, among the values
+	}
 	out := &output{e: e}
-	e.file, e.out = name, out
+	e.out = out
 	err := e.set.ExecuteTemplate(out, name, scope)
 	e.out = nil // or an idle Executor would keep it
 	if limit := e.limitIn(err); limit != nil {
@@ -116,9 +119,6 @@ func (e *Executor) Execute(name string, scope any) (string, error) {
 
 func (e *Executor) tpl(text string, data any) (string, error) {
 	defer func(outer *template.Template) { e.set = outer }(e.set)
-	if strings.Contains(text, fileField) {
-		e.effects++
-	}
 	t, err := e.parseTpl(text)
 	if err != nil {
 		return "", fmt.Errorf("cannot parse template: %w", err)
@@ -144,7 +144,7 @@ func (e *Executor) parseTpl(text string) (*template.Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	addChecks(t.Root)
+	instrument(t.Tree)
 	if !defines {
 		const mostKept, longestKept = 1000, 4 << 10
 		if outer == e.chart && len(e.tpls) < mostKept && len(text) <= longestKept {
@@ -154,7 +154,7 @@ func (e *Executor) parseTpl(text string) (*template.Template, error) {
 	}
 	for _, defined := range e.set.Templates() {
 		if old := outer.Lookup(defined.Name()); defined.Name() != tplName && (old == nil || old.Tree != defined.Tree) {
-			addChecks(defined.Root)
+			instrument(defined.Tree)
 		}
 	}
 	return t, nil

@@ -181,12 +181,15 @@ func (e *Executor) guard(name string, function reflect.Value) any {
 	if measure == nil {
 		measure = whole
 	}
-	isVariadic, isStateful := function.Type().IsVariadic(), stateful.MatchString(name)
+	isVariadic, mutates, varies := function.Type().IsVariadic(), mutating.MatchString(name), varying.MatchString(name)
 	check := func(all ...reflect.Value) {
 		if err := cmp.Or(e.heedWatch(), e.check(use, measure(all))); err != nil {
 			panic(err) // text/template takes this for the function's error
 		}
-		if isStateful {
+		if mutates {
+			e.mutations++
+		}
+		if mutates || varies {
 			e.effects++
 		}
 	}

@@ -8,13 +8,14 @@ import (
 	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
-// stateful matches the functions that change a value, or whose result does not follow from their arguments.
-var stateful = lazyregexp.New(`^(set|unset|(must)?[mM]erge.*|sortAlpha|rand.*|gen.*|uuidv4|shuffle|bcrypt|htpasswd|encryptAES|` +
-	`now|ago|date.*|htmlDate.*|durationRound|lookup|_file|_enter)$`)
+var (
+	// mutating matches the functions that change a value.
+	mutating = lazyregexp.New(`^(set|unset|(must)?[mM]erge.*|sortAlpha)$`)
+	// varying matches those whose result does not follow from their arguments.
+	varying = lazyregexp.New(`^(rand.*|gen.*|uuidv4|shuffle|bcrypt|htpasswd|encryptAES|now|ago|date.*|htmlDate.*|durationRound|lookup|_file|_enter)$`)
+)
 
-// fileField is where the dot names the running file. A helper that has the word starts with a call of effectFunc.
-const fileField, effectFunc = "Template", "_effect"
-
+// effect starts each template that may tell which file is running.
 func (e *Executor) effect() string {
 	e.effects++
 	return ""
@@ -27,12 +28,10 @@ type inclusion struct {
 	dotType reflect.Type
 }
 
-// included is what an inclusion printed while the run had so many effects.
+// included is what an inclusion printed while the run had so many mutations.
 type included struct {
-	text    string
-	effects int
-	// file is the one that was running, which the dot names under .Template. It is "" once another has given the same text.
-	file string
+	text      string
+	mutations int
 }
 
 // recall returns what a helper has printed for a dot, as long as nothing can have changed that. If there is none, the
@@ -45,17 +44,12 @@ func (e *Executor) recall(name string, data any) (text string, keep func(text st
 	}
 	key, effects := inclusion{name, dot.UnsafePointer(), dot.Type()}, e.effects
 	known, found := e.included[key]
-	if found = found && known.effects == effects; found && (known.file == "" || known.file == e.file) {
+	if found && known.mutations == e.mutations {
 		return known.text, nil
 	}
 	return "", func(text string) {
-		now := included{text, effects, e.file}
-		if found && known.text == text {
-			now.file = ""
-		}
-		if len(text) <= longestKept && (found || len(e.included) < mostKept) {
-			now.text = strings.Clone(text) // it may be part of a large output
-			e.included[key] = now
+		if e.effects == effects && len(text) <= longestKept && (found || len(e.included) < mostKept) {
+			e.included[key] = included{strings.Clone(text), e.mutations} // the text may be part of a large output
 		}
 	}
 }

@@ -36,10 +36,7 @@ func (p Parsed) file(from source, funcs, extra template.FuncMap) (map[string]*pa
 			return nil, parseError(err)
 		}
 		for _, tree := range trees {
-			if tree.Name != from.name && strings.Contains(from.text, fileField) && strings.Contains(tree.Root.String(), fileField) {
-				tree.Root.Nodes = append([]parse.Node{action(tree.Root.Pos, effectFunc)}, tree.Root.Nodes...)
-			}
-			addChecks(tree.Root)
+			instrument(tree)
 		}
 		return trees, nil
 	})
