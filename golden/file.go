@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/digests"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/secret"
 	"github.com/goldpin/goldpin/schema"
@@ -34,7 +34,7 @@ const (
 )
 
 // marker allows a conflict marker before it, so that update can mend a file that two branches added.
-var marker = regexp.MustCompile(`\A(?:<{7} .*\n)?# goldpin golden, format (\d{1,6})\b`)
+var marker = lazyregexp.New(`\A(?:<{7} .*\n)?# goldpin golden, format (\d{1,6})\b`)
 
 // header is the comment that opens a golden file. No hash covers it.
 type header struct {

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/secret"
@@ -74,7 +74,7 @@ const (
 	shortSum    = 5
 )
 
-var unsafeInName = regexp.MustCompile(`[^a-z0-9.-]+`)
+var unsafeInName = lazyregexp.New(`[^a-z0-9.-]+`)
 
 // stem names an object's file from the object alone, as KIND-GROUP_NAMESPACE_NAME, and _CLUSTER in another one. Where that loses anything,
 // to letter case or to a character that some disk refuses, a digest of the true identity follows.

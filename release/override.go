@@ -2,11 +2,11 @@ package release
 
 import (
 	"context"
-	"regexp"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/plan"
 )
 
@@ -14,7 +14,7 @@ import (
 const byCommit = "a commit on the release pull request"
 
 // overrideMarker keeps in the pull request an override that the branch's history does not hold, so that the next push does not undo it.
-var overrideMarker = regexp.MustCompile(`(?m)^<!-- goldpin-release-as v1 (\S+)( by=commit)? -->\s*$`)
+var overrideMarker = lazyregexp.New(`(?m)^<!-- goldpin-release-as v1 (\S+)( by=commit)? -->\s*$`)
 
 // markerFor is the line for overrideMarker, if the override needs one and decided the next version.
 func markerFor(override plan.Override, next *semver.Version) string {

@@ -3,10 +3,10 @@ package release
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/plan"
 	"github.com/goldpin/goldpin/internal/versiontag"
 )
@@ -14,7 +14,7 @@ import (
 // taggedMarker goes into a merged release pull request once its tag exists. A tag that is then missing was deleted.
 const taggedMarker = "<!-- goldpin-tagged v1 -->"
 
-var taggedLine = regexp.MustCompile(`(?m)^` + taggedMarker + `\s*$`)
+var taggedLine = lazyregexp.New(`(?m)^` + taggedMarker + `\s*$`)
 
 // wasDeleted reports whether a merged release had its tag and has it no longer.
 func wasDeleted(ctx context.Context, repo repository, merged mergedRelease, tag string) (bool, error) {

@@ -3,15 +3,16 @@ package schema
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // environmentName fits a branch's name, and has no -- which parts that name.
-var environmentName = regexp.MustCompile(`^[A-Za-z0-9]+([._-][A-Za-z0-9]+)*$`)
+var environmentName = lazyregexp.New(`^[A-Za-z0-9]+([._-][A-Za-z0-9]+)*$`)
 
 // rollout checks the keys that give a consumer its environment and its wave.
 func (v *validator) rollout(consumer Consumer) {

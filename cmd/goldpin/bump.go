@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/versiontag"
 	"github.com/goldpin/goldpin/release"
 	"github.com/goldpin/goldpin/schema"
@@ -27,7 +27,7 @@ type bumpFlags struct {
 	dryRun  bool
 }
 
-var fullCommitID = regexp.MustCompile(`^(?i:[0-9a-f]{40}|[0-9a-f]{64})$`)
+var fullCommitID = lazyregexp.New(`^(?i:[0-9a-f]{40}|[0-9a-f]{64})$`)
 
 func (a *app) bumpCommand() *cobra.Command {
 	var f bumpFlags

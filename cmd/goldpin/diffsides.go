@@ -10,13 +10,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"sync"
 
 	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/glob"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/nomadjob"
 )
@@ -110,7 +110,7 @@ func readManifests(pool *manifest.Pool, name string, read func(name string) ([]b
 	return withJobs(objects)
 }
 
-var crdsFolder = regexp.MustCompile(`^([^/]+/charts/)*[^/]+/crds/`)
+var crdsFolder = lazyregexp.New(`^([^/]+/charts/)*[^/]+/crds/`)
 
 // markHelmCRDs finds the objects of a chart's crds/ by the comments that `helm template` puts before each file.
 func markHelmCRDs(objects []manifest.Object, data []byte) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/goldpin/goldpin/golden"
 	"github.com/goldpin/goldpin/internal/baseline"
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -196,7 +196,7 @@ func (a *app) mendCommand(targets ...golden.Target) string {
 	return strings.TrimSuffix(mend+" update --component "+strings.Join(components, ","), " --component ")
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:-]+$`)
+var plainWord = lazyregexp.New(`^[\w./:-]+$`)
 
 func shellWord(word string) string {
 	if plainWord.MatchString(word) {

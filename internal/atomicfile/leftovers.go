@@ -6,11 +6,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
-var leftover = regexp.MustCompile(`^\.goldpin-[A-Z2-7]{12}\.tmp$`)
+var leftover = lazyregexp.New(`^\.goldpin-[A-Z2-7]{12}\.tmp$`)
 
 // IsLeftover reports whether a file's name is one that a write stages under, and leaves behind if it is killed.
 func IsLeftover(base string) bool { return leftover.MatchString(base) }

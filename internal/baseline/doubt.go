@@ -3,11 +3,11 @@ package baseline
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/render"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/internal/sources"
@@ -62,7 +62,7 @@ func (s *Snapshot) doubtAbout(target string, output source.Output, readToday []s
 }
 
 // renderedPart matches, from a chart's folder, what Helm always renders or reads.
-var renderedPart = regexp.MustCompile(`^(templates|crds|charts|values\.yaml)(/|$)`)
+var renderedPart = lazyregexp.New(`^(templates|crds|charts|values\.yaml)(/|$)`)
 
 // levelOfIgnored weighs a file or folder that git ignores by what today's render does with it.
 func levelOfIgnored(ignored, prefix string, readToday []string) doubtLevel {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/chartfile"
 	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/internal/render/source"
 	"github.com/goldpin/goldpin/internal/sources"
@@ -142,10 +142,10 @@ func linkInto(top, name, target string) error {
 }
 
 // lockFile matches the files in which package managers record what they install.
-var lockFile = regexp.MustCompile(`(?i)[.-]lock(\.|$)|\.sum$|^requirements.*\.txt$`)
+var lockFile = lazyregexp.New(`(?i)[.-]lock(\.|$)|\.sum$|^requirements.*\.txt$`)
 
 // packageFolder matches the folders that they install into.
-var packageFolder = regexp.MustCompile(`^(node_modules|vendor|\.?venv|cue\.mod|\.terraform)$`)
+var packageFolder = lazyregexp.New(`^(node_modules|vendor|\.?venv|cue\.mod|\.terraform)$`)
 
 // lendInstalled links ignored folders, such as node_modules, and fetched subcharts into a snapshot, for a program to use.
 func lendInstalled(repo *git.Repo, top string, ignored []string) (gaps []gap, err error) {

@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // cache is a folder with each archive under its digest, and a small file for each version that names one.
@@ -41,7 +42,7 @@ func findCache(getenv func(string) string) cache {
 
 func hexSum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
-var isDigest = regexp.MustCompile(`^sha256:[0-9a-f]+$`).MatchString
+var isDigest = lazyregexp.New(`^sha256:[0-9a-f]+$`).MatchString
 
 func entryName(key string) string { return hexSum([]byte(key)) + ".json" }
 

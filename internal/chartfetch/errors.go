@@ -8,13 +8,13 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Error is a fetch that failed. It is no diag.List, since the input may be right. It quotes no credential and no server's text.
@@ -80,7 +80,7 @@ func mayPass(err error) bool {
 }
 
 // secretsInURL matches the credentials and the query of a URL in a library's message. A redirect's query is often a signature.
-var secretsInURL = regexp.MustCompile(`(://)(?:[^/\s"]*@)?([^\s"?]*)(?:\?[^\s"]*)?`)
+var secretsInURL = lazyregexp.New(`(://)(?:[^/\s"]*@)?([^\s"?]*)(?:\?[^\s"]*)?`)
 
 func explain(from location, request Request, err error) error {
 	if _, isBadInput := errors.AsType[diag.List](err); isBadInput {

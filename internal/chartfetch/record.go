@@ -10,7 +10,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -27,7 +27,7 @@ const RecordName = "charts.lock"
 const recordMarker = "# goldpin charts, format 1. Written by `goldpin update`, which alone takes newer versions.\n"
 
 // recordFormat allows a conflict marker before it, so that update can mend a file that two branches added.
-var recordFormat = regexp.MustCompile(`\A(?:<{7} .*\n|---\r?\n)?# goldpin charts, format (\d{1,6})\b`)
+var recordFormat = lazyregexp.New(`\A(?:<{7} .*\n|---\r?\n)?# goldpin charts, format (\d{1,6})\b`)
 
 // Resolution is what a range, or a tag that can move, stood for.
 type Resolution struct {

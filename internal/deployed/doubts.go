@@ -3,10 +3,10 @@ package deployed
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/argocd"
 	"github.com/goldpin/goldpin/internal/render/fleet"
@@ -53,7 +53,7 @@ const (
 	doesNotBuild = "it has a fault, or needs a plugin, Helm or the network to build"
 )
 
-var remote = regexp.MustCompile(`(?i)^(?:[^=/]*=)?(?:[a-z][a-z0-9+]*://|git::|gh:|github\.com[:/]|[a-z][a-z0-9-]*@[^/]+[:/])`)
+var remote = lazyregexp.New(`(?i)^(?:[^=/]*=)?(?:[a-z][a-z0-9+]*://|git::|gh:|github\.com[:/]|[a-z][a-z0-9-]*@[^/]+[:/])`)
 
 // editsFromElsewhere reports whether a kustomization names a URL that may change its other objects. A remote base cannot.
 func (s *search) editsFromElsewhere(file string) bool {

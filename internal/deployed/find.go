@@ -5,10 +5,10 @@ import (
 	"context"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/argocd"
 	"github.com/goldpin/goldpin/internal/render/fleet"
@@ -104,7 +104,7 @@ func (s *search) outermost(among map[string]bool) string {
 	return file
 }
 
-var baseFolder = regexp.MustCompile(`(?i)(?:^|[/_.-])(?:bases?|common|shared|templates?|components?)[/_.-]`)
+var baseFolder = lazyregexp.New(`(?i)(?:^|[/_.-])(?:bases?|common|shared|templates?|components?)[/_.-]`)
 
 // mayBeDeployedToo holds for an overlay that another builds on, as production does on staging, where no deployer says what it applies.
 func (s *search) mayBeDeployedToo(file string) bool {

@@ -5,12 +5,12 @@ import (
 	"iter"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/argocd"
 	"github.com/goldpin/goldpin/internal/render/fleet"
@@ -138,8 +138,8 @@ func (s *Survey) isRead(name string) bool {
 
 var (
 	// fileOfRef finds the path after a $ref, or that of a git generator's files.
-	fileOfRef = regexp.MustCompile(`(?:\$[\w-]+/|- path: *["']?)((?:[\w./*?-]|\{\{[^}]*\}\})+\.(?:ya?ml|json)|(?:[\w./*?-]|\{\{[^}]*\}\})+)`)
-	parameter = regexp.MustCompile(`\{\{[^}]*\}\}`)
+	fileOfRef = lazyregexp.New(`(?:\$[\w-]+/|- path: *["']?)((?:[\w./*?-]|\{\{[^}]*\}\})+\.(?:ya?ml|json)|(?:[\w./*?-]|\{\{[^}]*\}\})+)`)
+	parameter = lazyregexp.New(`\{\{[^}]*\}\}`)
 )
 
 // valuesFilesNamedIn returns the files that an Application in a file, or a patch for one, may take values from.

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/argocd"
 	"github.com/goldpin/goldpin/internal/render/fleet"
@@ -219,7 +219,7 @@ func eachText(tree any, visit func(text string)) {
 }
 
 // patchesPath matches a patch or a replacement that may give a deployer's object another folder.
-var patchesPath = regexp.MustCompile(`[/.]?spec[/.](?:\w+[/.])*path\b|(?s)kind"?: *"?(?:Kustomization|Application)\b.*spec"?:.*\bpath"?:`)
+var patchesPath = lazyregexp.New(`[/.]?spec[/.](?:\w+[/.])*path\b|(?s)kind"?: *"?(?:Kustomization|Application)\b.*spec"?:.*\bpath"?:`)
 
 // noteKustomization takes any text in it for a name that leads to a file or to a kustomization.
 func (s *Survey) noteKustomization(file string) {
@@ -409,7 +409,7 @@ func (s *Survey) descend(file string, marked map[string]bool) {
 	}
 }
 
-var readsFiles = regexp.MustCompile(`(?i)"(?:valuesFrom|valueFiles|fileParameters)":`)
+var readsFiles = lazyregexp.New(`(?i)"(?:valuesFrom|valueFiles|fileParameters)":`)
 
 // mostPlainObjects keeps the work that no limit on time holds small.
 const mostPlainObjects = 200

@@ -5,11 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 )
 
@@ -48,7 +48,7 @@ func Append(out []byte, entries []Entry) []byte {
 }
 
 // marker allows a conflict marker before it, so that update can mend a file that two branches added, or a formatter's ---.
-var marker = regexp.MustCompile(`\A(?:<{7} .*\n|---\r?\n)?# goldpin digests, format (\d{1,6})\b`)
+var marker = lazyregexp.New(`\A(?:<{7} .*\n|---\r?\n)?# goldpin digests, format (\d{1,6})\b`)
 
 // Marked reports whether a file, as UTF-8, starts with the marker. A format that is not known is an error.
 func Marked(file string, data []byte) (bool, error) {

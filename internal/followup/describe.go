@@ -7,7 +7,6 @@ import (
 	"math"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/goldpin/goldpin/internal/conventional"
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/notes"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/proposal"
@@ -27,7 +27,7 @@ const defaultFollowUpTitle = "chore(deps): bump {name} to {version}"
 
 var (
 	followUpFields = []string{"{name}", "{producer}", "{component}", "{version}", "{tag}", "{from}", "{consumer}", "{env}"}
-	templateField  = regexp.MustCompile(`\{\w+\}`)
+	templateField  = lazyregexp.New(`\{\w+\}`)
 )
 
 // CheckTemplates returns what is wrong with the templates for a title and a commit message.

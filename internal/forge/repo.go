@@ -2,14 +2,15 @@ package forge
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Repo names a repository.
 type Repo struct{ Owner, Name string }
 
-var repoPattern = regexp.MustCompile(`^(\w[\w.-]*)/([\w.-]+)$`)
+var repoPattern = lazyregexp.New(`^(\w[\w.-]*)/([\w.-]+)$`)
 
 // ParseRepo reads OWNER/NAME.
 func ParseRepo(text string) (Repo, error) {

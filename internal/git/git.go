@@ -9,11 +9,11 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Repo is a checkout, seen from one folder in it.
@@ -72,7 +72,7 @@ func (r *Repo) FromFolder(name string) string {
 	return up + name
 }
 
-var remotePath = regexp.MustCompile(`^(?:[a-z+]+://[^/]+/(?:.*/)?|[^/]+:)([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
+var remotePath = lazyregexp.New(`^(?:[a-z+]+://[^/]+/(?:.*/)?|[^/]+:)([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
 
 // RemoteName returns the OWNER/NAME in the address of the remote, or "" if it has none.
 func (r *Repo) RemoteName(ctx context.Context) string {

@@ -1,13 +1,13 @@
 package installation
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/impact/kubernetes/kube"
 	"github.com/goldpin/goldpin/internal/impact/platforms"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Worst returns the worst that a plan does to someone who was not asked. Unlike for a version, a replace or a delete
@@ -42,7 +42,7 @@ func IsUncertain(change impact.Change) bool {
 		slices.ContainsFunc(change.Warnings, func(warning string) bool { return strings.HasPrefix(warning, "Depends on live state") }))
 }
 
-var versionLabel = regexp.MustCompile(`^metadata\.labels\W+(?:helm\.sh/chart|app\.kubernetes\.io/version|chart)\W*$`)
+var versionLabel = lazyregexp.New(`^metadata\.labels\W+(?:helm\.sh/chart|app\.kubernetes\.io/version|chart)\W*$`)
 
 // onlyRelabels holds for an object of an unknown kind that gets nothing but the labels in which charts state their version.
 func onlyRelabels(change impact.Change) bool {
@@ -80,7 +80,7 @@ func anonymous(plan impact.Plan, chart string) (result Result) {
 	return result
 }
 
-var specField = regexp.MustCompile(`^spec\.[a-zA-Z]+`)
+var specField = lazyregexp.New(`^spec\.[a-zA-Z]+`)
 
 func anonymousChange(change impact.Change) impact.Change {
 	kept := impact.Change{Kind: customKind, Action: change.Action, NotChecked: IsUncertain(change), Recurring: change.Recurring}

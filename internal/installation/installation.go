@@ -12,13 +12,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"time"
 
 	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/deployed"
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render/helm"
 	"github.com/goldpin/goldpin/schema"
@@ -99,7 +99,7 @@ var (
 // turns bounds the memory of all children together, and keeps them from spending their time waiting for a processor.
 var turns = make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))
 
-var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|stack overflow|pthread_create failed`)
+var outOfMemory = lazyregexp.New(`out of memory|cannot allocate memory|stack overflow|pthread_create failed`)
 
 // Compare renders both charts for the release in a child process, and judges the difference.
 func Compare(ctx context.Context, request Request) (Result, error) {

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/deployed"
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/pin"
 	"github.com/goldpin/goldpin/internal/render/argocd"
 	"github.com/goldpin/goldpin/internal/render/fleet"
@@ -112,7 +112,7 @@ func (s side) hasSourceOverrides() bool {
 	return s.Release.Kind == "Application" && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), ".argocd-source") })
 }
 
-var quotedAPI = regexp.MustCompile(`"((?:[a-z0-9-]+\.)+[a-z0-9-]+/v\d\w*(?:/\w+)?)"`)
+var quotedAPI = lazyregexp.New(`"((?:[a-z0-9-]+\.)+[a-z0-9-]+/v\d\w*(?:/\w+)?)"`)
 
 // customAPIs returns the API versions outside Kubernetes that the chart's files name in quotes, as a test for one does.
 func (s side) customAPIs() (versions []string) {

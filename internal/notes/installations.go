@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/installation"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Installation is what an upgrade does to one of a consumer's Helm releases.
@@ -201,7 +201,7 @@ func placesOf(positions []diag.Position) string {
 	return " in " + strings.Join(places, ", ")
 }
 
-var address = regexp.MustCompile(`\S+://.*`)
+var address = lazyregexp.New(`\S+://.*`)
 
 func withoutCredentials(text string) string {
 	parsed, err := url.Parse(text)

@@ -1,19 +1,19 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/schema"
 )
 
 // releaseSubject matches the commit of a release PR, whoever opened it and however it was merged.
 // Only remarks in brackets, such as (#12) and [skip ci], may follow the version.
-var releaseSubject = regexp.MustCompile(`^chore(?:\([^)]*\))?: release (?:(\S+) )?v?(\d+\.\d+\.\d+\S*)(?: +(?:\([^)]*\)|\[[^\]]*\]))*$`)
+var releaseSubject = lazyregexp.New(`^chore(?:\([^)]*\))?: release (?:(\S+) )?v?(\d+\.\d+\.\d+\S*)(?: +(?:\([^)]*\)|\[[^\]]*\]))*$`)
 
 // ReleasedBy returns what the commit of a release pull request releases. For any other commit the version is nil,
 // also for one that has the same subject and asks for a release.

@@ -2,13 +2,13 @@ package proposal
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/notes"
 )
 
@@ -170,7 +170,7 @@ func (s *state) reasonToKeep() string {
 }
 
 // holdsValues finds the files in which the lines near a change may be a Secret's values, or a chart's.
-var holdsValues = regexp.MustCompile(`Secret|HelmRelease|argoproj\.io`)
+var holdsValues = lazyregexp.New(`Secret|HelmRelease|argoproj\.io`)
 
 // Diff is a unified diff of one file, which is new if before is nil.
 func Diff(path string, before, after []byte) string {

@@ -224,6 +224,7 @@ func (p *Printer) write(to io.Writer, text string, colored bool) error {
 // spellControls writes out each control character but line ends and tabs, and with colored the escape that starts a colour.
 func spellControls(text string, colored bool) string {
 	var clean strings.Builder
+	clean.Grow(len(text))
 	for _, r := range text {
 		if r == '\n' || r == '\t' || r == '\x1b' && colored || r >= ' ' && (r < 0x7f || r >= 0xa0) {
 			clean.WriteRune(r)

@@ -3,13 +3,13 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/diag"
 	"github.com/goldpin/goldpin/internal/followup"
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/notes"
 	"github.com/goldpin/goldpin/release"
 )
@@ -150,7 +150,7 @@ func (p *Printer) PlansMarkdown(plans []release.Plan, someFailed bool) string {
 	return strings.TrimPrefix(notes.Plans(sections)+"\n", "\n") + quiet
 }
 
-var fullCommitID = regexp.MustCompile(`^([0-9a-f]{7})[0-9a-f]{33,}$`)
+var fullCommitID = lazyregexp.New(`^([0-9a-f]{7})[0-9a-f]{33,}$`)
 
 func versionLine(plan release.Plan, quote func(string) string) string {
 	subject := "Next version"

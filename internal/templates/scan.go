@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -203,7 +203,7 @@ func (s *scanner) branch(keyword string, node *parse.BranchNode, in scope, state
 	return append(printed, s.block(node.ElseList, otherwise)...)
 }
 
-var indexName = regexp.MustCompile(`(?i)^\$(i|j|n|_|id?x|.*index)$`)
+var indexName = lazyregexp.New(`(?i)^\$(i|j|n|_|id?x|.*index)$`)
 
 // roleInLoop guesses from a loop's variables what it goes over.
 func roleInLoop(pipe *parse.PipeNode) Role {

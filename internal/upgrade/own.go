@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goldpin/goldpin/internal/impact"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -39,7 +39,7 @@ func (d *Describer) releaseImpact(ctx context.Context, u upgrade) (releaseImpact
 	})
 }
 
-var folderInURL = regexp.MustCompile(`[^:]//([^?\s"']+)\?`)
+var folderInURL = lazyregexp.New(`[^:]//([^?\s"']+)\?`)
 
 // remoteFolder returns the folder that a remote base or a module on some line takes, or "".
 func remoteFolder(rule schema.Pin, file []byte, line int) string {

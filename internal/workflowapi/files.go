@@ -12,6 +12,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/boundary"
 	"github.com/goldpin/goldpin/internal/git"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/sources"
 	"github.com/goldpin/goldpin/schema"
 )
@@ -52,7 +53,7 @@ func Read(ctx context.Context, checkout *git.Repo, root, unit *schema.Config, co
 	return files, nil
 }
 
-var notShipped = regexp.MustCompile(`(^|/)(testdata|tests|__tests__|fixtures|examples|node_modules|vendor)/`)
+var notShipped = lazyregexp.New(`(^|/)(testdata|tests|__tests__|fixtures|examples|node_modules|vendor)/`)
 
 func isCallable(name string) bool {
 	return isWorkflow(name) || isAction(name) && !notShipped.MatchString(name)

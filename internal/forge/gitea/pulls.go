@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
@@ -12,12 +11,13 @@ import (
 
 	"github.com/goldpin/goldpin/internal/forge"
 	"github.com/goldpin/goldpin/internal/forge/rest"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Gitea knows a draft by the start of its title.
 const draftPrefix = "WIP: "
 
-var draftPrefixes = regexp.MustCompile(`(?i)^(WIP:|\[WIP\])\s*`)
+var draftPrefixes = lazyregexp.New(`(?i)^(WIP:|\[WIP\])\s*`)
 
 // Pulls implements forge.Pulls. Gitea cannot filter by branch, so it goes through them all.
 func (c *Client) Pulls(ctx context.Context, repo forge.Repo, branch string) ([]forge.Pull, error) {

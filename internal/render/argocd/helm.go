@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/chartfetch"
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/fleet"
 )
@@ -177,7 +177,7 @@ func noValuesFile(name string) error {
 	return diag.New(diag.Position{}, "missing-file", "its source has no values file "+name, "mend the path, which starts in the chart's folder, or after a ref at the top")
 }
 
-var unescapedComma = regexp.MustCompile(`\\?,`)
+var unescapedComma = lazyregexp.New(`\\?,`)
 
 // SetParameter sets one of an Application's Helm parameters. Argo CD keeps Helm from splitting at commas, except in a {list}.
 func SetParameter(values map[string]any, name, text string, forceString bool) error {

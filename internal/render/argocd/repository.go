@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/fleet"
 )
@@ -20,7 +20,7 @@ type origin struct {
 	why, fix string
 }
 
-var commitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+var commitID = lazyregexp.New(`^[0-9a-f]{7,64}$`)
 
 // repository returns the working tree for a branch, and the history for a tag, a range of versions or a commit.
 func repository(ctx context.Context, checkout *fleet.Checkout, address, revision string) (origin, error) {

@@ -3,7 +3,6 @@ package argocd
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/helm/executor"
 	"github.com/goldpin/goldpin/internal/watchdog"
@@ -81,7 +81,7 @@ func mapTexts(tree any, fill func(string) (string, error)) (_ any, err error) {
 	return tree, nil
 }
 
-var tag = regexp.MustCompile(`(?s)\{\{(.*?)\}\}`)
+var tag = lazyregexp.New(`(?s)\{\{(.*?)\}\}`)
 
 // replaceTags leaves a {{name}} that no parameter has.
 func replaceTags(text string, with parameters) string {
@@ -121,8 +121,8 @@ var funcs = template.FuncMap{
 }
 
 var (
-	notInName = regexp.MustCompile(`[^a-z0-9.-]`)
-	wordGaps  = regexp.MustCompile(`[.-]+`)
+	notInName = lazyregexp.New(`[^a-z0-9.-]`)
+	wordGaps  = lazyregexp.New(`[.-]+`)
 )
 
 // normalize makes a DNS name of a text.

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/source"
 )
@@ -123,7 +123,7 @@ func WithoutCiphertexts(values map[string]any) (map[string]any, []Gap) {
 // Unknown is what stays of a value that cannot be known.
 func Unknown(name string) string { return "${" + name + "}" }
 
-var unknownValue = regexp.MustCompile(`^\$\{[A-Za-z_][^}]*\}$`)
+var unknownValue = lazyregexp.New(`^\$\{[A-Za-z_][^}]*\}$`)
 
 // unknownsIn lists the values that are nothing but a variable, and so may stand for a number or a switch.
 func unknownsIn(values map[string]any) (unknowns []string) {

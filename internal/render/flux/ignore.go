@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +11,7 @@ import (
 	"github.com/fluxcd/pkg/sourceignore"
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/memo"
 	"github.com/goldpin/goldpin/internal/render/fleet"
@@ -104,7 +104,7 @@ func (u *unignored) ReadFile(name string) ([]byte, error) {
 }
 
 // decidesObjects matches the files of a chart and its subcharts without which it renders otherwise.
-var decidesObjects = regexp.MustCompile(`(^|/)((templates|crds)/.*\.(ya?ml|tpl)|values\.yaml)$`)
+var decidesObjects = lazyregexp.New(`(^|/)((templates|crds)/.*\.(ya?ml|tpl)|values\.yaml)$`)
 
 // gapsInChart tells of the files that Flux packages a chart without, as the chart is rendered from its whole folder.
 func (u *unignored) gapsInChart(folder string) (gaps []fleet.Gap) {

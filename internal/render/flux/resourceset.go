@@ -2,15 +2,15 @@ package flux
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/fleet"
 )
 
 // writtenPath finds a Kustomization's path in a template, up to and with the start of its first input.
-var writtenPath = regexp.MustCompile(`\bpath: *["']?([\w./-]*(?:<<)?)`)
+var writtenPath = lazyregexp.New(`\bpath: *["']?([\w./-]*(?:<<)?)`)
 
 // resourceSet is not followed. It depends on the folders that its Kustomizations may apply, so that an edit there is unseen.
 func (w *walk) resourceSet(app fleet.App) fleet.App {

@@ -3,7 +3,6 @@ package flux
 import (
 	"encoding/base64"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/fleet"
 )
@@ -95,10 +95,10 @@ func (v variables) isUnknown(name string) bool {
 func isPlaceholder(value string) bool { return placeholder.MatchString(value) }
 
 var (
-	placeholder  = regexp.MustCompile(`^\$\{[^}]*\}$`)
-	variableName = regexp.MustCompile(`^[_[:alpha:]][_[:alnum:]]*$`)
+	placeholder  = lazyregexp.New(`^\$\{[^}]*\}$`)
+	variableName = lazyregexp.New(`^[_[:alpha:]][_[:alnum:]]*$`)
 	// expressionStart also matches an escaped dollar sign, so that what follows it is passed over.
-	expressionStart = regexp.MustCompile(`\$\$|\$\{#?([_[:alnum:]]*)`)
+	expressionStart = lazyregexp.New(`\$\$|\$\{#?([_[:alnum:]]*)`)
 )
 
 type substituted struct {

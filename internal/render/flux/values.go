@@ -2,12 +2,12 @@ package flux
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/goldpin/goldpin/internal/diag"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
 	"github.com/goldpin/goldpin/internal/render/fleet"
 )
@@ -69,7 +69,7 @@ func ValuesOf(release manifest.Object, find func(kind, name string) (manifest.Ob
 	return v, nil
 }
 
-var notInName = regexp.MustCompile(`^\d|\W`)
+var notInName = lazyregexp.New(`^\d|\W`)
 
 // withEntry adds one entry of valuesFrom. A targetPath may lead into a list of the inline values, so those are merged in before it.
 func withEntry(values, inline map[string]any, target, text string, isLiteral bool, what string) (map[string]any, error) {

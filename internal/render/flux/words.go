@@ -1,14 +1,15 @@
 package flux
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // word is a text that YAML prints and reads as it is, with or without quotes, unless it is one of the keywords.
 var (
-	word     = regexp.MustCompile(`^[A-Za-z$/]([\w./${}=@:-]*[\w./}-])?$`)
+	word     = lazyregexp.New(`^[A-Za-z$/]([\w./${}=@:-]*[\w./}-])?$`)
 	keywords = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 )
 

@@ -3,11 +3,11 @@ package workload
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/schema"
 )
 
@@ -44,7 +44,7 @@ func quantities(byName map[string]string) fields {
 	return mapping
 }
 
-var variableReference = regexp.MustCompile(`\$\(([^()]+)\)`)
+var variableReference = lazyregexp.New(`\$\(([^()]+)\)`)
 
 // environment lists variables by name, but each after those it names as $(NAME): Kubernetes expands only earlier ones.
 func environment(variables map[string]schema.Variable) list {
