@@ -113,7 +113,7 @@ func (p Path) String() string {
 		case isBare(segment.Key):
 			text.WriteString("." + segment.Key)
 		default:
-			fmt.Fprintf(&text, "[%q]", segment.Key)
+			text.WriteString("[" + strconv.Quote(segment.Key) + "]")
 		}
 	}
 	return strings.TrimPrefix(text.String(), ".")

@@ -39,8 +39,10 @@ func (m Masker) Masked(path manifest.Path, value any) any {
 	at := place{slices.Clone(path), outsideSecret}
 	if m.isSecret {
 		at.start = 0
-	} else if start, found := m.starts[anyItem(path)]; found {
-		at.start = start
+	} else if len(m.starts) > 0 {
+		if start, found := m.starts[anyItem(path)]; found {
+			at.start = start
+		}
 	}
 	h := hider{place: at, least: derived, standIn: func(place, string, any) any { return Mask }}
 	masked, _ := h.hide(value)
