@@ -102,6 +102,11 @@ func merge(fields map[string]any, source any) bool {
 }
 
 func (r *NodeReader) key(node *yaml.Node, depth int, aliased bool) (string, error) {
+	if node.Kind == yaml.ScalarNode && node.Style == 0 && !aliased {
+		if _, isOther := resolveOther(node.Value); !isOther {
+			return node.Value, nil // as nearly all are, which spares an allocation
+		}
+	}
 	key, err := r.value(node, depth+1, aliased)
 	if err != nil {
 		return "", err

@@ -65,10 +65,10 @@ func (o Object) Named() bool {
 
 // ID returns the object's identity. A document with no name goes by its generateName, or else by its file.
 func (o Object) ID() ID {
-	id := ID{
-		Kind:      Text(o.Tree, "kind"),
-		Namespace: Text(o.Tree, "metadata", "namespace"),
-		Name:      cmp.Or(Text(o.Tree, "metadata", "name"), Text(o.Tree, "metadata", "generateName"), o.Source.File),
+	metadata := Map(o.Tree, "metadata")
+	id := ID{Kind: Text(o.Tree, "kind"), Namespace: Text(metadata, "namespace"), Name: Text(metadata, "name")}
+	if id.Name == "" {
+		id.Name = cmp.Or(Text(metadata, "generateName"), o.Source.File)
 	}
 	if group, _, ok := strings.Cut(Text(o.Tree, "apiVersion"), "/"); ok {
 		id.Group = group
