@@ -89,6 +89,36 @@ func TestAChartsAppIsFoundThroughALinkAndAfterADeletion(t *testing.T) {
 	p.wantIn(planWithout("base/map.yaml"), "base/map.yaml"+leadsTo+"web, which may have read it")
 }
 
+func TestAChartsAppMayReadAFileThatIsNoManifestThroughALink(t *testing.T) {
+	read := []string{"conf/a.ini", "conf/folder/b.ini", "conf/c.ini", "conf/map.txt"}
+	files := "-- goldpin.yaml --\ntargets: {flux: {flux: flux}}\n-- flux/a.yaml --\n" + fluxObject("HelmRelease", "outer", "chart: {spec: {chart: chart, "+ownSource+"}}") +
+		"-- chart/Chart.yaml --\n{apiVersion: v2, name: chart, version: 1.0.0}\n-- chart/templates/a.yaml --\n" +
+		fluxObject("Kustomization", "web", "path: web, "+ownSource) + fluxObject("Kustomization", "plain", "path: plain, "+ownSource) +
+		"-- web/kustomization.yaml --\nconfigMapGenerator: [{name: web, files: [a.ini, ../current/b.ini, c.ini]}]\n" +
+		configMapIn("plain/own.yaml", "own") + configMapIn(read[3], "old")
+	for _, name := range append([]string{"README.md", "docs/other.md"}, read[:3]...) {
+		files += "-- " + name + " --\nold\n"
+	}
+	p := newInitProject(t, files)
+	for link, target := range map[string]string{
+		"web/a.ini": "../conf/a.ini", "current": "conf/folder", "web/c.ini": "../between", "between": "conf/c.ini", "plain/map.yaml": "../conf/map.txt",
+		"docs/index.md": "../README.md", "docs/circle": "circle", "docs/top": "..",
+	} {
+		if err := os.Symlink(target, filepath.Join(p.dir, link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p.commit()
+	for _, name := range append([]string{"README.md"}, read...) {
+		p.replace(name, "old", "new")
+	}
+	plan := p.goldpin(exitDone, "plan", "--base", "HEAD")
+	p.wantIn(plan, fmt.Sprint(len(read), " unseen"))
+	for _, name := range read {
+		p.wantIn(plan, name+" (unseen): the chart of HelmRelease flux-system/outer leads to")
+	}
+}
+
 func TestAChartsAppMayReadAnyFileThatAManifestNames(t *testing.T) {
 	read := []string{".base/map.yaml", ".deploy/map.yaml", ".env", ".values.yaml", "conf/generated.ini", "conf/prod.values", "conf/web.ini"}
 	unread := []string{".editor/settings.json", "README.md", "conf/b.ini", "conf/other.ini", "scripts/config"}

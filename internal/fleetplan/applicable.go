@@ -14,20 +14,22 @@ import (
 	"github.com/goldpin/goldpin/internal/sources"
 )
 
-// thoseThatMayBeApplied keeps the files that look like manifests, and those that a manifest names. What is hidden at the top
-// is mostly the settings of tools, so it counts only if it is named, or its folder.
+// thoseThatMayBeApplied keeps the files that look like manifests, and those that a manifest names, also by way of a link.
+// What is hidden at the top is mostly the settings of tools, so it counts only if it is named, or its folder.
 func thoseThatMayBeApplied(checkout *fleet.Checkout, files []string) []string {
+	top := checkout.Files().Place(".").Shown
 	named := sync.OnceValue(func() map[string]bool { return namedInManifests(checkout) })
+	links := sync.OnceValue(func() sources.Links { return sources.FindLinks(checkout.Tree().DiskPath(top)) })
+	mayBeApplied := func(name string) bool {
+		if !looksLikeManifest(checkout.Files(), name) {
+			return named()[name]
+		}
+		return !strings.HasPrefix(name, ".") || sources.WithinAny(named(), name)
+	}
 	generated := glob.Literals(checkout.Tree().Generated...)
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 		name := checkout.FromTop(file)
-		switch {
-		case glob.Covers(generated, file):
-			return true
-		case !looksLikeManifest(checkout.Files(), name):
-			return !named()[name]
-		}
-		return strings.HasPrefix(name, ".") && !sources.WithinAny(named(), name)
+		return glob.Covers(generated, file) || !mayBeApplied(name) && !slices.ContainsFunc(links().Aliases(name), mayBeApplied)
 	})
 }
 
