@@ -45,7 +45,7 @@ func compareTargets(ctx context.Context, base *Snapshot, now Rendered) (Comparis
 		if old, err = renderBase(ctx, base, now); err != nil {
 			return Comparison{}, err
 		}
-		if now, refused, err = withOldTestValues(ctx, base.Unit, now); err != nil {
+		if now, refused, err = withOldTestValues(ctx, base, now); err != nil {
 			return Comparison{}, err
 		}
 		for _, finding := range refused {

@@ -16,8 +16,9 @@ import (
 // withOldTestValues renders today's charts with the base's files under ci/. Those stand for what consumers have set,
 // which an upgrade leaves as it is: to add, edit or remove one changes no cluster.
 // refused has a finding for each target whose old values no longer render, and which the plan must leave out.
-func withOldTestValues(ctx context.Context, base *schema.Config, now Rendered) (_ Rendered, refused []impact.Finding, err error) {
-	if base == nil {
+func withOldTestValues(ctx context.Context, snapshot *Snapshot, now Rendered) (_ Rendered, refused []impact.Finding, err error) {
+	base := snapshot.Unit
+	if base == nil || snapshot.probe { // a probe gives both sides the same values, and reads no file
 		return now, nil, nil
 	}
 	now.outputs, now.atOtherVersion = maps.Clone(now.outputs), maps.Clone(now.atOtherVersion)
