@@ -1,5 +1,5 @@
 // Package ballast makes garbage cheaper. Starting up and rendering make much of it and keep little, so Go would
-// collect every few megabytes.
+// collect every few megabytes. It also has the first pages for that garbage mapped ahead of their use.
 //
 // It imports next to nothing, so that it is initialised before the libraries are. Only a program may import it.
 package ballast

@@ -2,8 +2,8 @@ package ballast
 
 import "runtime"
 
-// The libraries take 20 ms to initialise, on one processor. Another uses that time to have the system map the memory that
-// a command takes first, since page faults are a fifth of a short run.
+// The libraries are initialised on one processor. Meanwhile another takes the page faults for the memory that a command
+// uses first, as they are much of a short run.
 func init() {
 	if runtime.GOMAXPROCS(0) > 1 {
 		go pretouch()

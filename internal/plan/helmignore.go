@@ -14,7 +14,7 @@ const helmIgnore = ".helmignore"
 
 // isUnpackagedTestValues reports whether a file, which may be gone, is one of chart-testing's that .helmignore lists.
 func (f Files) isUnpackagedTestValues(file string) bool {
-	if path.Base(path.Dir(file)) != "ci" {
+	if path.Base(path.Dir(file)) != "ci" { // spares most files the loop
 		return false
 	}
 	for _, target := range f.unit.Targets {

@@ -14,31 +14,33 @@ import (
 // reads holds the chart folders that were read, and what was parsed of them. A nil one keeps no folder.
 type reads struct {
 	folders sync.Map
-	own     parsed
+	cache   parseCache
 }
 
-type parsed struct {
+// parseCache holds charts' templates, and the documents that they print, as they were parsed.
+type parseCache struct {
 	templates executor.Parsed
 	documents documents
 }
 
-func newParsed() parsed { return parsed{executor.NewParsed(), newDocuments()} }
+func newParseCache() parseCache { return parseCache{executor.NewParsed(), newDocuments()} }
 
-var parsedByAnyone = newParsed()
+// sharedParseCache serves all renders outside ReadingOnce.
+var sharedParseCache = newParseCache()
 
-func (r *reads) parsed() parsed {
+func (r *reads) parsed() parseCache {
 	if r == nil {
-		return parsedByAnyone
+		return sharedParseCache
 	}
-	return r.own
+	return r.cache
 }
 
 type readsKey struct{}
 
 // ReadingOnce has each chart's folder read once, for work on one unit that loads it many times and changes no file.
-// What is parsed of the charts is let go with the context, as no other unit has a use for it.
+// What is parsed of the charts is let go with the context, as other units seldom have a use for it.
 func ReadingOnce(ctx context.Context) context.Context {
-	return context.WithValue(ctx, readsKey{}, &reads{own: newParsed()})
+	return context.WithValue(ctx, readsKey{}, &reads{cache: newParseCache()})
 }
 
 func readsOf(ctx context.Context) *reads {

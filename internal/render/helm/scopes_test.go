@@ -94,7 +94,7 @@ func TestATemplateActionPrintsForItsOwnArgument(t *testing.T) {
 	requireHelmsOutput(t, dir, "{}")
 }
 
-func TestAHelperThatCanTellTheFileRunsInEach(t *testing.T) {
+func TestAHelperThatDependsOnTheFileRunsInEach(t *testing.T) {
 	const isLast = `toJson | regexMatch "templates/[1].txt"` // which does not match itself, where the values hold it
 	for _, helper := range []string{
 		`{{ . | isLast }}`, `{{ $ | isLast }}`, `{{ $.AsMap | isLast }}`, `{{ (.).AsMap | isLast }}`, `{{ get . (print "Temp" "late") | isLast }}`,
@@ -126,5 +126,32 @@ defining: '{{ define "own" }}{{ . | isLast }}{{ end }}{{ include "own" . }}'
 			rendertest.Write(t, dir, "app/templates/5.txt", `{{ $_ := set .Values "kept" . }}`)
 		}
 		t.Run(helper, func(t *testing.T) { requireHelmsOutput(t, dir, "{}") })
+	}
+}
+
+func TestAKeptTextIsNeverThatOfAnotherCall(t *testing.T) {
+	for name, files := range map[string]string{
+		"a tpl calls itself": `-- app/values.yaml --
+child: {Values: {x: 1}}
+a: '{{ with .Values.child }}{{ template "gotpl" . }}{{ include "gotpl" . }}{{ else }}A{{ end }}'
+b: '{{ with .Values.child }}{{ template "gotpl" . }}{{ include "gotpl" . }}{{ else }}B{{ end }}'
+-- app/templates/a.txt --
+{{ tpl .Values.a . }} {{ tpl .Values.b . }} {{ tpl .Values.a . }}`,
+		"a subchart is named like a field of the dot": `-- app/charts/Files/Chart.yaml --
+{apiVersion: v2, name: Files, version: 1.0.0}
+-- app/charts/Files/templates/a.txt --
+-- app/templates/a/b/c/early.txt --
+{{ define "h" }}{{ .Files.Template }}{{ end }}{{ include "h" .Subcharts }}
+-- app/templates/late.txt --
+{{ include "h" .Subcharts }}`,
+		"a list is sorted in place": `-- app/templates/a.txt --
+{{ define "h" }}{{ .Values.list }}{{ end }}{{ $_ := set .Values "list" (splitList "," "b,a") }}
+{{ include "h" . }} {{ sortAlpha .Values.list }} {{ include "h" . }}`,
+		"more calls than they may nest": `-- app/templates/a.txt --
+{{ define "h" }}{{ . }}{{ end }}{{ range until 6000 }}{{ template "h" . }}{{ end }}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			requireHelmsOutput(t, rendertest.Unpack(t, "-- app/Chart.yaml --\n{apiVersion: v2, name: app, version: 1.0.0}\n"+files), "{}")
+		})
 	}
 }

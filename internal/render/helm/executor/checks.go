@@ -25,7 +25,7 @@ const (
 
 // instrument readies a template that has just been parsed.
 func instrument(tree *parse.Tree) {
-	if mayTellFile(tree.Root, true) {
+	if mayDependOnFile(tree.Root, true) {
 		tree.Root.Nodes = append([]parse.Node{action(tree.Root.Pos, effectFunc)}, tree.Root.Nodes...)
 	}
 	addChecks(tree.Root)
@@ -61,9 +61,11 @@ func addChecks(list *parse.ListNode) {
 
 // checkedCall gives {{if _enterTemplate NAME .}}{{template NAME .}}{{_leaveTemplate}}{{end}}, and the like for $.
 // Any other argument may have effects, or declare a variable, so it is evaluated once and outside the `if`.
+// _enterTemplate then gets nil for the dot, for which no text is kept.
 func checkedCall(node *parse.TemplateNode) parse.Node {
 	at := node.Pos
-	name, leave := &parse.StringNode{NodeType: parse.NodeString, Pos: at, Quoted: strconv.Quote(node.Name), Text: node.Name}, action(at, leaveFunc)
+	name := &parse.StringNode{NodeType: parse.NodeString, Pos: at, Quoted: strconv.Quote(node.Name), Text: node.Name}
+	leave := action(at, leaveFunc)
 	enter := func(dot parse.Node, body ...parse.Node) parse.Node {
 		return &parse.IfNode{BranchNode: parse.BranchNode{NodeType: parse.NodeIf, Pos: at, Pipe: action(at, enterFunc, name, dot).Pipe, List: listOf(at, body...)}}
 	}

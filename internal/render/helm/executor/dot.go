@@ -5,14 +5,14 @@ import (
 	"text/template/parse"
 )
 
-// sameInEachFile are the fields of a chart's dot that do not tell which file is running, as .Template does.
+// sameInEachFile are the fields of a chart's dot that are the same whichever file is running. .Template is not.
 var sameInEachFile = []string{"Values", "Release", "Chart", "Capabilities", "Files"}
 
-// mayTellFile reports whether a template does more with its argument than read those fields, or pass it whole to
+// mayDependOnFile reports whether a template does more with its argument than read those fields, or pass it whole to
 // another template, which answers for itself. Within a `with` or a `range`, dotIsArgument is false.
-func mayTellFile(node parse.Node, dotIsArgument bool) bool {
+func mayDependOnFile(node parse.Node, dotIsArgument bool) bool {
 	anyOf := func(nodes ...parse.Node) bool {
-		return slices.ContainsFunc(nodes, func(node parse.Node) bool { return mayTellFile(node, dotIsArgument) })
+		return slices.ContainsFunc(nodes, func(node parse.Node) bool { return mayDependOnFile(node, dotIsArgument) })
 	}
 	switch node := node.(type) {
 	case *parse.ListNode:
@@ -20,9 +20,9 @@ func mayTellFile(node parse.Node, dotIsArgument bool) bool {
 	case *parse.IfNode:
 		return anyOf(node.Pipe, node.List, node.ElseList)
 	case *parse.WithNode:
-		return anyOf(node.Pipe, node.ElseList) || mayTellFile(node.List, false)
+		return anyOf(node.Pipe, node.ElseList) || mayDependOnFile(node.List, false)
 	case *parse.RangeNode:
-		return anyOf(node.Pipe, node.ElseList) || mayTellFile(node.List, false)
+		return anyOf(node.Pipe, node.ElseList) || mayDependOnFile(node.List, false)
 	case *parse.ActionNode:
 		return anyOf(node.Pipe)
 	case *parse.TemplateNode:

@@ -52,12 +52,14 @@ type run struct {
 	most    int // the highest printed.progress so far
 	limit   *Limit
 
+	fileDot       dictID
 	out           *output // of the innermost file, include or tpl
 	templateCalls []templateCall
-	// effects counts the calls after which the helper that made them must run again: those that mutate, vary, or may
-	// tell the file. After one of the mutations, every helper must.
-	effects, mutations int
-	included           map[inclusion]included
+	// effects counts the calls that keep a helper's text from being kept: those that mutate, vary, or may depend on the file.
+	effects int
+	// generation is 0 until a value is changed, and grows whenever all texts that are kept may be out of date.
+	generation int
+	included   map[inclusion]included
 }
 
 // New takes functions that add to Helm's, or replace them.
@@ -101,11 +103,11 @@ func (e *Executor) Begin(parsed Parsed, files []File, extra template.FuncMap, wa
 
 // Execute returns what a template prints. An error is a *Limit, or else worded for the place that Helm would name.
 func (e *Executor) Execute(name string, scope any) (string, error) {
-	if e.mutations > 0 {
-		e.mutations++ // one of them may have put the dot, which names the file, among the values
+	if e.generation > 0 {
+		e.generation++ // a change may have put the dot, which names the file, among the values
 	}
 	out := &output{e: e}
-	e.out = out
+	e.fileDot, e.out = idOf(scope), out
 	err := e.set.ExecuteTemplate(out, name, scope)
 	e.out = nil // or an idle Executor would keep it
 	if limit := e.limitIn(err); limit != nil {
@@ -130,13 +132,13 @@ func (e *Executor) tpl(text string, data any) (string, error) {
 	return strings.ReplaceAll(printed, "<no value>", ""), err
 }
 
-// parseTpl copies the chart's templates only for a text that may define some, since those last no longer than the call.
+// parseTpl copies the chart's templates only for a text that may define some or call itself, since those names last no longer than the call.
 func (e *Executor) parseTpl(text string) (*template.Template, error) {
 	outer := e.set
 	if known, ok := e.tpls[text]; ok && outer == e.chart {
 		return known, nil
 	}
-	defines := strings.Contains(text, "define") || strings.Contains(text, "block")
+	defines := strings.Contains(text, "define") || strings.Contains(text, "block") || strings.Contains(text, tplName)
 	if defines {
 		e.set, _ = outer.Clone() // never fails
 	}

@@ -187,7 +187,7 @@ func (e *Executor) guard(name string, function reflect.Value) any {
 			panic(err) // text/template takes this for the function's error
 		}
 		if mutates {
-			e.mutations++
+			e.generation++
 		}
 		if mutates || varies {
 			e.effects++
