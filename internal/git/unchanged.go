@@ -1,14 +1,11 @@
 package git
 
 import (
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/goldpin/goldpin/internal/boundary"
+	"github.com/goldpin/goldpin/internal/forge"
 )
 
 // maxComparedBytes keeps out large files, which are mostly in Git LFS and so never equal what is committed.
@@ -21,22 +18,11 @@ func (r *Repo) readUnchanged(entries []Entry, use func(Entry, []byte) error) (ot
 	for _, entry := range entries {
 		if info, err := os.Lstat(filepath.Join(r.Top, entry.Path)); err != nil || !info.Mode().IsRegular() || info.Size() > maxComparedBytes {
 			others = append(others, entry)
-		} else if content, err := workingTree.ReadFile(entry.Path); err != nil || !entry.holds(content) {
+		} else if content, err := workingTree.ReadFile(entry.Path); err != nil || forge.BlobID(content, entry.blob) != entry.blob {
 			others = append(others, entry)
 		} else if err := use(entry, content); err != nil {
 			return nil, err
 		}
 	}
 	return others, nil
-}
-
-// holds compares by the id that git would give the content, in either of its object formats.
-func (e Entry) holds(content []byte) bool {
-	id := sha1.New()
-	if len(e.blob) == hex.EncodedLen(sha256.Size) {
-		id = sha256.New()
-	}
-	fmt.Fprintf(id, "blob %d\x00", len(content))
-	id.Write(content)
-	return hex.EncodeToString(id.Sum(nil)) == e.blob
 }
