@@ -17,7 +17,7 @@ func FindLinks(top string) Links {
 		name := names[0]
 		if target, isLink := d.readLink(name); isLink {
 			links[name] = target
-		} else if base := path.Base(name); d.typeOf(name).IsDir() && base != ".git" && base != "node_modules" {
+		} else if d.typeOf(name).IsDir() && isSearchedForLinks(name) {
 			names = append(names, d.list(name)...)
 		}
 	}

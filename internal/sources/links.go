@@ -91,8 +91,13 @@ func (f *follower) walk(name string, list []string, links int) {
 		return
 	}
 	for _, inner := range f.list(name) {
-		if base := path.Base(inner); !f.typeOf(inner).IsDir() || base != ".git" && base != "node_modules" && !glob.Excluded(list, inner) {
+		if !f.typeOf(inner).IsDir() || isSearchedForLinks(inner) && !glob.Excluded(list, inner) {
 			f.walk(inner, list, links)
 		}
 	}
+}
+
+func isSearchedForLinks(folder string) bool {
+	base := path.Base(folder)
+	return base != ".git" && base != "node_modules"
 }
