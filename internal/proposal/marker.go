@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/goldpin/goldpin/internal/conventional"
 	"github.com/goldpin/goldpin/internal/forge"
+	"github.com/goldpin/goldpin/internal/lazyregexp"
 )
 
 // Purpose is what a proposal is for.
@@ -37,7 +37,7 @@ type ID struct {
 // branchFolder starts the name of every proposal's branch.
 const branchFolder = "goldpin"
 
-var unsafeInRef = regexp.MustCompile(`[^\w./-]|\.\.+|/\.|\.lock\b|\.$`)
+var unsafeInRef = lazyregexp.New(`[^\w./-]|\.\.+|/\.|\.lock\b|\.$`)
 
 // Branch is the proposal's branch. No such name is a folder of another, which git would refuse.
 func (id ID) Branch() string {
@@ -65,7 +65,7 @@ func (id ID) String() string {
 // InPull returns the version that a pull request proposes, or nil if it is not this proposal's.
 func (id ID) InPull(pull forge.Pull) *semver.Version { return id.find(pullMarker, pull.Body).version }
 
-var producerField = regexp.MustCompile(`(?m)^<!-- goldpin-proposal v1 id=\w+:([^:\s]+)`)
+var producerField = lazyregexp.New(`(?m)^<!-- goldpin-proposal v1 id=\w+:([^:\s]+)`)
 
 // Renamed returns this ID as it was for the first pull request that is its own but for the producer's name.
 func (id ID) Renamed(pulls []forge.Pull) (ID, bool) {
@@ -85,8 +85,8 @@ func (id ID) InCommit(message string) *semver.Version { return id.find(commitMar
 
 // A marker is its format's version, then KEY=VALUE fields. One of another format is not ours to touch.
 var (
-	pullMarker   = regexp.MustCompile(`(?m)^<!-- goldpin-proposal v1 (.*) -->\s*$`)
-	commitMarker = regexp.MustCompile(`(?m)^Goldpin-Proposal: v1 (.*)$`)
+	pullMarker   = lazyregexp.New(`(?m)^<!-- goldpin-proposal v1 (.*) -->\s*$`)
+	commitMarker = lazyregexp.New(`(?m)^Goldpin-Proposal: v1 (.*)$`)
 )
 
 // marker is what a commit or pull request says of itself. Without a version, there was none.
@@ -113,7 +113,7 @@ type marker struct {
 
 func (m marker) ours() bool { return m.version != nil }
 
-func (id ID) find(pattern *regexp.Regexp, text string) marker {
+func (id ID) find(pattern *lazyregexp.Regexp, text string) marker {
 	for _, match := range slices.Backward(pattern.FindAllStringSubmatch(text, -1)) {
 		fields := map[string]string{}
 		for field := range strings.FieldsSeq(match[1]) {
