@@ -110,6 +110,9 @@ func newWorld(t *testing.T, kind string, h host) *world {
 		},
 		ModifyResponse: func(r *http.Response) error {
 			r.Header.Set("Location", strings.TrimPrefix(r.Header.Get("Location"), origin))
+			if kind == "gitea" {
+				return awaitConflictSearch(r)
+			}
 			return nil
 		},
 	}
