@@ -33,14 +33,11 @@ const (
 )
 
 const (
-	bareWord   = `[^\s.\[\]"'=*]+`
+	bareWord   = `[^\s.\[\]"'=*]+` // as in leadingBareWord, which is much quicker
 	quotedWord = `"(?:[^"\\]|\\.)*"|'[^']*'`
 )
 
-var (
-	dottedSegment  = lazyregexp.New(`^\.(\*|` + bareWord + `)`)
-	bracketSegment = lazyregexp.New(`^\[(?:(\*)|(\d{1,9})|(` + quotedWord + `)|(` + bareWord + `)=(` + quotedWord + `|[^\s\[\]"']+))\]`)
-)
+var bracketSegment = lazyregexp.New(`^\[(?:(\*)|(\d{1,9})|(` + quotedWord + `)|(` + bareWord + `)=(` + quotedWord + `|[^\s\[\]"']+))\]`)
 
 // ParsePath reads a path as users write it.
 func ParsePath(text string) (Path, error) {
@@ -63,11 +60,11 @@ func ParsePath(text string) (Path, error) {
 }
 
 func nextSegment(text string) (segment Segment, length int, err error) {
-	if found := dottedSegment.FindStringSubmatch(text); found != nil {
-		if found[1] == "*" {
-			return Segment{Kind: Every}, len(found[0]), nil
-		}
-		return Segment{Key: found[1]}, len(found[0]), nil
+	if strings.HasPrefix(text, ".*") {
+		return Segment{Kind: Every}, len(".*"), nil
+	}
+	if key := leadingBareWord(text[1:]); text[0] == '.' && key != "" {
+		return Segment{Key: key}, 1 + len(key), nil
 	}
 	found := bracketSegment.FindStringSubmatch(text)
 	switch {
@@ -120,7 +117,18 @@ func (p Path) String() string {
 }
 
 // isBare reports whether all of a word matches bareWord.
-func isBare(word string) bool { return word != "" && !strings.ContainsAny(word, " \t\n\f\r.[]\"'=*") }
+func isBare(word string) bool { return word != "" && leadingBareWord(word) == word }
+
+// leadingBareWord returns what bareWord would match at the start of a text.
+func leadingBareWord(text string) string {
+	for i := range len(text) {
+		switch text[i] {
+		case ' ', '\t', '\n', '\f', '\r', '.', '[', ']', '"', '\'', '=', '*':
+			return text[:i]
+		}
+	}
+	return text
+}
 
 // Key returns a new path, one key further.
 func (p Path) Key(key string) Path { return append(slices.Clip(p), Segment{Key: key}) }

@@ -59,13 +59,18 @@ func Clone(tree any) any {
 	return tree
 }
 
+// IsSameMapping reports whether two mappings are one, so that what is written to either is in both.
+func IsSameMapping(a, b map[string]any) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
+}
+
 // Equal reports whether two trees hold the same values.
 func Equal(a, b any) bool {
 	switch a := a.(type) {
 	case map[string]any:
 		b, ok := b.(map[string]any)
 		// Trees share their parts, often the largest.
-		return ok && (reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer() || maps.EqualFunc(a, b, Equal))
+		return ok && (IsSameMapping(a, b) || maps.EqualFunc(a, b, Equal))
 	case []any:
 		b, ok := b.([]any)
 		return ok && slices.EqualFunc(a, b, Equal)

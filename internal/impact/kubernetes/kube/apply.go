@@ -7,7 +7,7 @@ import (
 
 // apply merges a manifest into a live value as server-side apply does. What the old manifest set and the new one
 // does not is removed, with all that lies under it. What neither sets, such as a default, belongs to nobody and stays.
-// It also reports whether the new manifest owns anything here.
+// It also reports whether the new manifest owns anything here. The result shares with live all that stays the same.
 func apply(s *shape, live, was, now any) (merged any, owned bool) {
 	switch {
 	case s == nil || s.atomic:
@@ -29,24 +29,32 @@ func applyFields(s *shape, live, was any, written fields, now any) (any, bool) {
 	if len(stored) == 0 && len(written) == 0 {
 		return now, true
 	}
-	merged, owned := make(fields, len(stored)+len(written)), len(written) == 0
-	for key, value := range stored {
-		if old, set := previous[key]; !set || !owns(s.of(key), old) {
-			merged[key] = value
-		}
-	}
+	merged, owned, rewritten := draft{fields: stored}, len(written) == 0, 0
 	for key, value := range written {
+		field := s.of(key)
 		old, set := previous[key]
-		value, ownsField := apply(s.of(key), stored[key], old, value)
-		if ownsField || !set || !owns(s.of(key), old) {
-			merged[key] = value
+		if set {
+			rewritten++
+		}
+		value, ownsField := apply(field, stored[key], old, value)
+		if ownsField || !set || !owns(field, old) {
+			merged.set(key, value)
+		} else {
+			merged.remove(key)
 		}
 		owned = owned || ownsField
 	}
-	if len(merged) == 0 {
+	if rewritten < len(previous) {
+		for key, old := range previous {
+			if _, kept := written[key]; !kept && owns(s.of(key), old) {
+				merged.remove(key)
+			}
+		}
+	}
+	if len(merged.fields) == 0 {
 		return nil, owned // the server turns a mapping that it has emptied into null
 	}
-	return merged, owned
+	return merged.fields, owned
 }
 
 // owns reports whether writing a value claims any field. An empty list of keyed items claims none.
@@ -71,11 +79,12 @@ func owns(s *shape, written any) bool {
 func applyItems(s *shape, live, was any, written []any, now any) any {
 	stored, _ := live.([]any)
 	previous, _ := was.([]any)
-	storedAt, unique := s.index(stored)
-	previousAt, _ := s.index(previous)
-	writtenAt, writtenUnique := s.index(written)
-	if len(stored) == 0 || !unique || !writtenUnique {
+	if len(stored) == 0 {
 		return now
+	}
+	storedAt, previousAt, writtenAt := s.index(stored), s.index(previous), s.index(written)
+	if len(storedAt) < len(stored) || len(writtenAt) < len(written) {
+		return now // two items have the same key
 	}
 	var merged []any
 	for _, item := range written {
@@ -102,13 +111,13 @@ func applyItems(s *shape, live, was any, written []any, now any) any {
 	return merged
 }
 
-// index returns where each item is, by key, and whether no two have the same.
-func (s *shape) index(items []any) (at map[string]int, unique bool) {
-	at = make(map[string]int, len(items))
+// index returns where each item is, by key.
+func (s *shape) index(items []any) map[string]int {
+	at := map[string]int{}
 	for i, item := range items {
 		at[s.itemKey(item)] = i
 	}
-	return at, len(at) == len(items)
+	return at
 }
 
 func (s *shape) itemKey(item any) string {

@@ -73,7 +73,7 @@ func (s Server) check(kind *shape, stored fields) []Fault {
 }
 
 func (c *checker) visit(s *shape, value any) {
-	if s == nil || s.isBuiltinMapOfScalars() {
+	if !s.fits(value) || s.isBuiltinMapOfScalars() {
 		return
 	}
 	switch value := value.(type) {

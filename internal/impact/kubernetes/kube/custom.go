@@ -39,10 +39,11 @@ type celRule struct{ text, message string }
 
 func schemaShape(schema fields) *shape {
 	s := &shape{
-		custom:   true,
-		literal:  true,
-		nullable: schema["nullable"] == true,
-		atomic:   schema["x-kubernetes-map-type"] == "atomic",
+		custom:       true,
+		getsDefaults: true, // a schema may give any value a default
+		literal:      true,
+		nullable:     schema["nullable"] == true,
+		atomic:       schema["x-kubernetes-map-type"] == "atomic",
 	}
 	for _, rule := range items(schema, "x-kubernetes-validations") {
 		text := strings.TrimSpace(manifest.Text(rule, "rule"))

@@ -13,10 +13,13 @@ import (
 	"github.com/goldpin/goldpin/internal/memo"
 )
 
-// decoder copies a tree into the form that survives a trip through the server's types.
+// decoder gives a tree the form that survives a trip through the server's types.
 // A value of the wrong type, or a field that is not known, is kept: it may belong to a newer Kubernetes.
 type decoder struct {
 	gated []gatedField
+	// copiesAll is set where any part of the result may be written to. Elsewhere, a mapping that gets no defaults and
+	// needs no change is the tree's own.
+	copiesAll bool
 }
 
 type gatedField struct {
@@ -57,28 +60,53 @@ func (d *decoder) decodeItem(s *shape, value any) any {
 }
 
 func (d *decoder) decodeFields(s *shape, written fields) fields {
-	decoded := make(fields, len(written)+len(s.defaults))
+	if s.editsBelow && !d.copiesAll {
+		d.copiesAll = true
+		defer func() { d.copiesAll = false }()
+	}
+	decoded := draft{fields: written}
+	if s.getsDefaults || d.copiesAll {
+		decoded.writable()
+	}
 	for key, value := range written {
-		field, declared := s.fields[key]
-		switch {
-		case !declared && s.milli:
-			decoded[key] = roundedUp(d.decodeItem(s.item, value))
-		case !declared:
-			if value = d.decodeItem(s.item, value); value != nil || s.item != nil && s.item.nullable {
-				decoded[key] = value
-			}
-		case field.gate != "":
-			d.gated = append(d.gated, gatedField{Gated{Field: key, Gate: field.gate}, value})
-		default:
-			if field.assumedGate != "" {
-				d.gated = append(d.gated, gatedField{Gated{Field: key, Gate: field.assumedGate}, value})
-			}
-			if value = d.decode(field, value); !field.omits(value) {
-				decoded[key] = value
-			}
+		if stored, kept := d.decodeField(s, key, value); !kept {
+			delete(decoded.writable(), key)
+		} else if !isSame(stored, value) {
+			decoded.writable()[key] = stored
 		}
 	}
-	return decoded
+	return decoded.fields
+}
+
+func (d *decoder) decodeField(s *shape, key string, value any) (decoded any, kept bool) {
+	field, declared := s.fields[key]
+	switch {
+	case !declared && s.milli:
+		return roundedUp(d.decodeItem(s.item, value)), true
+	case !declared:
+		decoded = d.decodeItem(s.item, value)
+		return decoded, decoded != nil || s.item != nil && s.item.nullable
+	case field.gate != "":
+		d.gated = append(d.gated, gatedField{Gated{Field: key, Gate: field.gate}, value})
+		return nil, false
+	case field.assumedGate != "":
+		d.gated = append(d.gated, gatedField{Gated{Field: key, Gate: field.assumedGate}, value})
+	}
+	decoded = d.decode(field, value)
+	return decoded, !field.omits(decoded)
+}
+
+// isSame reports whether decode has returned the very mapping or scalar that it was given. An equal copy will not do,
+// as defaults are to be written into it.
+func isSame(a, b any) bool {
+	switch a := a.(type) {
+	case fields:
+		b, isMap := b.(fields)
+		return isMap && manifest.IsSameMapping(a, b)
+	case []any:
+		return false
+	}
+	return a == b
 }
 
 // omits reports whether a field with this value is stored as if it were left out.
@@ -160,8 +188,9 @@ func changedGates(before, after []gatedField) []Gated {
 }
 
 // fillDefaults works from the top down on a decoded tree, so a default can itself get defaults.
+// It leaves alone what may still be the manifest's own: a value of the wrong type, or one that gets no defaults.
 func fillDefaults(s *shape, value any) {
-	if s == nil || s.isBuiltinMapOfScalars() {
+	if !s.fits(value) || !s.getsDefaults {
 		return
 	}
 	switch value := value.(type) {

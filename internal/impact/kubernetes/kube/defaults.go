@@ -111,7 +111,7 @@ var constantDefaults = map[string]fields{
 
 const rbacGroup = "rbac.authorization.k8s.io"
 
-// computedDefaults depend on other fields. They run after the constant ones.
+// computedDefaults depend on other fields. They run after the constant ones. Before one writes further down, see shallowDefaulters.
 var computedDefaults = map[string]func(fields){
 	"apiextensions.CustomResourceDefinitionNames": defaultCRDNames,
 	"apps.DaemonSetUpdateStrategy":                defaultRollingUpdate,
@@ -135,6 +135,10 @@ var computedDefaults = map[string]func(fields){
 	"resource.DeviceSubRequest":    defaultDeviceCount,
 	"resource.ExactDeviceRequest":  defaultDeviceCount,
 }
+
+// shallowDefaulters names the types, among the common ones, whose function in computedDefaults writes only to the
+// mapping that it is given. Any other may write further down, so all under it is copied first.
+var shallowDefaulters = []string{"core.Container", "core.PodSpec", "core.Volume"}
 
 func with(base, more fields) fields {
 	joined := maps.Clone(base)

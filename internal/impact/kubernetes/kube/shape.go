@@ -22,19 +22,21 @@ type shape struct {
 	fields map[string]*shape // of an object
 	item   *shape            // of a list or a mapping
 
-	keys        []string // the fields that identify an item of a list; without them or set, a list is atomic
-	set         bool     // the items of a list identify themselves
-	atomic      bool     // an object or mapping is owned and replaced whole
-	literal     bool     // a zero or empty value differs from none: a pointer in Go, and all of a custom resource
-	zero        any      // what null becomes in a list or a mapping
-	gate        string   // the feature gate without which the field is dropped
-	assumedGate string   // the same, for a field that changes are judged with all the same
-	newer       bool     // the modelled server does not have the field yet
-	alwaysSent  bool     // left out of a list's item, the field counts as its zero value in the item's key
-	milli       bool     // quantities in a mapping are rounded up to thousandths
-	defaults    fields
-	defaulter   func(fields)
-	implied     []string // the fields that get defaults even when they are left out
+	keys         []string // the fields that identify an item of a list; without them or set, a list is atomic
+	set          bool     // the items of a list identify themselves
+	atomic       bool     // an object or mapping is owned and replaced whole
+	literal      bool     // a zero or empty value differs from none: a pointer in Go, and all of a custom resource
+	zero         any      // what null becomes in a list or a mapping
+	gate         string   // the feature gate without which the field is dropped
+	assumedGate  string   // the same, for a field that changes are judged with all the same
+	newer        bool     // the modelled server does not have the field yet
+	alwaysSent   bool     // left out of a list's item, the field counts as its zero value in the item's key
+	milli        bool     // quantities in a mapping are rounded up to thousandths
+	defaults     fields
+	defaulter    func(fields)
+	implied      []string // the fields that get defaults even when they are left out
+	editsBelow   bool     // the defaulter may write into the fields' values too
+	getsDefaults bool     // a value may get defaults, itself or further down
 
 	custom   bool // from a CRD, as are the rest
 	nullable bool
@@ -63,7 +65,18 @@ func (s *shape) of(key string) *shape {
 	return s.item
 }
 
-// isBuiltinMapOfScalars holds for such as labels, under which there is neither a default nor a type with checks.
+// fits reports whether a value is a mapping or a list, and the one that the shape asks for.
+func (s *shape) fits(value any) bool {
+	switch value.(type) {
+	case fields:
+		return s != nil && (s.form == object || s.form == mapping)
+	case []any:
+		return s != nil && s.form == list
+	}
+	return false
+}
+
+// isBuiltinMapOfScalars is true of labels and the like, in which there is nothing to check.
 func (s *shape) isBuiltinMapOfScalars() bool {
 	return s.goType != nil && s.form == mapping && s.item.form < object
 }
@@ -186,9 +199,11 @@ func formOf(t reflect.Type) *shape {
 	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		return &shape{form: binary, zero: ""}
 	case kind == reflect.Slice:
-		return &shape{form: list, item: shapeOf(t.Elem())}
+		item := shapeOf(t.Elem())
+		return &shape{form: list, item: item, getsDefaults: item.getsDefaults}
 	case kind == reflect.Map:
-		return &shape{form: mapping, item: shapeOf(t.Elem()), milli: t.Name() == "ResourceList"}
+		item := shapeOf(t.Elem())
+		return &shape{form: mapping, item: item, getsDefaults: item.getsDefaults, milli: t.Name() == "ResourceList"}
 	case kind == reflect.Struct:
 		s := *structShape(t)
 		return &s
@@ -218,10 +233,10 @@ func structShape(t reflect.Type) *shape {
 func (s *shape) addFields(t reflect.Type) {
 	owner := typeName(t)
 	if defaults, ok := constantDefaults[owner]; ok {
-		s.defaults = defaults
+		s.defaults, s.getsDefaults = defaults, true
 	}
 	if defaulter, ok := computedDefaults[owner]; ok {
-		s.defaulter = defaulter
+		s.defaulter, s.getsDefaults, s.editsBelow = defaulter, true, !slices.Contains(shallowDefaulters, owner)
 	}
 	for i := range t.NumField() {
 		field := t.Field(i)
@@ -231,7 +246,7 @@ func (s *shape) addFields(t reflect.Type) {
 			continue
 		}
 		added := fieldShape(field, owner+"."+key)
-		s.fields[key] = added
+		s.fields[key], s.getsDefaults = added, s.getsDefaults || added.getsDefaults
 		if added.form == object && !added.literal && (added.defaults != nil || added.defaulter != nil) {
 			s.implied = append(s.implied, key)
 		}

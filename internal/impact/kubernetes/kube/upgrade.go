@@ -42,7 +42,8 @@ type Manifest struct {
 	Tree map[string]any
 }
 
-// Outcome holds stored objects, without their identity, status and bookkeeping.
+// Outcome holds stored objects, without their identity, status and bookkeeping. They share parts with each other and
+// with the manifests, so none may be changed.
 type Outcome struct {
 	Live  map[string]any // after the old manifest was applied
 	Next  map[string]any // what the server validates, and stores if valid, when the new one is applied over it
@@ -65,7 +66,8 @@ func Upgrade(was, now Manifest, given Given) Outcome {
 	}
 	merged, _ := apply(now.Type.shape, outcome.Live, oldConfig, newConfig)
 	if now.Type.storesAsItIs() && manifest.Equal(merged, outcome.Fresh) {
-		outcome.Next = outcome.Fresh
+		outcome.Next = manifest.Map(merged) // it shares most with Live, which makes the two quick to compare
+		outcome.Fresh = outcome.Next
 	} else {
 		outcome.Next = now.Type.stored(&decoder{}, merged)
 	}
@@ -110,6 +112,7 @@ func (t *Type) config(written fields) fields {
 }
 
 func (t *Type) stored(d *decoder, config any) fields {
+	d.copiesAll = t.create != nil || t.update != nil
 	object, _ := d.decode(t.shape, config).(fields)
 	if object == nil {
 		object = fields{}

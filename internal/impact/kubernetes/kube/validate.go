@@ -73,10 +73,14 @@ func (s Server) validateUnknown(written fields) Verdict {
 
 // TakesLabels reports whether the server has nothing against a manifest's own labels.
 func (s Server) TakesLabels(written map[string]any) bool {
-	types, texts := structure{server: s}, checker{server: s}
+	types := structure{server: s}
 	types.visit(metadataShape().fields["labels"], manifest.Get(written, "metadata", "labels"))
+	if len(types.faults) > 0 {
+		return false
+	}
+	texts := checker{server: s, cursor: types.cursor}
 	texts.apply(metadataChecks(), written)
-	return len(types.faults)+len(texts.faults) == 0
+	return len(texts.faults) == 0
 }
 
 // nameRules holds the kinds whose names are not DNS subdomains.

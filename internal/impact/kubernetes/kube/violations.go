@@ -110,7 +110,7 @@ func (v *leftoverWalk) visitItems(s *shape, path manifest.Path, next, fresh []an
 	if s.keys == nil {
 		return
 	}
-	freshAt, _ := s.index(fresh)
+	freshAt := s.index(fresh)
 	values, _ := diff.Names(next, s.keys[0])
 	for i, item := range next {
 		itemPath := path.Index(i)
