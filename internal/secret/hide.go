@@ -85,6 +85,10 @@ type hider struct {
 }
 
 func (h *hider) hide(value any) (_ any, changed bool) {
+	if h.start == outsideSecret && h.isSecretThere(value) {
+		h.start, h.secretName = len(h.path), manifest.Text(value, "metadata", "name")
+		defer func() { h.start, h.secretName = outsideSecret, "" }()
+	}
 	switch tree := value.(type) {
 	case nil:
 		return nil, false
@@ -110,16 +114,20 @@ func (h *hider) hide(value any) (_ any, changed bool) {
 	return value, false
 }
 
+// isSecretThere takes any item of a SecretList for a Secret, even one that a stray dash has made a list.
+func (h *hider) isSecretThere(value any) bool {
+	if h.itemDepth > 0 && h.itemDepth == len(h.path) && h.path[h.itemDepth-2].Key == "items" {
+		return true
+	}
+	fields, isMapping := value.(map[string]any)
+	return isMapping && isSecret(fields, len(h.path) == 0)
+}
+
 // hideFields returns nil if it changes nothing, as does hideItems.
 func (h *hider) hideFields(fields map[string]any) (hidden map[string]any) {
-	if fields["kind"] == "SecretList" {
+	if isSecretList(fields) {
 		defer func(outer int) { h.itemDepth = outer }(h.itemDepth)
 		h.itemDepth = len(h.path) + 2
-	}
-	isListed := h.itemDepth > 0 && h.itemDepth == len(h.path) && h.path[h.itemDepth-2].Key == "items"
-	if h.start == outsideSecret && (isListed || isSecret(fields, len(h.path) == 0)) {
-		h.start, h.secretName = len(h.path), manifest.Text(fields, "metadata", "name")
-		defer func() { h.start, h.secretName = outsideSecret, "" }()
 	}
 	for key, value := range fields {
 		if value, changed := h.hideUnder(manifest.Segment{Key: key}, value); changed {

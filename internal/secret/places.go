@@ -127,6 +127,11 @@ func isSecret(fields map[string]any, isWholeObject bool) bool {
 	return false
 }
 
+func isSecretList(fields map[string]any) bool {
+	kind, _ := fields["kind"].(string)
+	return strings.EqualFold(kind, "SecretList")
+}
+
 // hasSecretsTraits tells a Secret whose key kind is misspelt or missing, by the value of that key or by its type.
 func hasSecretsTraits(fields map[string]any) bool {
 	for _, value := range fields {

@@ -29,14 +29,10 @@ func namesSecretKind(text string) bool {
 	}
 }
 
-const dataKeyPattern = `(?i)(?:^|[\s{,"'])(?:string[ _-]?)?data\\?["']? ?:`
-
 var (
 	// A text with an alias is not parsed: many small ones could each expand to the limit.
-	alias         = lazyregexp.New(`[\s\[{,:]\*[\w-]`)
-	documentStart = lazyregexp.New(`(?m)^\s*---`)
-	dataKey       = lazyregexp.New(dataKeyPattern)
-	contentKey    = lazyregexp.New(dataKeyPattern + `|\bannotations\\?["']? ?:`)
+	alias           = lazyregexp.New(`[\s\[{,:]\*[\w-]`)
+	startsWithQuote = lazyregexp.New(`^\s*["']`)
 )
 
 // hideInText hides the Secrets in a text that holds manifests. One that has none comes back as it is.
@@ -48,7 +44,10 @@ func (h *hider) hideInText(text string) string {
 	h.textDepth++
 	defer func() { h.textDepth-- }()
 	documents, err := manifest.ParseDocuments("", []byte(text))
-	if err != nil || slices.ContainsFunc(documents, func(document manifest.Object) bool { return document.Tree == manifest.Text(document.Tree) }) {
+	// Most scripts parse as one long scalar. One in quotes is a text that was encoded once more.
+	isScalar := func(document manifest.Object) bool { return document.Tree == manifest.Text(document.Tree) }
+	isQuoted := len(documents) == 1 && startsWithQuote.MatchString(text)
+	if err != nil || !isQuoted && slices.ContainsFunc(documents, isScalar) {
 		return h.hideInLines(text)
 	}
 	written, changed := make([]string, len(documents)), false
@@ -64,45 +63,4 @@ func (h *hider) hideInText(text string) string {
 	default:
 		return hidden
 	}
-}
-
-// hideInLines is for a template or a script, which does not parse. In each document that has a Secret's kind and data,
-// it hides what follows data, stringData and annotations.
-func (h *hider) hideInLines(text string) string {
-	var hidden strings.Builder
-	start := 0
-	for _, next := range append(documentStart.FindAllStringIndex(text, -1), []int{len(text)}) {
-		document := text[start:next[0]]
-		if start = next[0]; namesSecretKind(document) && dataKey.MatchString(document) {
-			document = h.hideBlocks(document)
-		}
-		hidden.WriteString(document)
-	}
-	return hidden.String()
-}
-
-func (h *hider) hideBlocks(document string) string {
-	var hidden strings.Builder
-	lines := slices.Collect(strings.Lines(document))
-	for i := 0; i < len(lines); i++ {
-		key := contentKey.FindStringIndex(lines[i])
-		if key == nil {
-			hidden.WriteString(lines[i])
-			continue
-		}
-		first, depth := i, len(lines[i])-len(strings.TrimLeft(lines[i], " \t-"))
-		for i+1 < len(lines) && continuesBlock(lines[i+1], depth) {
-			i++
-		}
-		block := strings.Join(lines[first:i+1], "")[key[1]:]
-		fmt.Fprintf(&hidden, "%s %s\n", lines[first][:key[1]], strings.TrimSpace(manifest.Text(h.standIn(h.place, "", block))))
-	}
-	return hidden.String()
-}
-
-// continuesBlock reports whether a line belongs to a key that is indented by depth. A template's action may stand anywhere.
-func continuesBlock(line string, depth int) bool {
-	content := strings.TrimLeft(line, " \t\r\n")
-	indent := len(line) - len(content)
-	return indent > depth || content == "" || strings.HasPrefix(content, "{{") || content[0] == '#' || indent == depth && strings.HasPrefix(content, "- ")
 }

@@ -18,6 +18,12 @@ func TestListedFields(t *testing.T) {
 	secret := func(name, password string) string {
 		return object("v1", "Secret", name, "stringData: {k: v, c: d, e: f, password: "+password+"}")
 	}
+	inText := func(label, password string) string {
+		return widget("w", fmt.Sprintf(`text: "{kind: Secret, data: {k: v, p: %s}, metadata: {labels: {l: %s}}}"`, password, label))
+	}
+	shownText := func(label, password string) string {
+		return fmt.Sprintf("data:\n  k: (secret)\n  p: %s\nkind: Secret\nmetadata:\n  labels:\n    l: %s\n", password, label)
+	}
 	for _, s := range []scenario{
 		{name: "aligned by content", old: old, new: shifted, bump: impact.Patch, want: "update disks[0] map[tier:a] <nil>; update disks[1] <nil> map[tier:c]"},
 		{name: "a rule for the list", old: old, new: shifted, rules: rule("disks", "replace"), bump: impact.Major,
@@ -27,6 +33,11 @@ func TestListedFields(t *testing.T) {
 		{name: "a rule that lets that field pass", old: old, new: shifted, rules: rule("disks[*].tier", "none")},
 		{name: "a checksum in an item that leaves", old: disks("{annotations: {checksum/secret: abc}}, {tier: b}"), new: shifted, bump: impact.Patch,
 			want: "update disks[0] map[annotations:map[checksum/secret:(secret)]] <nil>; update disks[1] <nil> map[tier:c]"},
+		{name: "a Secret in a text changes beside its label", old: inText("a", "one"), new: inText("b", "two"), bump: impact.Patch,
+			want: "update text " + shownText("a", "(secret)") + " " + shownText("b", "(changed secret)")},
+		{name: "only its label changes", old: inText("a", "one"), new: inText("b", "one"), bump: impact.Patch,
+			want: "update text " + shownText("a", "(secret)") + " " + shownText("b", "(secret)")},
+		{name: "only the Secret changes", old: inText("a", "one"), new: inText("a", "two"), bump: impact.Patch, want: "update text (secret) (secret)"},
 		{name: "a renamed Secret", old: secret("a", "one"), new: secret("b", "two"), bump: impact.Major, want: "update data.password (secret) (secret)"},
 		{name: "a renamed Job", old: job("a", "db:1", "parallelism: 2, completions: 2"),
 			new: job("b", "db:2", "parallelism: 2, completions: 2, backoffLimit: 6"), bump: impact.Major,

@@ -14,6 +14,10 @@ func masked(masker secret.Masker, difference kube.Difference) (old, next any, wh
 	if manifest.Equal(old, next) && !manifest.Equal(difference.Old, difference.New) {
 		return secret.Mask, secret.Mask, true
 	}
+	areBothShown := old != nil && old != secret.Mask && next != secret.Mask
+	if areBothShown && !manifest.Equal(next, difference.New) { // but for a hidden part
+		next = masker.MaskedAgainst(difference.Path, difference.Old, difference.New)
+	}
 	return old, next, old == secret.Mask && (next == nil || next == secret.Mask) || old == nil && next == secret.Mask
 }
 
