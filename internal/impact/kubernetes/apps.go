@@ -29,7 +29,7 @@ var byID = &index{keys: func(e *entry) []string { return []string{e.id.Group + "
 
 // inOtherApp returns the same object as another app has it, or nil.
 func (inv *inventory) inOtherApp(object *entry) *entry {
-	same := inv.filed(byID)[indexKey{key: byID.keys(object)[0], anyTarget: true}]
+	same := inv.filed(byID, indexKey{key: byID.keys(object)[0], anyTarget: true})
 	if at := slices.IndexFunc(same, func(e *entry) bool { return e.app != nil && e.app != object.app && e.managed() }); at >= 0 {
 		return same[at]
 	}

@@ -73,8 +73,11 @@ func (e *entry) isHelmHookThatArgoCDRecreates() bool {
 
 // harmsOfSync finds what only Argo CD's way of applying brings about.
 func harmsOfSync(objects pair) (harms []harm) {
+	if objects.now.deployer() != argoCD {
+		return nil
+	}
 	isNew := func(holds func(*entry) bool) bool {
-		return objects.now.deployer() == argoCD && holds(objects.now) && (objects.was == nil || !holds(objects.was))
+		return holds(objects.now) && (objects.was == nil || !holds(objects.was))
 	}
 	if (objects.was == nil || !manifest.Equal(objects.was.Tree, objects.now.Tree)) && isNew(isTooLargeToAnnotate) {
 		harms = append(harms, harm{

@@ -56,7 +56,7 @@ var byPlaceOfMade = &index{keys: func(e *entry) (keys []string) {
 
 // maker returns the object of the same target for which Kubernetes has created something at an object's place, or nil.
 func (inv *inventory) maker(object *entry) *entry {
-	if makers := inv.filed(byPlaceOfMade)[indexKey{key: byPlace.keys(object)[0], target: object.target}]; makers != nil {
+	if makers := inv.filed(byPlaceOfMade, indexKey{key: byPlace.keys(object)[0], target: object.target}); makers != nil {
 		return makers[0]
 	}
 	return nil

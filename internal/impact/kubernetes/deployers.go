@@ -43,7 +43,7 @@ var replacers = []marker{
 	{argoCD, isRecreatedArgoHook, "Argo CD recreates its hooks"},
 	{argoCD, (*entry).isHelmHookThatArgoCDRecreates, "Argo CD recreates its hooks"},
 	{argoCD, (*entry).isForcedByArgoCD, argoForces},
-	{flux, fluxMarker("force", "enabled"), "Flux is told to force a replacement"},
+	{flux, fluxMarker{fluxPrefix + "force", "enabled"}.isOn, "Flux is told to force a replacement"},
 	{unknownDeployer, runsOnce, "a run: once Job gets a new name with each change"},
 	{unknownDeployer, func(e *entry) bool { return !e.Named() && manifest.Text(e.Tree, "metadata", "generateName") != "" }, "it is created under a new name each time"},
 }
@@ -58,8 +58,8 @@ var hooks = []marker{
 var keepers = []marker{
 	{helm, (*entry).keptByHelm, "Helm leaves it in the cluster (helm.sh/resource-policy: keep)"},
 	{helm, func(e *entry) bool { return e.Origin.HelmCRD }, "Helm leaves it in the cluster, like all of a chart's crds/ folder"},
-	{flux, fluxMarker("prune", "disabled"), "Flux leaves it in the cluster (kustomize.toolkit.fluxcd.io/prune: disabled)"},
-	{flux, fluxMarker("reconcile", "disabled"), "Flux leaves it in the cluster (kustomize.toolkit.fluxcd.io/reconcile: disabled)"},
+	{flux, fluxMarker{fluxPrefix + "prune", "disabled"}.isOn, "Flux leaves it in the cluster (kustomize.toolkit.fluxcd.io/prune: disabled)"},
+	{flux, fluxMarker{fluxPrefix + "reconcile", "disabled"}.isOn, "Flux leaves it in the cluster (kustomize.toolkit.fluxcd.io/reconcile: disabled)"},
 	{argoCD, func(e *entry) bool { return !e.goesWithItsApp() && e.lists(argoOptions, "Prune=false") }, "Argo CD leaves it in the cluster (Prune=false)"},
 	{argoCD, func(e *entry) bool { return e.goesWithItsApp() && e.lists(argoOptions, "Delete=false") }, "Argo CD leaves it in the cluster (Delete=false)"},
 	{argoCD, func(e *entry) bool { return e.goesWithItsApp() && e.keptByHelm() }, "Argo CD leaves it in the cluster (helm.sh/resource-policy: keep)"},
@@ -129,10 +129,11 @@ func recreatedHook(hook, policy, beforeCreation, afterSuccess string) func(*entr
 	}
 }
 
-// fluxMarker holds for a setting that Flux reads from a label or an annotation.
-func fluxMarker(name, value string) func(*entry) bool {
-	key := "kustomize.toolkit.fluxcd.io/" + name
-	return func(e *entry) bool {
-		return strings.EqualFold(e.annotation(key), value) || strings.EqualFold(e.label(key), value)
-	}
+const fluxPrefix = "kustomize.toolkit.fluxcd.io/"
+
+// fluxMarker is a setting that Flux reads from a label or an annotation.
+type fluxMarker struct{ key, value string }
+
+func (m fluxMarker) isOn(e *entry) bool {
+	return strings.EqualFold(e.annotation(m.key), m.value) || strings.EqualFold(e.label(m.key), m.value)
 }

@@ -111,7 +111,7 @@ func without(faults, others []kube.Fault, place func(kube.Fault) string) (left [
 // reachesServerAsWritten is false for what is decrypted first, never applied, or meant as a patch to a live object.
 func reachesServerAsWritten(object *entry) bool {
 	return manifest.Map(object.Tree, "sops") == nil && object.annotation("config.kubernetes.io/local-config") != "true" &&
-		!fluxMarker("ssa", "merge")(object) && !object.lists(argoOptions, "Validate=false")
+		!fluxMarker{fluxPrefix + "ssa", "merge"}.isOn(object) && !object.lists(argoOptions, "Validate=false")
 }
 
 func tightened(crds pair) audit {

@@ -28,6 +28,8 @@ func TestInvalid(t *testing.T) {
 		{name: "only the fault that is new", old: web(twice), new: web(twice + ", imagePullPolicy: always"),
 			want: refusesWeb + ".imagePullPolicy must be one of Always, IfNotPresent, Never"},
 		{name: "a faulty item moves", old: web("ports: [{containerPort: 0}]"), new: web("ports: [{containerPort: 1}, {containerPort: 0}]")},
+		{name: "a forgotten dash", old: web("resources: {}"), new: strings.NewReplacer("[", "", "]", "").Replace(web("resources: {}")),
+			want: "error Deployment/web: the server refuses it: spec.template.spec.containers must be a list, and is a mapping"},
 		{name: "a version that has ended", old: budget("policy/v1"), new: budget("policy/v1beta1"),
 			want: "error PodDisruptionBudget/web: the server refuses it: Kubernetes 1.34 does not serve PodDisruptionBudget in policy/v1beta1, which ended with 1.24"},
 		{name: "an older server has it", new: budget("policy/v1beta1"), kubeVersion: "1.24.0"},

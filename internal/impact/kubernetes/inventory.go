@@ -54,7 +54,7 @@ const (
 // inventory holds one side of the comparison, over all targets.
 type inventory struct {
 	entries []*entry
-	indexes cache[*index, map[indexKey][]*entry]
+	indexes cache[scopedIndex, map[indexKey][]*entry]
 	types   cache[crdVersion, *kube.Type]
 	sameCRD cache[pair, bool]
 }
@@ -90,18 +90,27 @@ func newInventory(inputs []impact.Input, side func(impact.Input) []manifest.Obje
 	return inv
 }
 
-func (inv *inventory) filed(by *index) map[indexKey][]*entry {
-	return inv.indexes.get(by, inv.file)
+// scopedIndex is an index over all targets, or within each. Each is built apart, as most lookups need only one.
+type scopedIndex struct {
+	by        *index
+	anyTarget bool
 }
 
-func (inv *inventory) file(by *index) map[indexKey][]*entry {
+// filed returns the objects under a key.
+func (inv *inventory) filed(by *index, key indexKey) []*entry {
+	return inv.indexes.get(scopedIndex{by, key.anyTarget}, inv.build)[key]
+}
+
+func (inv *inventory) build(scoped scopedIndex) map[indexKey][]*entry {
 	filed := map[indexKey][]*entry{}
 	for _, object := range inv.entries {
-		for _, key := range by.keys(object) {
-			for _, key := range []indexKey{{key: key, target: object.target}, {key: key, anyTarget: true}} {
-				if under := filed[key]; len(under) == 0 || under[len(under)-1] != object {
-					filed[key] = append(under, object)
-				}
+		for _, text := range scoped.by.keys(object) {
+			key := indexKey{key: text, anyTarget: scoped.anyTarget}
+			if !scoped.anyTarget {
+				key.target = object.target
+			}
+			if under := filed[key]; len(under) == 0 || under[len(under)-1] != object {
+				filed[key] = append(under, object)
 			}
 		}
 	}
@@ -111,10 +120,10 @@ func (inv *inventory) file(by *index) map[indexKey][]*entry {
 // find returns the target's own objects under a key or, if it has none, those of the other targets.
 // Targets are often the same chart with other values, and then each must see only itself.
 func (inv *inventory) find(by *index, target, key string) []*entry {
-	if own := inv.filed(by)[indexKey{key: key, target: target}]; own != nil {
+	if own := inv.filed(by, indexKey{key: key, target: target}); own != nil {
 		return own
 	}
-	return inv.filed(by)[indexKey{key: key, anyTarget: true}]
+	return inv.filed(by, indexKey{key: key, anyTarget: true})
 }
 
 func (inv *inventory) first(by *index, target, key string) *entry {
@@ -140,7 +149,7 @@ func definedKind(crd *entry) string {
 }
 
 func (inv *inventory) crd(of *entry) *entry {
-	if len(inv.filed(crdsByKind)) == 0 {
+	if len(inv.indexes.get(scopedIndex{by: crdsByKind}, inv.build)) == 0 {
 		return nil
 	}
 	return inv.first(crdsByKind, of.target, of.id.Kind+"."+of.id.Group)

@@ -46,7 +46,7 @@ var byPlace = &index{keys: func(e *entry) []string { return []string{e.id.Group 
 
 // sameInRelease returns the entries of an object's own target that stand for the same object in the cluster.
 func (inv *inventory) sameInRelease(object *entry) []*entry {
-	return inv.filed(byPlace)[indexKey{key: byPlace.keys(object)[0], target: object.target}]
+	return inv.filed(byPlace, indexKey{key: byPlace.keys(object)[0], target: object.target})
 }
 
 // live returns what the old side has left in the cluster at an object's place, or nil. A part of the release comes before a hook.

@@ -104,7 +104,7 @@ func (inv *inventory) referents(from *entry, ref reference) []*entry {
 func (inv *inventory) candidates(ref reference, scope indexKey) []*entry {
 	under := func(by *index, key string) []*entry {
 		scope.key = key
-		return inv.filed(by)[scope]
+		return inv.filed(by, scope)
 	}
 	if ref.selector.Selector == nil {
 		return under(byName, ref.kind+"/"+ref.name)
@@ -119,7 +119,7 @@ func (inv *inventory) candidates(ref reference, scope indexKey) []*entry {
 }
 
 func (inv *inventory) hasCopy(target string, of *entry) bool {
-	return slices.ContainsFunc(inv.filed(byName)[indexKey{key: of.subject(), target: target}], func(other *entry) bool { return other.id == of.id })
+	return slices.ContainsFunc(inv.filed(byName, indexKey{key: of.subject(), target: target}), func(other *entry) bool { return other.id == of.id })
 }
 
 // means takes an object with no namespace to be in whichever the other has.

@@ -3,6 +3,7 @@ package kubernetes
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/goldpin/goldpin/internal/diff"
@@ -72,6 +73,9 @@ func TestValuesOfTheWrongType(t *testing.T) {
 		if random.IntN(12) == 0 {
 			return manifest.Clone(wrong[random.IntN(len(wrong))])
 		}
+		if items := manifest.List(tree); len(items) > 0 && random.IntN(6) == 0 {
+			return items[0] // a forgotten dash
+		}
 		for _, key := range manifest.Keys(manifest.Map(tree)) {
 			if key != "kind" && key != "apiVersion" {
 				manifest.Map(tree)[key] = spoil(manifest.Map(tree)[key])
@@ -91,7 +95,11 @@ func TestValuesOfTheWrongType(t *testing.T) {
 	for _, c := range measuredCases(t) {
 		for range testtool.Rounds(20) {
 			old, next := spoilt(c.input.Old), spoilt(c.input.New)
+			before, _ := json.Marshal(slices.Concat(old, next))
 			plan := Compare([]impact.Input{{Old: old, New: next, NewAtOtherVersion: old}}, nil)
+			if after, _ := json.Marshal(slices.Concat(old, next)); string(after) != string(before) {
+				t.Fatalf("%s: the trees\n%s\nwere changed to\n%s", c.file, before, after)
+			}
 			if _, err := json.Marshal(plan); err != nil || (plan.Reason() == "") != (plan.Bump() == impact.NoBump) {
 				t.Fatalf("%s: %v, bump %s, reason %q", c.file, err, plan.Bump(), plan.Reason())
 			}

@@ -4,12 +4,12 @@ import "github.com/goldpin/goldpin/internal/impact"
 
 // fluxSkips holds the markers by which Flux leaves a live object as it is.
 var fluxSkips = []struct {
-	name, value  string
+	fluxMarker
 	stillCreates bool
 }{
-	{"ssa", "IfNotPresent", true},
-	{"ssa", "Ignore", false},
-	{"reconcile", "disabled", false},
+	{fluxMarker{fluxPrefix + "ssa", "IfNotPresent"}, true},
+	{fluxMarker{fluxPrefix + "ssa", "Ignore"}, false},
+	{fluxMarker{fluxPrefix + "reconcile", "disabled"}, false},
 }
 
 // warnOfSkipping says that Flux does not make a change. Its markers mean nothing in a chart, which Helm applies.
@@ -22,8 +22,8 @@ func warnOfSkipping(change *impact.Change, object *entry) {
 		others = ""
 	}
 	for _, skip := range fluxSkips {
-		if fluxMarker(skip.name, skip.value)(object) && (change.Action != impact.Create || !skip.stillCreates) {
-			impact.Warn(change, "Flux does not apply this change (kustomize.toolkit.fluxcd.io/%s: %s).%s", skip.name, skip.value, others)
+		if skip.isOn(object) && (change.Action != impact.Create || !skip.stillCreates) {
+			impact.Warn(change, "Flux does not apply this change (%s: %s).%s", skip.key, skip.value, others)
 		}
 	}
 }

@@ -71,7 +71,7 @@ func (c *comparison) readersOf(source *entry) []*entry {
 	}
 	var readers []*entry
 	for _, key := range keys {
-		for _, reader := range c.after.filed(byReading)[indexKey{key: key, anyTarget: true}] {
+		for _, reader := range c.after.filed(byReading, indexKey{key: key, anyTarget: true}) {
 			// A target with its own copy of the object reads that one.
 			if copied := c.after.first(configByName, reader.target, source.id.String()); reader.target == source.target || copied.target != reader.target {
 				readers = append(readers, reader)
