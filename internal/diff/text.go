@@ -34,12 +34,27 @@ func FitsLine(text string) bool {
 
 // Values shows how two trees differ, of which nil is an absent one. Texts are compared as they are, and all else as YAML.
 func Values(old, next any) []Line {
+	was, now := asTexts(old, next)
+	if isListOfScalars(old) && isListOfScalars(next) {
+		return linesWithContext(was, now, 1) // enough to tell which flag a value follows
+	}
+	return Texts(was, now)
+}
+
+func asTexts(old, next any) (was, now string) {
 	was, wasText := old.(string)
 	now, isText := next.(string)
 	if (wasText || old == nil) && (isText || next == nil) {
-		return Texts(was, now)
+		return was, now
 	}
-	return Texts(yamlOf(old), yamlOf(next))
+	return yamlOf(old), yamlOf(next)
+}
+
+func isListOfScalars(value any) bool {
+	items, isList := value.([]any)
+	return isList && !slices.ContainsFunc(items, func(item any) bool {
+		return manifest.Map(item) != nil || manifest.List(item) != nil || strings.Contains(manifest.Text(item), "\n")
+	})
 }
 
 func yamlOf(value any) string {
@@ -50,8 +65,9 @@ func yamlOf(value any) string {
 }
 
 // Texts shows the lines that differ, each with two lines around it. Of a long line it shows the parts that differ.
-func Texts(old, next string) []Line {
-	const context = 2
+func Texts(old, next string) []Line { return linesWithContext(old, next, 2) }
+
+func linesWithContext(old, next string, context int) []Line {
 	was, now := slices.Collect(strings.Lines(old)), slices.Collect(strings.Lines(next))
 	view := textView{marksEnd: old != "" && next != "" && strings.HasSuffix(old, "\n") != strings.HasSuffix(next, "\n")}
 	edits := editsOf(was, now)

@@ -2,11 +2,11 @@ package notes
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/goldpin/goldpin/internal/diff"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -19,10 +19,10 @@ type Item struct {
 	Targets
 	// Holders names them all, if there are several.
 	Holders []Holders
-	// OtherNames holds what further targets call them. With PrefixVaries, the fields and warnings have those names' prefixes there too.
-	OtherNames   []string
-	PrefixVaries bool
-	Parts        []Part
+	// OtherNames holds what further targets call them.
+	OtherNames []string
+	// Parts starts with the one that all the targets have, which may be empty.
+	Parts []Part
 	// Apps holds what applies them, in a fleet.
 	Apps []App
 }
@@ -37,6 +37,8 @@ type Holders struct {
 type Part struct {
 	Targets
 	Fields []impact.Field
+	// PrefixVaries says that where a field has the prefix of the object's name, each target has its own.
+	PrefixVaries bool
 }
 
 // unfolded gives an item for each change.
@@ -49,11 +51,10 @@ func unfolded(plan impact.Plan) (items []Item) {
 
 // object gathers what happens to one object in each target.
 type object struct {
-	change       impact.Change
-	values       string // those of change, for keys
-	targets      Targets
-	ids          map[string]manifest.ID // by target
-	prefixVaries bool
+	change  impact.Change
+	values  string // those of change, for keys
+	targets Targets
+	ids     map[string]manifest.ID // what each of targets calls it
 	// details holds each field and warning once, in order, and places finds one by its key.
 	details []detail
 	places  map[string]int
@@ -61,10 +62,11 @@ type object struct {
 
 // detail is a field or else a warning.
 type detail struct {
-	key     string
-	field   *impact.Field
-	warning string
-	targets Targets
+	key          string
+	field        *impact.Field
+	warning      string
+	targets      Targets
+	prefixVaries bool
 }
 
 // fold gives each change once, however many targets and objects share it.
@@ -132,23 +134,30 @@ func isChecksum(path, value string) bool {
 	return hexDigest.MatchString(value) && metadataKey.MatchString(path) && (len(value) != commitLength || strings.Contains(path, "checksum"))
 }
 
-// fieldKey is the same for two fields that differ in nothing but a checksum among the annotations or labels.
-// short is the field with only the start of such a checksum, since nobody reads more.
+// fieldKey is the same for two fields that change alike, or that differ in nothing but a checksum among the annotations
+// or labels. short is the field with only the start of such a checksum, since nobody reads more.
 func fieldKey(field impact.Field) (key string, short impact.Field) {
 	const shown = 8
-	key = field.Path + "\x00" + field.Action.String() + field.Why + "\x00" + field.Permissions
+	key = field.Path + "\x00" + field.Action.String() + field.Why + "\x00"
 	old, _ := field.Old.(string)
 	next, _ := field.New.(string)
 	if isChecksum(field.Path, old) && isChecksum(field.Path, next) && old[:shown] != next[:shown] {
 		field.Old, field.New = old[:shown]+"...", next[:shown]+"..."
 		return key, field
 	}
-	values, _ := json.Marshal([]any{field.Old, field.New}) // a tree always encodes
-	return key + string(values), field
+	head, body := fieldValue(field)
+	lines := []string{key + head.Role.Sign() + head.Text}
+	for _, line := range body {
+		lines = append(lines, line.Role.Sign()+line.Text)
+	}
+	if body != nil {
+		lines = append(lines, diff.Fingerprint(field.Old, field.New))
+	}
+	return strings.Join(lines, "\n"), field
 }
 
 func (o *object) item() Item {
-	item := Item{Change: o.change, Targets: o.targets, OtherNames: o.otherNames(o.targets), PrefixVaries: o.prefixVaries, Parts: []Part{{}}}
+	item := Item{Change: o.change, Targets: o.targets, OtherNames: o.otherNames(o.targets), Parts: []Part{{}}}
 	item.Fields, item.Warnings = nil, nil
 	places := map[string]int{}
 	for _, d := range o.details {
@@ -168,6 +177,7 @@ func (o *object) item() Item {
 			at = places[key]
 		}
 		item.Fields, item.Parts[at].Fields = append(item.Fields, *d.field), append(item.Parts[at].Fields, *d.field)
+		item.Parts[at].PrefixVaries = item.Parts[at].PrefixVaries || d.prefixVaries
 	}
 	return item
 }

@@ -49,10 +49,44 @@ func TestFoldingClaimsNothingUntrue(t *testing.T) {
 	annotated := func(key string) []impact.Change {
 		return []impact.Change{changeOf("x", "m", "metadata.annotations."+key, a, b), changeOf("y", "m", "metadata.annotations."+key, a, c)}
 	}
+	flagged := func(target, first, flag string) impact.Change {
+		args := func(value string) []any { return []any{first, "--" + strings.Repeat("x", 50), flag, value} }
+		change := label(target, "m")
+		change.Fields[0].Old, change.Fields[0].New = args("a"), args("b")
+		return change
+	}
+	pointed := func(target, db string) impact.Change { return changeOf(target, target+"-web", "db", "x", db+"-db") }
+	under := func(target, section string) impact.Change {
+		return changeOf(target, "m", "v", "["+section+"]\na\nb\nauth=on\n", "["+section+"]\na\nb\nauth=off\n")
+	}
 	for name, test := range map[string]struct {
 		changes []impact.Change
 		want    string
 	}{
+		"the same lines in different sections": {
+			[]impact.Change{under("x", "public"), under("y", "admin")},
+			`~ ConfigMap m (update) in x, y | in x: | v: | ... | a | b | auth=on | auth=off | in y: | v: | ... | a | b | auth=on | auth=off`},
+		"each target's own prefix in a large value": {
+			[]impact.Change{changeOf("dev", "dev-web", "v", "a\nb\n", "a\ndev-db\n"), changeOf("qa", "qa-web", "v", "a\nb\n", "a\nqa-db\n")},
+			`~ ConfigMap dev-web (update) in dev, qa, also named qa-web (each with its own prefix below) | v: | a | b | dev-db`},
+		"one target has another's prefix in a value": {
+			[]impact.Change{pointed("dev", "dev"), pointed("prod", "dev"), pointed("qa", "qa")},
+			`~ ConfigMap dev-web (update) in dev, prod, also named prod-web | db: "x" -> "dev-db" | ~ ConfigMap qa-web (update) in qa | db: "x" -> "qa-db"`},
+		"and a further field too": {
+			[]impact.Change{withField(pointed("dev", "dev"), "v"), withField(pointed("qa", "qa"), "v"), withField(withField(pointed("prod", "dev"), "v"), "w")},
+			`~ ConfigMap dev-web (update) in dev, qa, prod, also named prod-web, qa-web | v: "1" -> "2" | ` +
+				`in dev, qa (each with its own prefix below): | db: "x" -> "dev-db" | in prod: | db: "x" -> "dev-db" | w: "1" -> "2"`},
+		"other objects have the first target's value in both": {
+			[]impact.Change{pointed("dev", "dev"), pointed("qa", "qa"), changeOf("dev", "a", "db", "x", "dev-db"), changeOf("qa", "a", "db", "x", "dev-db"),
+				changeOf("dev", "b", "db", "x", "dev-db"), changeOf("qa", "b", "db", "x", "dev-db")},
+			`~ ConfigMap dev-web (update) in dev, qa, also named qa-web (each with its own prefix below) | db: "x" -> "dev-db" | ` +
+				`~ ConfigMap a (update) in dev, qa | db: "x" -> "dev-db" | ~ ConfigMap b (update) in dev, qa | db: "x" -> "dev-db"`},
+		"lists that differ away from the change": {
+			[]impact.Change{flagged("x", "--quiet", "--mode"), flagged("y", "--debug", "--mode")},
+			`~ ConfigMap m (update) in x, y | v: | ... | - --mode | - a | - b`},
+		"the same values for different flags": {
+			[]impact.Change{flagged("x", "--quiet", "--mode"), flagged("y", "--quiet", "--zone")},
+			`~ ConfigMap m (update) in x, y | in x: | v: | ... | - --mode | - a | - b | in y: | v: | ... | - --zone | - a | - b`},
 		"objects keep their own targets": {
 			[]impact.Change{label("dev", "a"), label("dev", "b"), label("dev", "c"), label("prod", "c")},
 			`~ ConfigMap a, ConfigMap b (update) in dev; ConfigMap c in dev, prod | v: "1" -> "2"`},

@@ -13,10 +13,21 @@ import (
 func mergeAlike(objects []*object, inDetails bool) []*object {
 	return mergeBy(objects, func(o *object) string { return o.keyWithoutPrefix(inDetails) }, anyTwo, func(into, o *object) {
 		for i, d := range o.details {
-			into.prefixVaries = into.prefixVaries || d.field != nil && d.key != into.details[i].key
+			if d.field != nil && d.key != into.details[i].key {
+				into.letPrefixVary(i)
+			}
 			into.details[i].targets = into.details[i].targets.with(d.targets)
 		}
 	})
+}
+
+// letPrefixVary gives a detail a new key too, since it no longer is the same as one that has the first target's very value.
+func (o *object) letPrefixVary(at int) {
+	if d := &o.details[at]; !d.prefixVaries {
+		delete(o.places, d.key)
+		d.key, d.prefixVaries = d.key+prefixMark, true
+		o.places[d.key] = at
+	}
 }
 
 // mergeSame joins what is one object in several targets, whatever else changes in each: it has one name in several
@@ -69,7 +80,7 @@ func mergeBy(objects []*object, keyOf func(*object) string, fit func(a, b *objec
 			continue
 		}
 		into := tried[at]
-		into.targets, into.prefixVaries = into.targets.with(o.targets), into.prefixVaries || o.prefixVaries
+		into.targets = into.targets.with(o.targets)
 		maps.Copy(into.ids, o.ids)
 		joinDetails(into, o)
 	}
@@ -102,13 +113,26 @@ func (o *object) otherNames(targets Targets) (names []string) {
 func qualifiedName(id manifest.ID) string { return strings.TrimPrefix(id.Namespace+"/"+id.Name, "/") }
 
 // keyWithoutPrefix describes the object and its details, without its namespace and with only the last part of its name.
+// It does so under each of the object's names, so that prod-web pointing at dev-db is not taken for using its own prefix.
 func (o *object) keyWithoutPrefix(inDetails bool) string {
-	// A mark stays in a prefix's place, so that a target where a value lacks the prefix is told from one where it has it.
-	const mark = "\x02"
-	name := o.change.Name
+	keys, seen := []string(nil), map[manifest.ID]bool{}
+	for _, id := range o.ids {
+		if !seen[id] {
+			keys, seen[id] = append(keys, o.keyUnder(id, inDetails)), true
+		}
+	}
+	slices.Sort(keys)
+	return strings.Join(slices.Compact(keys), "\x00")
+}
+
+// prefixMark stays in a prefix's place, so that a target where a value lacks the prefix is told from one where it has it.
+const prefixMark = "\x02"
+
+func (o *object) keyUnder(id manifest.ID, inDetails bool) string {
+	name := id.Name
 	var prefixes []string
 	for end := strings.LastIndexByte(name, '-'); inDetails && end > 0; end = strings.LastIndexByte(name[:end], '-') {
-		prefixes = append(prefixes, name[:end+1], mark)
+		prefixes = append(prefixes, name[:end+1], prefixMark)
 	}
 	unprefixed := func(text string) string { return text }
 	if prefixes != nil {
@@ -118,7 +142,7 @@ func (o *object) keyWithoutPrefix(inDetails bool) string {
 	for _, d := range o.details {
 		key := d.key
 		if inDetails && d.field == nil { // a warning names objects with their namespace
-			key = strings.ReplaceAll(key, " "+o.change.Namespace+"/", " /")
+			key = strings.ReplaceAll(key, " "+id.Namespace+"/", " /")
 		}
 		keys = append(keys, unprefixed(key))
 	}

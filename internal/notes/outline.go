@@ -107,10 +107,15 @@ func (o Outline) Heading(item Item, quote func(string) string) string {
 	case len(names) > 0:
 		heading += ", also named " + someOf(names, quote)
 	}
-	if item.PrefixVaries {
-		heading += " (each with its own prefix below)"
-	}
+	heading += item.Parts[0].prefixRemark()
 	return heading + From(item.Apps, quote)
+}
+
+func (p Part) prefixRemark() string {
+	if p.PrefixVaries {
+		return " (each with its own prefix below)"
+	}
+	return ""
 }
 
 // sharedHeading says which objects change in which targets. Where that is too long to read, it claims no object for any one target.
@@ -156,7 +161,7 @@ func (o Outline) In(targets Targets, matters bool, quote func(string) string) st
 func (o Outline) Lines(item Item) (lines []PlanLine) {
 	for _, part := range item.Parts {
 		if part.Targets != nil {
-			lines = append(lines, PlanLine{Remark, strings.TrimSpace(o.In(part.Targets, item.Severity() >= impact.Replace, Printable)) + ":"})
+			lines = append(lines, PlanLine{Remark, strings.TrimSpace(o.In(part.Targets, item.Severity() >= impact.Replace, Printable)) + part.prefixRemark() + ":"})
 		}
 		var summary []impact.SummaryLine
 		if item.Fields = part.Fields; !o.verbose {

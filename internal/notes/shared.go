@@ -75,7 +75,7 @@ func sharedItem(item Item, holders []holder, objects []*object) Item {
 		}
 		group := &item.Holders[places[key]]
 		group.Objects = append(group.Objects, o.ids[h.targets[0]])
-		item.OtherNames, item.PrefixVaries = append(item.OtherNames, o.otherNames(h.targets)...), item.PrefixVaries || o.prefixVaries
+		item.OtherNames = append(item.OtherNames, o.otherNames(h.targets)...)
 	}
 	return item
 }

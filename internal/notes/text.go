@@ -62,25 +62,31 @@ func Cut(markdown string, limit int, pointer string) string {
 	}
 	const closeDetails = "\n</details>\n"
 	ending := "\n" + pointer + "\n"
-	kept, closing, fence, details := 0, "", "", 0
+	read, kept, closing, fence, details := 0, 0, "", "", 0
 	for line := range strings.Lines(markdown) {
+		read += len(line)
 		trimmed := strings.TrimSpace(line)
-		switch {
+		content := strings.TrimLeft(trimmed, "> ")
+		switch { // continue, where a cut would leave an empty block
+		case content == "":
+			continue
 		case fence != "" && trimmed == fence:
 			fence = ""
 		case fence != "":
-		case strings.HasPrefix(trimmed, "```") && !strings.Contains(strings.TrimLeft(trimmed, "`"), "`"):
-			fence = backticks.FindString(trimmed)
+		case strings.HasPrefix(content, "```") && !strings.Contains(strings.TrimLeft(content, "`"), "`"):
+			fence = strings.TrimSuffix(trimmed, content) + backticks.FindString(content)
+			continue
 		case strings.HasPrefix(trimmed, "<details"):
 			details++
+			continue
 		case trimmed == "</details>" && details > 0:
 			details--
 		}
 		needed := strings.TrimPrefix(fence+"\n", "\n") + strings.Repeat(closeDetails, details)
-		if kept+len(line)+len(needed)+len(ending) > limit {
+		if read+len(needed)+len(ending) > limit {
 			break
 		}
-		kept, closing = kept+len(line), needed
+		kept, closing = read, needed
 	}
 	return markdown[:kept] + closing + ending
 }

@@ -29,6 +29,12 @@ func TestCutClosesWhatItLeavesOpen(t *testing.T) {
 			t.Errorf("cut to %d:\n%s", limit, got)
 		}
 	}
+	block := Fence("diff", "\n"+strings.Repeat("b", 100))
+	for _, rest := range []string{block, Blockquote(block), "<details><summary>a</summary>\n\n" + block + "</details>\n"} {
+		if got := Cut("a\n"+rest, 90, "More."); got != "a\n\nMore.\n" {
+			t.Errorf("a block with no room for a line gives %q", got)
+		}
+	}
 	if Cut(long, len(long), "More.") != long {
 		t.Error("a text that fits was cut")
 	}
