@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -89,6 +90,15 @@ func TestAChartsAppIsFoundThroughALinkAndAfterADeletion(t *testing.T) {
 	p.wantIn(planWithout("base/map.yaml"), "base/map.yaml"+leadsTo+"web, which may have read it")
 }
 
+func TestALinkInPlaceOfAFileIsNotHarmlessUnderFlux(t *testing.T) {
+	p := newInitProject(t, "-- goldpin.yaml --\ntargets: {flux: {flux: flux}}\n"+configMapIn("flux/map.yaml", "same")+configMapIn("shared/map.yaml", "same"))
+	name := filepath.Join(p.dir, "flux/map.yaml")
+	if err := cmp.Or(os.Remove(name), os.Symlink("../shared/map.yaml", name)); err != nil {
+		t.Fatal(err)
+	}
+	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "1 unseen", "the link flux/map.yaml, which Flux leaves out of its source")
+}
+
 func TestAChartsAppMayReadAFileThatIsNoManifestThroughALink(t *testing.T) {
 	read := []string{"conf/a.ini", "conf/folder/b.ini", "conf/c.ini", "conf/map.txt"}
 	files := "-- goldpin.yaml --\ntargets: {flux: {flux: flux}}\n-- flux/a.yaml --\n" + fluxObject("HelmRelease", "outer", "chart: {spec: {chart: chart, "+ownSource+"}}") +
@@ -117,6 +127,41 @@ func TestAChartsAppMayReadAFileThatIsNoManifestThroughALink(t *testing.T) {
 	for _, name := range read {
 		p.wantIn(plan, name+" (unseen): the chart of HelmRelease flux-system/outer leads to")
 	}
+}
+
+func TestAChartsAppMayReadThroughALinkThatIsPointedElsewhere(t *testing.T) {
+	files := "-- goldpin.yaml --\ntargets: {flux: {flux: flux}}\n-- flux/a.yaml --\n" + fluxObject("HelmRelease", "outer", "chart: {spec: {chart: chart, "+ownSource+"}}") +
+		"-- chart/Chart.yaml --\n{apiVersion: v2, name: chart, version: 1.0.0}\n-- chart/templates/a.yaml --\n" +
+		fluxObject("Kustomization", "web", "path: web, "+ownSource) + fluxObject("Kustomization", "plain", "path: plain, "+ownSource) +
+		"-- web/kustomization.yaml --\nconfigMapGenerator: [{name: web, files: [../current/a.ini, b.ini]}]\n"
+	for _, version := range []string{"v1", "v2"} {
+		files += configMapIn(version+"/map.yaml", version) + "-- " + version + "/a.ini --\n-- " + version + "/b.ini --\n"
+	}
+	p := newInitProject(t, files)
+	remove := func(link string) {
+		if err := os.RemoveAll(filepath.Join(p.dir, link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	point := func(target string, links ...string) {
+		for _, link := range links {
+			remove(link)
+			if err := os.Symlink(target, filepath.Join(p.dir, link)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	const leadsTo = " (unseen): the chart of HelmRelease flux-system/outer leads to Kustomization flux-system/"
+	point("../between/b.ini", "web/b.ini")
+	point("v1", "plain", "current", "between", "unused")
+	p.commit()
+	point("v2", "plain", "current", "between", "unused")
+	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "3 unseen", "plain"+leadsTo+"plain, which reads", "current"+leadsTo+"web, which reads", "between"+leadsTo+"web, which reads")
+	p.commit()
+	remove("current")
+	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "1 unseen", "current"+leadsTo+"web, which may have read")
+	point("chart", "current") // which lacks the file
+	p.wantIn(p.goldpin(exitDone, "plan", "--base", "HEAD"), "1 unseen", "current"+leadsTo+"web, which may have read")
 }
 
 func TestAChartsAppMayReadAnyFileThatAManifestNames(t *testing.T) {

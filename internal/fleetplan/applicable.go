@@ -17,20 +17,37 @@ import (
 // thoseThatMayBeApplied keeps the files that look like manifests, and those that a manifest names, also by way of a link.
 // What is hidden at the top is mostly the settings of tools, so it counts only if it is named, or its folder.
 func thoseThatMayBeApplied(checkout *fleet.Checkout, files []string) []string {
-	top := checkout.Files().Place(".").Shown
 	named := sync.OnceValue(func() map[string]bool { return namedInManifests(checkout) })
-	links := sync.OnceValue(func() sources.Links { return sources.FindLinks(checkout.Tree().DiskPath(top)) })
+	links := sync.OnceValue(func() sources.Links { return sources.FindLinks(topOnDisk(checkout)) })
 	mayBeApplied := func(name string) bool {
 		if !looksLikeManifest(checkout.Files(), name) {
-			return named()[name]
+			return named()[name] || mayLeadToFiles(checkout.Files(), name, named())
 		}
 		return !strings.HasPrefix(name, ".") || sources.WithinAny(named(), name)
 	}
 	generated := glob.Literals(checkout.Tree().Generated...)
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 		name := checkout.FromTop(file)
-		return glob.Covers(generated, file) || !mayBeApplied(name) && !slices.ContainsFunc(links().Aliases(name), mayBeApplied)
+		return glob.Covers(generated, file) || !mayBeApplied(name) && !links().MayHaveAlias(name, mayBeApplied)
 	})
+}
+
+func topOnDisk(checkout *fleet.Checkout) string {
+	return checkout.Tree().DiskPath(checkout.Files().Place(".").Shown)
+}
+
+// mayLeadToFiles reports whether what git lists as edited is a link to a folder or a submodule, or may have been one.
+// Git lists no other folder.
+func mayLeadToFiles(files fleet.Files, name string, named map[string]bool) bool {
+	if kind := files.Kind(name); kind != fleet.Missing {
+		return kind == fleet.Folder
+	}
+	for other := range named {
+		if sources.Within(name, other) {
+			return true
+		}
+	}
+	return false
 }
 
 // looksLikeManifest holds for YAML and JSON, and for any file of a kustomization or a chart below the top.

@@ -7,7 +7,9 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/goldpin/goldpin/internal/glob"
 	"github.com/goldpin/goldpin/internal/impact"
 	"github.com/goldpin/goldpin/internal/lazyregexp"
 	"github.com/goldpin/goldpin/internal/manifest"
@@ -84,7 +86,7 @@ func whyUnfollowed(ctx context.Context, side Side, files []string) (map[string]s
 			case slices.Contains(read, file):
 				reasons[file] = "the chart of " + maker + " leads to " + found.Name + ", which reads it and is not followed"
 			case reasons[file] != "":
-			case !isFollowed && checkout.Files().Kind(name) == fleet.Missing && mayHaveRead(found, file, name):
+			case !isFollowed && mayHaveRead(found, file, name, checkout.Files().Kind(name)):
 				reasons[file] = "the chart of " + maker + " leads to " + found.Name + ", which may have read it and is not followed"
 			case found.HidesApps || lacksChart && namesFolderOf(found, name):
 				reasons[file] = "an app in the chart of " + found.Name + " may apply it, and that chart is not rendered"
@@ -97,23 +99,35 @@ func whyUnfollowed(ctx context.Context, side Side, files []string) (map[string]s
 	return reasons, nil
 }
 
-// readAmong returns those of the files that an app reads, under their own names or through a link.
+// readAmong returns those of the files that an app reads, under their own names or through a link. One that is a folder is
+// a link or a submodule, and counts if the app reads through it.
 func readAmong(checkout *fleet.Checkout, app fleet.App, files []string) []string {
 	var read []fs.FileInfo
+	var fromTop []string
 	for name := range app.Read {
 		if info, err := checkout.Tree().Stat(name); err == nil {
-			read = append(read, info)
+			read, fromTop = append(read, info), append(fromTop, checkout.FromTop(name))
 		}
 	}
+	reached := sync.OnceValue(func() sources.Set {
+		return sources.Follow(sources.Folder{Top: topOnDisk(checkout)}, glob.Literals(fromTop...))
+	})
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 		info, err := checkout.Tree().Stat(file)
+		if err == nil && info.IsDir() {
+			return !reached().Covers(checkout.FromTop(file))
+		}
 		return err != nil || !slices.ContainsFunc(read, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
 	})
 }
 
-// mayHaveRead takes a deleted file, from the config's folder and from the top. An app that does not build may lack just that.
-func mayHaveRead(app fleet.App, file, fromTop string) bool {
-	isKustomization := app.Owner.ID().Kind == "Kustomization" && len(app.Gaps) == 0 // with a gap, its source may be elsewhere
+// mayHaveRead takes an edited file that an app does not read now, from the config's folder and from the top. An app that
+// does not build may lack just that file, or what a link led to before it was pointed at another folder.
+func mayHaveRead(app fleet.App, file, fromTop string, kind fleet.Kind) bool {
+	if kind != fleet.Missing {
+		return kind == fleet.Folder && len(app.Faults) > 0
+	}
+	isKustomization := app.Owner.ID().Kind == "Kustomization" && app.Known() // or else its source may be elsewhere
 	return len(app.Faults) > 0 || namesFolderOf(app, fromTop) || readsChartOf(app, file) ||
 		isKustomization && sources.Within(fleet.Within(".", manifest.Text(app.Owner.Tree, "spec", "path")), fromTop)
 }

@@ -24,18 +24,29 @@ func FindLinks(top string) Links {
 	return links
 }
 
-// Aliases returns the other paths that lead to a file. It takes each link once, so that a circle ends.
-func (l Links) Aliases(file string) []string {
-	names, unused := []string{file}, slices.Sorted(maps.Keys(l))
-	for i := 0; i < len(names); i++ {
-		unused = slices.DeleteFunc(unused, func(link string) bool {
-			if !Within(l[link], names[i]) {
-				return false
-			}
-			rest, _ := filepath.Rel(l[link], names[i]) // it lies within
-			names = append(names, path.Join(link, filepath.ToSlash(rest)))
-			return true
-		})
+// mostAliases bounds the search, since links that lead to each other's folders give ever more paths.
+const mostAliases = 1000
+
+// MayHaveAlias reports whether another path that leads to a file fits, or there are too many paths to tell.
+// No path takes a link twice, so that a circle ends.
+func (l Links) MayHaveAlias(file string, fits func(name string) bool) bool {
+	type alias struct {
+		name    string
+		through []string
 	}
-	return names[1:]
+	links, found := slices.Sorted(maps.Keys(l)), []alias{{name: file}}
+	for i := 0; i < len(found); i++ {
+		for _, link := range links {
+			if !Within(l[link], found[i].name) || slices.Contains(found[i].through, link) {
+				continue
+			}
+			rest, _ := filepath.Rel(l[link], found[i].name) // it lies within
+			name := path.Join(link, filepath.ToSlash(rest))
+			if fits(name) || len(found) > mostAliases {
+				return true
+			}
+			found = append(found, alias{name, append(slices.Clip(found[i].through), link)})
+		}
+	}
+	return false
 }

@@ -102,13 +102,17 @@ type repositoryFiles struct {
 	// top is the path from the tree's root to the top of the repository, and shownTop that from the config's folder.
 	top, shownTop, commit string
 
-	asked    map[string]bool // by their names in the tree
-	kinds    map[string]Kind
-	contents map[string][]byte
+	asked      map[string]bool // by their names in the tree
+	kinds      map[string]Kind
+	contents   map[string][]byte
+	firstLinks map[string]string
 }
 
 func newRepositoryFiles(tree *source.Tree, top, commit string) *repositoryFiles {
-	return &repositoryFiles{tree: tree, top: top, shownTop: top, commit: commit, asked: map[string]bool{}, kinds: map[string]Kind{}, contents: map[string][]byte{}}
+	return &repositoryFiles{
+		tree: tree, top: top, shownTop: top, commit: commit,
+		asked: map[string]bool{}, kinds: map[string]Kind{}, contents: map[string][]byte{}, firstLinks: map[string]string{},
+	}
 }
 
 func (r *repositoryFiles) inTree(name string) string {

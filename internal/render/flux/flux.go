@@ -266,7 +266,7 @@ func (w *walk) withReleases(ctx context.Context) ([]fleet.App, error) {
 			apps = append(apps, app)
 		}
 	}
-	return withDependencyCycles(apps), nil
+	return withDependencyCycles(withLinkGaps(ctx, w.checkout, apps)), nil
 }
 
 // withDependencyCycles gives a fault to the first app of each circle of dependsOn, none of which Flux would ever apply.

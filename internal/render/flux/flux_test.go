@@ -1,8 +1,10 @@
 package flux_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -127,6 +129,61 @@ func TestALinkOutOfTheRepositoryIsNotRead(t *testing.T) {
 	}
 	output := render(t, filepath.Join(dir, "repo"), "{flux: cluster}")
 	rendertest.WantProblem(t, output.Incomplete, "cluster/link.yaml", "[outside]")
+}
+
+func TestALinkThatFluxLeavesOutIsTold(t *testing.T) {
+	const own = "sourceRef: {kind: GitRepository, name: flux-system}"
+	const object = "{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: a}}\n"
+	dir := rendertest.Unpack(t, "-- .git/HEAD --\n-- ops/goldpin.yaml --\n-- cluster/all.yaml --\n"+
+		"{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: app, namespace: flux-system}, spec: {path: current, "+own+"}}\n---\n"+
+		"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, namespace: flux-system}, spec: {chart: {spec: {chart: chart, "+own+"}}}}\n"+
+		"-- chart/Chart.yaml --\n{apiVersion: v2, name: chart, version: 1.0.0}\n-- README.md --\n"+
+		fmt.Sprintf("-- v1/a.yaml --\n"+object+"-- v1/b.yaml --\n"+object+"-- shared/c.yaml --\n"+object+"-- other/d.yaml --\n"+object, "a", "b", "c", "d"))
+	for link, target := range map[string]string{
+		"current": "v1", "cluster/c.yaml": "../shared/c.yaml", "chart/templates": "../other", "chart/README.md": "../README.md", "unused": "v1",
+	} {
+		if err := os.Symlink(target, filepath.Join(dir, link)); err != nil {
+			t.Skip(err)
+		}
+	}
+	all := messages(render(t, filepath.Join(dir, "ops"), "{flux: ../cluster}"))
+	for _, link := range []string{"current", "cluster/c.yaml", "chart/templates"} {
+		if !strings.Contains(all, "it is built through the link "+link+", which Flux leaves out") || strings.Count(all, "fix: ") != 3 {
+			t.Errorf("want three warnings, one for %s:\n%s", link, all)
+		}
+	}
+}
+
+func TestOnlyALinkThatMayChangeAChartsObjectsIsTold(t *testing.T) {
+	for template, want := range map[string][]string{
+		"":                                   {"current", "lib/templates/a.yaml"},
+		`# {{ .Files.Get "boards/a.json" }}`: {"chart/boards/a.json", "current", "lib/templates/a.yaml"},
+	} {
+		dir := rendertest.Unpack(t, "-- .git/HEAD --\n-- empty --\n-- cluster/all.yaml --\n"+
+			"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, namespace: flux-system}, "+
+			"spec: {chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: flux-system}}}}}\n"+
+			"-- chart/Chart.yaml --\n{apiVersion: v2, name: chart, version: 1.0.0, dependencies: [\n"+
+			"  {name: lib, version: 1.0.0, repository: 'file://../lib'}, {name: more, version: 1.0.0, repository: 'file://../current'}]}\n"+
+			"-- chart/.helmignore --\nci/\nREADME.md\n-- chart/templates/a.yaml --\n"+template+"\n-- chart/ci/keep --\n-- chart/boards/keep --\n"+
+			"-- lib/Chart.yaml --\n{apiVersion: v2, name: lib, version: 1.0.0}\n-- lib/templates/b.yaml --\n"+
+			"-- v1/Chart.yaml --\n{apiVersion: v2, name: more, version: 1.0.0}\n")
+		for link, target := range map[string]string{
+			"current": "v1", "lib/templates/a.yaml": "../../empty", "chart/boards/a.json": "../../empty",
+			"chart/ci/values.yaml": "../../empty", "chart/templates/README.md": "../../empty", "chart/LICENSE": "../empty",
+		} {
+			if err := os.Symlink(target, filepath.Join(dir, link)); err != nil {
+				t.Skip(err)
+			}
+		}
+		var got []string
+		all := messages(render(t, dir, "{flux: cluster}"))
+		for _, match := range regexp.MustCompile(`through the link (\S+),`).FindAllStringSubmatch(all, -1) {
+			got = append(got, match[1])
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("with the template %q, want warnings for %v:\n%s", template, want, all)
+		}
+	}
 }
 
 func TestLongReleaseNamesAreShortenedAsFluxDoes(t *testing.T) {
