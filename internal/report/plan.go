@@ -126,6 +126,6 @@ func DiffView(plan impact.Plan, verbose bool) View {
 		Markdown: func() string {
 			return notes.Plans([]notes.Section{{Verdict: bump(notes.Text, "\n\n"), Outline: notes.NewOutline(plan, verbose)}})
 		},
-		JSON: AsJSON(NewPlanJSON(plan)),
+		JSON: func() ([]byte, error) { return AsJSON(NewPlanJSON(plan))() }, // copies the plan only if asked
 	}
 }
