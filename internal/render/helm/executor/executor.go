@@ -55,7 +55,7 @@ type run struct {
 	fileDot       dictID
 	out           *output // of the innermost file, include or tpl
 	templateCalls []templateCall
-	// effects counts the calls that keep a helper's text from being kept: those that mutate, vary, or may depend on the file.
+	// effects counts the calls after which a helper's text cannot be used again: those that mutate, vary, or may depend on the file.
 	effects int
 	// generation is 0 until a value is changed, and grows whenever all texts that are kept may be out of date.
 	generation int
@@ -138,8 +138,8 @@ func (e *Executor) parseTpl(text string) (*template.Template, error) {
 	if known, ok := e.tpls[text]; ok && outer == e.chart {
 		return known, nil
 	}
-	defines := strings.Contains(text, "define") || strings.Contains(text, "block") || strings.Contains(text, tplName)
-	if defines {
+	needsOwnSet := strings.Contains(text, "define") || strings.Contains(text, "block") || strings.Contains(text, tplName)
+	if needsOwnSet {
 		e.set, _ = outer.Clone() // never fails
 	}
 	t, err := e.set.New(tplName).Parse(text)
@@ -147,7 +147,7 @@ func (e *Executor) parseTpl(text string) (*template.Template, error) {
 		return nil, err
 	}
 	instrument(t.Tree)
-	if !defines {
+	if !needsOwnSet {
 		const mostKept, longestKept = 1000, 4 << 10
 		if outer == e.chart && len(e.tpls) < mostKept && len(text) <= longestKept {
 			e.tpls[text] = t
