@@ -45,7 +45,7 @@ func Blockquote(markdown string) string {
 		case found != nil && fence == "":
 			flush()
 			indent, fence = found[1], found[2]+found[3]
-		case found != nil && strings.HasPrefix(found[2]+found[3], fence) && strings.Trim(line, " \t`~") == "":
+		case found != nil && closesFence(line, fence):
 			flush()
 			indent, fence = "", ""
 		default:

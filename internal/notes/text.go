@@ -67,14 +67,14 @@ func Cut(markdown string, limit int, pointer string) string {
 		read += len(line)
 		trimmed := strings.TrimSpace(line)
 		content := strings.TrimLeft(trimmed, "> ")
-		switch { // continue, where a cut would leave an empty block
+		switch found := fenceLine.FindStringSubmatch(content); { // continue, where a cut would leave an empty block
 		case content == "":
 			continue
-		case fence != "" && trimmed == fence:
+		case fence != "" && closesFence(trimmed, fence):
 			fence = ""
 		case fence != "":
-		case strings.HasPrefix(content, "```") && !strings.Contains(strings.TrimLeft(content, "`"), "`"):
-			fence = strings.TrimSuffix(trimmed, content) + backticks.FindString(content)
+		case found != nil:
+			fence = strings.TrimSuffix(trimmed, content) + found[2] + found[3]
 			continue
 		case strings.HasPrefix(trimmed, "<details"):
 			details++
@@ -89,6 +89,12 @@ func Cut(markdown string, limit int, pointer string) string {
 		kept, closing = read, needed
 	}
 	return markdown[:kept] + closing + ending
+}
+
+// closesFence reports whether a line is the fence that opened a block, or a longer one.
+func closesFence(line, fence string) bool {
+	more, found := strings.CutPrefix(strings.TrimSpace(line), fence)
+	return found && strings.Trim(more, fence[len(fence)-1:]) == ""
 }
 
 func oneLine(text string) string {

@@ -35,6 +35,12 @@ func TestCutClosesWhatItLeavesOpen(t *testing.T) {
 			t.Errorf("a block with no room for a line gives %q", got)
 		}
 	}
+	rest := strings.Repeat("b", 100) + "\n"
+	for start, want := range map[string]string{"~~~sh\na\n": "~~~sh\na\n~~~\n", "```\na\n````\n": "```\na\n````\n", "~~~\n```\n": "~~~\n```\n~~~\n", "```\n> ```\n": "```\n> ```\n```\n"} {
+		if got := Cut(start+rest, 90, "More."); got != want+"\nMore.\n" {
+			t.Errorf("a changelog's own block %q gives %q", start, got)
+		}
+	}
 	if Cut(long, len(long), "More.") != long {
 		t.Error("a text that fits was cut")
 	}
