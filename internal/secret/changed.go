@@ -20,14 +20,16 @@ func (m Masker) MaskedAgainst(path manifest.Path, old, value any) any {
 		own, all := slotsOf(at, secretName)
 		isRenamed := was[own] == nil && len(was[all]) == len(now[all])
 		isChanged := changed[own][0] || isRenamed && changed[all][0]
-		if changed[own], changed[all] = changed[own][1:], changed[all][1:]; isChanged {
+		changed[own], changed[all] = changed[own][1:], changed[all][1:] // on to the next scalar of each
+		if isChanged {
 			return changedMask
 		}
 		return Mask
 	})
 }
 
-// slot is a path in any item of the lists on the way, in the Secrets of one name or of any.
+// slot groups the hidden scalars to compare: those with the same path but for list indexes, and in Secrets of the same
+// name. The slot that is ofAnyName serves for a Secret that was renamed.
 type slot struct {
 	path, secretName string
 	ofAnyName        bool
