@@ -14,17 +14,21 @@ import (
 func Fingerprint(old, next any) string {
 	oldText, newText := asTexts(old, next)
 	was, now := slices.Collect(strings.Lines(oldText)), slices.Collect(strings.Lines(newText))
-	text := outlineOf(was)
+	blocks := outlineOf(was)
 	var out []byte
-	numbers := map[int]int{top: 0} // of the headings that are quoted already
+	// A heading is quoted once and then goes by a number, which keeps the fingerprint as short as the text.
+	numberOf := map[int]int{top: 0}
 	for _, edit := range editsOf(was, now) {
 		removed, added := was[edit.from.Old:edit.to.Old], now[edit.from.New:edit.to.New]
-		heading := text.headingAbove(edit.from.Old, depthOf(slices.Concat(removed, added)[0]))
-		for ; heading != top && numbers[heading] == 0; heading = text.headings[heading] {
-			numbers[heading] = len(numbers)
-			out = fmt.Appendf(out, "%q%q", was[heading], text.names[heading])
+		heading := blocks.headingAbove(edit.from.Old, depthOf(slices.Concat(removed, added)[0]))
+		for ; heading != top && numberOf[heading] == 0; heading = blocks.headings[heading] {
+			numberOf[heading] = len(numberOf)
+			out = fmt.Appendf(out, "%q%q", was[heading], blocks.names[heading])
 		}
-		out = fmt.Appendf(out, "%d%q%q", numbers[heading], removed, added)
+		out = fmt.Appendf(out, "%d%q%q", numberOf[heading], removed, added)
+		for line := edit.from.Old; line < edit.to.Old; line++ { // it may be a heading itself, such as an item's first
+			out = fmt.Appendf(out, "%q", blocks.names[line])
+		}
 	}
 	return string(out)
 }
@@ -39,7 +43,11 @@ type outline struct {
 	names map[int][]string
 }
 
-var nameLine = lazyregexp.New(`(?i)^\s*["']?(\w+[_-])?name["']?[\s:=]`)
+var (
+	nameLine = lazyregexp.New(`^\s*["']?((\w+[_-])?(?i:name)|\w+Name)["']?[\s:=]`)
+	section  = lazyregexp.New(`^\[+([^[ ]| [\w.-]+ \])`) // not a shell's test
+	flag     = lazyregexp.New(`^["']?--?[A-Za-z]`)
+)
 
 func outlineOf(lines []string) outline {
 	o := outline{names: map[int][]string{}}
@@ -65,7 +73,7 @@ func (o outline) headingAbove(index, depth int) int {
 
 // Of lines that are indented alike, each rank heads those after it.
 const (
-	sectionRank = iota // of an INI file
+	sectionRank = iota // of an INI file, or a flag in a script
 	keyRank
 	flagRank // in a list
 	itemRank
@@ -79,9 +87,9 @@ func depthOf(line string) int {
 	switch {
 	case content == "" || content[0] == '#':
 		return math.MaxInt // heads nothing, wherever it stands
-	case content[0] == '[' && !strings.HasPrefix(strings.TrimLeft(content, "["), " "): // with a space, it is a shell's test
+	case section.MatchString(content), flag.MatchString(content):
 		return depth + sectionRank
-	case isItem && strings.HasPrefix(strings.TrimLeft(item, `"'`), "-"):
+	case isItem && flag.MatchString(item):
 		return depth + flagRank
 	case isItem:
 		return depth + itemRank

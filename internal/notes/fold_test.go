@@ -72,6 +72,9 @@ func TestFoldingClaimsNothingUntrue(t *testing.T) {
 		"one target has another's prefix in a value": {
 			[]impact.Change{pointed("dev", "dev"), pointed("prod", "dev"), pointed("qa", "qa")},
 			`~ ConfigMap dev-web (update) in dev, prod, also named prod-web | db: "x" -> "dev-db" | ~ ConfigMap qa-web (update) in qa | db: "x" -> "qa-db"`},
+		"a longer prefix comes in one target and goes in another": {
+			[]impact.Change{changeOf("dev", "dev-shop-web", "db", "dev-db", "dev-shop-db"), changeOf("qa", "qa-shop-web", "db", "qa-shop-db", "qa-db")},
+			`~ ConfigMap dev-shop-web (update) in dev | db: "dev-db" -> "dev-shop-db" | ~ ConfigMap qa-shop-web (update) in qa | db: "qa-shop-db" -> "qa-db"`},
 		"and a further field too": {
 			[]impact.Change{withField(pointed("dev", "dev"), "v"), withField(pointed("qa", "qa"), "v"), withField(withField(pointed("prod", "dev"), "v"), "w")},
 			`~ ConfigMap dev-web (update) in dev, qa, prod, also named prod-web, qa-web | v: "1" -> "2" | ` +

@@ -126,13 +126,14 @@ func (o *object) keyWithoutPrefix(inDetails bool) string {
 }
 
 // prefixMark stays in a prefix's place, so that a target where a value lacks the prefix is told from one where it has it.
+// There is one for each part of the name after the prefix, which tells dev- from dev-shop-.
 const prefixMark = "\x02"
 
 func (o *object) keyUnder(id manifest.ID, inDetails bool) string {
 	name := id.Name
 	var prefixes []string
 	for end := strings.LastIndexByte(name, '-'); inDetails && end > 0; end = strings.LastIndexByte(name[:end], '-') {
-		prefixes = append(prefixes, name[:end+1], prefixMark)
+		prefixes = append(prefixes, name[:end+1], strings.Repeat(prefixMark, strings.Count(name[end:], "-")))
 	}
 	unprefixed := func(text string) string { return text }
 	if prefixes != nil {

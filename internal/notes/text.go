@@ -67,7 +67,8 @@ func Cut(markdown string, limit int, pointer string) string {
 		read += len(line)
 		trimmed := strings.TrimSpace(line)
 		content := strings.TrimLeft(trimmed, "> ")
-		switch found := fenceLine.FindStringSubmatch(content); { // continue, where a cut would leave an empty block
+		// The text never ends on a blank line or one that opens a block, so those go on to the next.
+		switch found := fenceLine.FindStringSubmatch(content); {
 		case content == "":
 			continue
 		case fence != "" && closesFence(trimmed, fence):
