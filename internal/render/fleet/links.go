@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/goldpin/goldpin/internal/lazyregexp"
@@ -14,9 +15,10 @@ import (
 )
 
 var (
-	// readByHelm matches the paths in a chart that Helm gives a meaning. Any other file is read only through .Files.
-	readByHelm = lazyregexp.New(`^((templates|crds)(/|$)|charts(/[^/]+)?$|(values|requirements)\.yaml$)`)
-	forPeople  = lazyregexp.New(`(?i)(\.md|(^|/)(readme|licen[cs]e|notice|owners)(\.txt)?)$`)
+	// readByHelm matches the paths in a chart from which Helm makes objects, whatever the templates ask for.
+	readByHelm = lazyregexp.New(`^((templates|crds)(/|$)|charts(/[^/]+)?$|(Chart|values|requirements)\.yaml$|\.helmignore$)`)
+	// seldomRead matches documents and test values. One counts only if a template that uses .Files names it.
+	seldomRead = lazyregexp.New(`(?i)^ci(/|$)|(\.md|(^|/)(readme|licen[cs]e|notice|owners)(\.txt)?)$`)
 )
 
 // LinksOf returns the symbolic links of the working tree that an app is made through, in order and from the top.
@@ -33,9 +35,13 @@ func (c *Checkout) LinksOf(ctx context.Context, app App) (links []string) {
 		if chart.Folder.tree != c.Tree() {
 			continue
 		}
-		readsFiles := sync.OnceValue(func() bool { return c.Mentions(ctx, chart, [][]string{{".Files"}}) })
+		usesFiles := sync.OnceValue(func() bool { return c.Mentions(ctx, chart, [][]string{{".Files"}}) })
+		mayRead := func(name string) bool {
+			pattern := path.Join(path.Dir(name), "*"+path.Ext(name))
+			return usesFiles() && (!seldomRead.MatchString(name) || c.Mentions(ctx, chart, [][]string{{".Files", strconv.Quote(name)}, {".Files", strconv.Quote(pattern)}}))
+		}
 		for _, folder := range helm.ChartFolders(c.Tree(), chart.Folder.name) {
-			links = append(links, c.linksOfChart(folder, readsFiles)...)
+			links = append(links, c.linksOfChart(folder, mayRead)...)
 		}
 	}
 	slices.Sort(links)
@@ -43,7 +49,7 @@ func (c *Checkout) LinksOf(ctx context.Context, app App) (links []string) {
 }
 
 // linksOfChart returns the link that leads to a chart's folder, or else those in it that may change what it renders.
-func (c *Checkout) linksOfChart(folder string, readsFiles func() bool) (links []string) {
+func (c *Checkout) linksOfChart(folder string, mayRead func(name string) bool) (links []string) {
 	fromTop := c.FromTop(folder)
 	if link := c.working.firstLink(fromTop); link != "" {
 		return []string{link}
@@ -56,7 +62,7 @@ func (c *Checkout) linksOfChart(folder string, readsFiles func() bool) (links []
 		inChart = slices.DeleteFunc(inChart, isUnpackaged)
 	}
 	for _, name := range inChart {
-		if readByHelm.MatchString(name) || !forPeople.MatchString(name) && readsFiles() {
+		if readByHelm.MatchString(name) || mayRead(name) {
 			links = append(links, path.Join(fromTop, name))
 		}
 	}

@@ -156,8 +156,11 @@ func TestALinkThatFluxLeavesOutIsTold(t *testing.T) {
 
 func TestOnlyALinkThatMayChangeAChartsObjectsIsTold(t *testing.T) {
 	for template, want := range map[string][]string{
-		"":                                   {"current", "lib/templates/a.yaml"},
-		`# {{ .Files.Get "boards/a.json" }}`: {"chart/boards/a.json", "current", "lib/templates/a.yaml"},
+		"":                                     {"current", "lib/.helmignore", "lib/templates/a.yaml"},
+		`# {{ .Files.Get "boards/a.json" }}`:   {"chart/boards/a.json", "current", "lib/.helmignore", "lib/templates/a.yaml"},
+		`# {{ .Files.Get "help.md" }}`:         {"chart/boards/a.json", "chart/help.md", "current", "lib/.helmignore", "lib/templates/a.yaml"},
+		`# {{ len (.Files.Glob "*.md") }}`:     {"chart/boards/a.json", "chart/help.md", "current", "lib/.helmignore", "lib/templates/a.yaml"},
+		`# {{ len (.Files.Glob "boards/*") }}`: {"chart/boards/a.json", "current", "lib/.helmignore", "lib/templates/a.yaml"},
 	} {
 		dir := rendertest.Unpack(t, "-- .git/HEAD --\n-- empty --\n-- cluster/all.yaml --\n"+
 			"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, namespace: flux-system}, "+
@@ -165,11 +168,12 @@ func TestOnlyALinkThatMayChangeAChartsObjectsIsTold(t *testing.T) {
 			"-- chart/Chart.yaml --\n{apiVersion: v2, name: chart, version: 1.0.0, dependencies: [\n"+
 			"  {name: lib, version: 1.0.0, repository: 'file://../lib'}, {name: more, version: 1.0.0, repository: 'file://../current'}]}\n"+
 			"-- chart/.helmignore --\nci/\nREADME.md\n-- chart/templates/a.yaml --\n"+template+"\n-- chart/ci/keep --\n-- chart/boards/keep --\n"+
-			"-- lib/Chart.yaml --\n{apiVersion: v2, name: lib, version: 1.0.0}\n-- lib/templates/b.yaml --\n"+
+			"-- lib/Chart.yaml --\n{apiVersion: v2, name: lib, version: 1.0.0}\n-- lib/templates/b.yaml --\n-- lib/ci/keep --\n"+
 			"-- v1/Chart.yaml --\n{apiVersion: v2, name: more, version: 1.0.0}\n")
 		for link, target := range map[string]string{
 			"current": "v1", "lib/templates/a.yaml": "../../empty", "chart/boards/a.json": "../../empty",
 			"chart/ci/values.yaml": "../../empty", "chart/templates/README.md": "../../empty", "chart/LICENSE": "../empty",
+			"chart/help.md": "../empty", "v1/ci": "../chart/ci", "lib/.helmignore": "../empty", "lib/ci/values.yaml": "../../empty",
 		} {
 			if err := os.Symlink(target, filepath.Join(dir, link)); err != nil {
 				t.Skip(err)
