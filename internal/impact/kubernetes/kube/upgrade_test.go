@@ -51,6 +51,9 @@ func TestTheServerChangesNoManifest(t *testing.T) {
 		}
 		previous[name] = c.tree
 	}
+	if len(previous) < 20 {
+		t.Errorf("only %d kinds were tried", len(previous))
+	}
 }
 
 func TestABehaviourMayWriteAnywhere(t *testing.T) {
